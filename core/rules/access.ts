@@ -1,0 +1,108 @@
+import { Refusal } from './refusal.js';
+import { rankOf, ROLES, type KeyType, type Product, type Role, type Severity, type Surface } from './vocabulary.js';
+
+export interface Organisation {
+  id: string;
+  name: string;
+  products: Product[];
+  /** From this severity up, only a signed-in approver may mute or accept. */
+  approver_required_from?: Severity;
+}
+
+interface Identified {
+  org: Organisation;
+  id: string;
+  name: string;
+}
+
+export type UserActor = Identified & { kind: 'user'; role: Role; session: string; must_change_password: boolean };
+export type KeyActor = Identified & {
+  kind: 'key';
+  /** The owner's role. A key never has more power than its owner. */
+  role: Role;
+  type: KeyType;
+  surfaces: Surface[];
+  configs?: string[];
+};
+/** The operator at the server's command line, or the server itself. */
+export type SystemActor = Identified & { kind: 'system' };
+export type Actor = UserActor | KeyActor | SystemActor;
+
+/** How history and the audit log name who acted. */
+export interface ActorRef {
+  kind: Actor['kind'] | 'scan';
+  id: string;
+  name: string;
+}
+
+export function refOf({ kind, id, name }: Actor): ActorRef {
+  return { kind, id, name };
+}
+
+export function systemActor(org: Organisation, name: 'operator' | 'fixpoint'): SystemActor {
+  return { kind: 'system', org, id: name, name };
+}
+
+/** Each permission's least role, and the least key type that holds it, if any key can. */
+const PERMISSIONS = {
+  read: { role: 'viewer', key: 'api-readonly', action: 'read' },
+  change: { role: 'member', key: 'api-readwrite', action: 'report or change findings, targets and configs' },
+  see_credentials: { role: 'member', key: undefined, action: 'see recorded credentials' },
+  approve: { role: 'approver', key: undefined, action: 'approve' },
+  read_audit: { role: 'admin', key: 'api-readonly', action: 'read the audit log' },
+  administer: { role: 'admin', key: undefined, action: 'manage users, keys and policy' },
+} as const satisfies Record<string, { role: Role; key: KeyType | undefined; action: string }>;
+export type Permission = keyof typeof PERMISSIONS;
+
+function obstacle(actor: Actor, permission: Permission): string | undefined {
+  if (actor.kind === 'system') return undefined;
+  const { role, key, action } = PERMISSIONS[permission];
+  if (actor.kind === 'key' && !key) return `An API key cannot ${action}; a signed-in ${role} can.`;
+  if (actor.kind === 'key' && key === 'api-readwrite' && actor.type !== key) {
+    return `An api-readonly key cannot ${action}.`;
+  }
+  if (ROLES.indexOf(actor.role) >= ROLES.indexOf(role)) return undefined;
+  const holder = actor.kind === 'key' ? "this key's owner has" : 'you have';
+  return `It takes the ${role} role to ${action}; ${holder} the ${actor.role} role.`;
+}
+
+export function may(actor: Actor, permission: Permission): boolean {
+  return obstacle(actor, permission) === undefined;
+}
+
+export function demand(actor: Actor, permission: Permission): void {
+  const reason = obstacle(actor, permission);
+  if (reason) throw new Refusal('forbidden', reason);
+}
+
+export function demandSurface(actor: Actor, accepted: readonly Surface[]): void {
+  if (actor.kind === 'key' && !accepted.some((surface) => actor.surfaces.includes(surface))) {
+    const has = actor.surfaces.join(', ');
+    throw new Refusal('forbidden', `This needs a key with the ${accepted.join(' or ')} surface; this key has: ${has}.`);
+  }
+}
+
+export function demandProduct({ org }: Actor, product: Product): void {
+  if (!org.products.includes(product)) {
+    throw new Refusal(
+      'forbidden',
+      `The organisation lacks the ${product} product; it has: ${org.products.join(', ')}.`,
+    );
+  }
+}
+
+/** The lower-cased names of the only configs that this actor may scan, if it is limited. */
+export function configLimit(actor: Actor): string[] | undefined {
+  return actor.kind === 'key' ? actor.configs?.map((name) => name.toLowerCase()) : undefined;
+}
+
+export function demandConfig(actor: Actor, name: string): void {
+  const limit = configLimit(actor);
+  if (limit && !limit.includes(name.toLowerCase())) {
+    throw new Refusal('forbidden', `This key is limited to these configs: ${limit.join(', ')}.`);
+  }
+}
+
+export function reservedForApprovers(org: Organisation, severity: Severity): boolean {
+  return org.approver_required_from !== undefined && rankOf(severity) >= rankOf(org.approver_required_from);
+}

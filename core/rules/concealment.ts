@@ -1,0 +1,64 @@
+import type { FindingDetails } from './finding.js';
+import { redactPersonalData } from './personal-data.js';
+import { credentialValues, maskCredentialHeaders, maskSecrets, secretMask } from './secrets.js';
+import { cut, decodeLoosely, mapStrings, unique } from './text.js';
+
+const EXCERPT_CHARS = 2000;
+/** Redaction reads past the excerpt's end, so that a secret lying across the cut is still recognised. */
+const LOOKAHEAD_CHARS = 6000;
+
+export interface Concealed {
+  /** Safe for every reader, and the only text that search sees. */
+  open: FindingDetails;
+  /** The recorded exchange as it was. Stored encrypted, and shown only to those who may see credentials. */
+  recorded: Pick<Partial<FindingDetails>, 'request' | 'response' | 'proof' | 'payload' | 'resource'>;
+}
+
+function excerpt(text: string, redact: (text: string) => string): string {
+  if (text.length <= EXCERPT_CHARS) return redact(text);
+  const redacted = redact(text.slice(0, EXCERPT_CHARS + LOOKAHEAD_CHARS));
+  return `${redacted.slice(0, EXCERPT_CHARS)}… [excerpt of ${text.length} characters]`;
+}
+
+/** Splits a finding into what may be stored as plain text and what must be encrypted. */
+export function conceal(details: FindingDetails): Concealed {
+  const { request, response, proof, payload, resource, narrative, interpretation, exfiltrated, matched, ...rest } =
+    details;
+  const credentials = credentialValues([...(request?.headers ?? []), ...(response?.headers ?? [])]);
+  const mask = (text: string): string =>
+    credentials.reduce((masked, value) => masked.replaceAll(value, secretMask('credential')), maskSecrets(text));
+  const redact = (text: string): string => redactPersonalData(mask(text));
+
+  const open: FindingDetails = {
+    ...mapStrings(rest, mask),
+    // Our own vocabulary must survive a cookie that happens to equal one of its words.
+    product: rest.product,
+    severity: rest.severity,
+    resource: mapStrings(resource, mask),
+    payload: payload && mask(payload),
+    request: request && mapStrings({ ...request, headers: maskCredentialHeaders(request.headers) }, mask),
+    response: response && {
+      status: response.status,
+      headers: mapStrings(maskCredentialHeaders(response.headers), mask),
+      body: excerpt(response.body, redact),
+    },
+    proof: mapStrings(proof, redact),
+    narrative: narrative?.map(redact),
+    interpretation: interpretation && redact(interpretation),
+    matched: matched && excerpt(matched, redact),
+    exfiltrated: exfiltrated && excerpt(exfiltrated, redact),
+  };
+  const resourceWasMasked = open.resource.name !== resource.name;
+  return { open, recorded: { request, response, proof, payload, resource: resourceWasMasked ? resource : undefined } };
+}
+
+/** The text that substring search runs over: title, address and payload, as written and percent-decoded. */
+export function searchText(open: FindingDetails): string {
+  const { title, resource, request, payload, parameter, rule_id, cve_id } = open;
+  const encodable = [resource.name, request?.path, request?.body, payload].filter((part) => part !== undefined);
+  const headers = request?.headers.map(({ name, value }) => `${name}: ${value}`) ?? [];
+  // Decoding can uncover a secret that its encoding hid from the mask.
+  const decoded = encodable.filter((part) => part.includes('%')).map((part) => maskSecrets(decodeLoosely(part)));
+  const parts = [title, ...encodable, ...decoded, ...headers, parameter, rule_id, cve_id, open.package?.name];
+  return cut(unique(parts).filter(Boolean).join('\n').toLowerCase(), 3_000_000);
+}

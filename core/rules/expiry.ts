@@ -1,0 +1,24 @@
+import { Refusal } from './refusal.js';
+import { DAY_MS, isAfter, MINUTE_MS } from './time.js';
+
+/** A client that computes "one year from now" may have a clock slightly ahead of ours. */
+const CLOCK_SKEW_MS = 5 * MINUTE_MS;
+
+function oneYearAfter(now: Date): Date {
+  const date = new Date(now);
+  date.setUTCFullYear(date.getUTCFullYear() + 1);
+  return date;
+}
+
+/** When an acceptance made at `now` ends. A date with no time lasts to the end of that day, in UTC. */
+export function acceptanceExpiry(asked: string | undefined, now: Date): Date {
+  const latest = oneYearAfter(now);
+  if (asked === undefined) return latest;
+  const start = new Date(asked);
+  const end = asked.includes('T') ? start : new Date(start.getTime() + DAY_MS - 1);
+  if (!isAfter(end, now)) throw new Refusal('invalid', 'expires_at: must be in the future');
+  if (start.getTime() > latest.getTime() + CLOCK_SKEW_MS) {
+    throw new Refusal('invalid', `expires_at: must be at most one year ahead (${latest.toISOString()})`);
+  }
+  return isAfter(end, latest) ? latest : end;
+}

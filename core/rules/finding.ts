@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { CONFIDENCES, PRODUCTS, SEVERITIES } from './vocabulary.js';
+
+export const SEVERITY_RULES = ['cvss', 'impact', 'confidence', 'speculative', 'stated', 'scanner', 'default'] as const;
+export type SeverityRule = (typeof SEVERITY_RULES)[number];
+
+/** A list keeps the order and the repeats of the recorded message. */
+const Headers = z.array(z.object({ name: z.string(), value: z.string() }));
+export type Headers = z.infer<typeof Headers>;
+
+export const RecordedRequest = z.object({
+  method: z.string(),
+  /** Scheme and authority. Absent when the report names no web address. */
+  origin: z.string().optional(),
+  path: z.string(),
+  headers: Headers,
+  body: z.string(),
+});
+export type RecordedRequest = z.infer<typeof RecordedRequest>;
+
+export const RecordedResponse = z.object({ status: z.number().optional(), headers: Headers, body: z.string() });
+export type RecordedResponse = z.infer<typeof RecordedResponse>;
+
+export const Proof = z.object({ status: z.number().optional(), body_contains: z.string().optional() });
+export const Package = z.object({ name: z.string(), version: z.string().optional() });
+
+export interface Resource {
+  type: string;
+  name: string;
+  /** Defaults to the name. */
+  uid?: string;
+  provider?: string;
+  region?: string;
+  account?: string;
+  repository?: string;
+  namespace?: string;
+  file?: string;
+  line?: number;
+}
+
+/** What a report says about a finding. A rescan replaces it whole; what people decide is stored apart. */
+export interface FindingDetails {
+  product: (typeof PRODUCTS)[number];
+  finding_type: string;
+  title: string;
+  category: string;
+  rule_id?: string;
+  description?: string;
+  severity: (typeof SEVERITIES)[number];
+  severity_rule: SeverityRule;
+  severity_reason?: string;
+  confidence?: (typeof CONFIDENCES)[number];
+  cvss?: number;
+  cvss_vector?: string;
+  /** Confirmed impacts only. */
+  impacts?: string[];
+  resource: Resource;
+  parameter?: string;
+  /** The attack string, where the tool names it apart from the request. */
+  payload?: string;
+  /** What the tool saw that made it report. */
+  matched?: string;
+  snippet?: string;
+  cve_id?: string;
+  aliases?: string[];
+  epss?: number;
+  kev?: boolean;
+  package?: z.infer<typeof Package>;
+  cwe?: string;
+  owasp?: string;
+  framework_tags?: string[];
+  scanner_tags?: string[];
+  request?: RecordedRequest;
+  response?: RecordedResponse;
+  proof?: z.infer<typeof Proof>;
+  interpretation?: string;
+  narrative?: string[];
+  exfiltrated?: string;
+  remediation?: { text?: string; fixed_version?: string; links?: string[] };
+}

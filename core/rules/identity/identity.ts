@@ -1,0 +1,124 @@
+import type { FindingDetails } from '../finding.js';
+import { parseWebAddress } from '../web-address.js';
+import { generalisePath, generaliseWording, graphqlOperation } from './web-place.js';
+
+/** Stored with each finding's inputs. Raise it whenever a key or mark would come out differently. */
+export const IDENTITY_VERSION = 1;
+
+/** What an importer knows about which finding this is. */
+export type IdentityInputs =
+  | {
+      kind: 'web';
+      rule: string;
+      method: string;
+      host: string;
+      path: string;
+      parameter?: string;
+      operation?: string;
+      fingerprint?: string;
+    }
+  | { kind: 'dependency'; advisories: string[]; package: string; place: string }
+  | { kind: 'code'; rule: string; file: string; fingerprint?: string; snippet?: string; column?: number }
+  | { kind: 'resource' | 'runtime'; rule: string; resource: string };
+
+/** What tells apart the findings that share a key. */
+export interface Marks {
+  kind: IdentityInputs['kind'];
+  /** Tells two weaknesses at one place apart within a report. Never enough alone to separate them across scans. */
+  variant?: string;
+  cwe?: string;
+  fingerprint?: string;
+  snippet?: string;
+  line?: number;
+  column?: number;
+  advisories?: string[];
+  /** Equal before and after a file is renamed. */
+  portable?: string;
+}
+
+export interface Identity {
+  /** Only findings with equal keys can be the same finding, renames aside. */
+  key: string;
+  marks: Marks;
+}
+
+/** A keyed hash in hexadecimal, so that a secret in a snippet cannot be guessed from it. */
+export type Digest = (text: string) => string;
+
+export function webIdentity(rule: string, details: FindingDetails, fingerprint?: string): IdentityInputs {
+  const { request, resource, parameter } = details;
+  const address = parseWebAddress(resource.name);
+  return {
+    kind: 'web',
+    rule,
+    method: request?.method ?? 'GET',
+    host: address?.host ?? resource.name,
+    // Where the resource names only the site, the request says which page is meant.
+    path: generalisePath({
+      path: address && address.path !== '/' ? address.path : (request?.path ?? '/'),
+      fragment: address?.fragment ?? '',
+    }),
+    parameter,
+    operation: request && graphqlOperation(request),
+    fingerprint,
+  };
+}
+
+/** An image's repository, without its tag or digest. */
+export function imageRepository(image: string): string {
+  return image.replace(/@sha256:[0-9a-f]{64}$/, '').replace(/:[\w.-]{1,128}$/, '');
+}
+
+const PLACEHOLDER = /^(?:requires login|n\/?a|none|null|unknown|undefined|0*)$/i;
+
+function real(text: string | undefined): string | undefined {
+  return text === undefined || PLACEHOLDER.test(text.trim()) ? undefined : text;
+}
+
+export function identify(tool: string, inputs: IdentityInputs, details: FindingDetails, digest: Digest): Identity {
+  const keyOf = (...parts: unknown[]): string => digest(JSON.stringify([tool, inputs.kind, ...parts]));
+  const markOf = (text: string | undefined): string | undefined => text && digest(text).slice(0, 16);
+  const { kind } = inputs;
+  switch (inputs.kind) {
+    case 'web': {
+      const place = keyOf(inputs.rule, inputs.method, inputs.host, inputs.path, inputs.parameter, inputs.operation);
+      const { cwe } = details;
+      const fingerprint = real(inputs.fingerprint);
+      if (fingerprint) return { key: keyOf(fingerprint), marks: { kind, cwe, variant: place.slice(0, 16) } };
+      return { key: place, marks: { kind, cwe, variant: markOf(`${cwe ?? ''} ${generaliseWording(details.title)}`) } };
+    }
+    case 'dependency': {
+      const advisories = inputs.advisories.map((id) => id.toUpperCase()).sort();
+      return { key: keyOf(inputs.package, inputs.place), marks: { kind, advisories } };
+    }
+    case 'code': {
+      const { line } = details.resource;
+      const snippet = markOf(real(inputs.snippet)?.replace(/\s+/g, ''));
+      const fingerprint = markOf(real(inputs.fingerprint));
+      const variant = markOf(details.description ?? details.title);
+      const content = snippet ?? fingerprint ?? `${variant ?? ''}:${line ?? ''}`;
+      const portable = keyOf(inputs.rule, content).slice(0, 16);
+      const marks = { kind, fingerprint, snippet, variant, line, column: inputs.column, portable };
+      return { key: keyOf(inputs.rule, inputs.file), marks };
+    }
+    case 'resource':
+    case 'runtime':
+      return { key: keyOf(inputs.rule, inputs.resource), marks: { kind } };
+  }
+}
+
+/** Records of one report with the same label describe one finding. */
+export function sameFindingLabel({ key, marks }: Identity): string {
+  const { variant, fingerprint, snippet, line, column, advisories } = marks;
+  return [key, variant, fingerprint, snippet, line, column, advisories].join('|');
+}
+
+/** The name under which a skipped record protects findings from being closed. */
+export function rulesOf(inputs: IdentityInputs): string[] {
+  return inputs.kind === 'dependency' ? inputs.advisories : [inputs.rule];
+}
+
+export function fileOf(inputs: IdentityInputs): string | undefined {
+  if (inputs.kind === 'dependency') return inputs.place;
+  return inputs.kind === 'code' ? inputs.file : undefined;
+}

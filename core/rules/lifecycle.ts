@@ -1,0 +1,117 @@
+import { acceptanceExpiry } from './expiry.js';
+import { Refusal } from './refusal.js';
+import { signatureChanged, type Signature } from './signature.js';
+import { isAfter } from './time.js';
+import { stateOf, type Status } from './vocabulary.js';
+
+/** Where a finding stands. Only `transition` makes a new one. */
+export interface Standing {
+  status: Status;
+  /** When the decision was made, or when the scan that set the status ran. */
+  since: Date;
+  justification?: string;
+  /** Accepted findings only. */
+  expires_at?: Date;
+  /** Muted findings only. */
+  muted_signature?: Signature;
+  muted_by_scanner?: boolean;
+}
+
+export interface Decided {
+  type: 'decided';
+  at: Date;
+  status: Status;
+  justification?: string;
+  expires_at?: string;
+  signature: Signature;
+}
+
+export interface Reported {
+  type: 'reported';
+  at: Date;
+  signature: Signature;
+  /** The scanner's reason, when it suppressed the result and we trust that. */
+  suppression?: string;
+  /** Whether the report before this one was suppressed too. */
+  was_suppressed?: boolean;
+}
+
+export type LifecycleEvent = Decided | Reported | { type: 'gone'; at: Date } | { type: 'clock'; at: Date };
+
+const TAGGED_CAUSES = ['regression', 'signature-changed', 'acceptance-expired'] as const;
+export type Cause = (typeof TAGGED_CAUSES)[number] | 'decision' | 'gone' | 'suppressed' | 'suppression-removed';
+
+export interface Move {
+  to: Standing;
+  cause: Cause;
+}
+
+export function tagFor({ cause }: Move): string | undefined {
+  return TAGGED_CAUSES.find((tag) => tag === cause);
+}
+
+function reopen(at: Date, cause: Cause): Move {
+  return { to: { status: 'open', since: at }, cause };
+}
+
+function suppress({ at, signature, suppression }: Reported): Move {
+  return {
+    to: { status: 'muted', since: at, justification: suppression, muted_signature: signature, muted_by_scanner: true },
+    cause: 'suppressed',
+  };
+}
+
+function decide(from: Standing, event: Decided): Move | undefined {
+  // Only a re-test can show that a finding is fixed.
+  const status = event.status === 'fixed' ? 'resolved' : event.status;
+  const state = stateOf(status);
+  const justification = event.justification || undefined;
+  if (state === 'MUTED' && !justification) throw new Refusal('invalid', 'justification: is required to mute a finding');
+  if (state !== 'ACCEPTED' && event.expires_at !== undefined) {
+    throw new Refusal('invalid', 'expires_at: only an accepted finding has an expiry');
+  }
+  const to: Standing = { status, since: event.at, justification };
+  if (state === 'ACCEPTED') to.expires_at = acceptanceExpiry(event.expires_at, event.at);
+  if (state === 'MUTED') to.muted_signature = event.signature;
+  const repeats =
+    from.status === status &&
+    !from.muted_by_scanner &&
+    from.justification === justification &&
+    from.expires_at?.getTime() === to.expires_at?.getTime();
+  return repeats ? undefined : { to, cause: 'decision' };
+}
+
+function expire(from: Standing, at: Date): Move | undefined {
+  if (!from.expires_at || isAfter(from.expires_at, at)) return undefined;
+  return reopen(from.expires_at, 'acceptance-expired');
+}
+
+function report(from: Standing, event: Reported): Move | undefined {
+  const suppressed = event.suppression !== undefined;
+  // Only a new suppression mutes, so a person can reopen a suppressed result for good.
+  const newlySuppressed = suppressed && !event.was_suppressed;
+  switch (stateOf(from.status)) {
+    case 'NEW':
+      return newlySuppressed ? suppress(event) : undefined;
+    case 'RESOLVED':
+      return newlySuppressed ? suppress(event) : reopen(event.at, 'regression');
+    case 'ACCEPTED':
+      return expire(from, event.at);
+    case 'MUTED':
+      if (from.muted_signature && signatureChanged(from.muted_signature, event.signature)) {
+        return reopen(event.at, 'signature-changed');
+      }
+      return from.muted_by_scanner && !suppressed ? reopen(event.at, 'suppression-removed') : undefined;
+  }
+}
+
+/** The one place where a status changes. Returns nothing when the finding stays as it is. */
+export function transition(from: Standing, event: LifecycleEvent): Move | undefined {
+  if (event.type === 'decided') return decide(from, event);
+  if (event.type === 'clock') return expire(from, event.at);
+  // A scan knows nothing of what happened after it ran.
+  if (isAfter(from.since, event.at)) return undefined;
+  if (event.type === 'reported') return report(from, event);
+  if (from.status === 'fixed' || stateOf(from.status) === 'MUTED') return undefined;
+  return { to: { status: 'fixed', since: event.at }, cause: 'gone' };
+}

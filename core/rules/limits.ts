@@ -1,0 +1,32 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+const GIB = 1024 * MIB;
+
+/** Every limit on input. docs/importing.md and docs/api.md state them. */
+export const LIMITS = {
+  /** As uploaded, and again after gunzip. */
+  reportBytes: 2 * GIB,
+  /** One record may name many places, each of which becomes a finding. */
+  expandedBytes: 8 * GIB,
+  recordBytes: 64 * MIB,
+  nesting: 100,
+  findingsPerReport: 2_000_000,
+  toolsPerReport: 100,
+  /** Findings that share an identity key are paired in one transaction. */
+  findingsPerKey: 20_000,
+  bytesPerKey: 64 * MIB,
+  requestChars: MIB,
+  responseBodyChars: MIB,
+  listedSkips: 1000,
+  stepBytes: 16 * MIB,
+  stepsPerScan: 10_000,
+  jsonBodyBytes: MIB,
+  bulkFindings: 5000,
+  pageSize: 500,
+  tagsPerFinding: 50,
+} as const;
+
+export function describeBytes(bytes: number): string {
+  if (bytes >= GIB) return `${bytes / GIB} GiB`;
+  return bytes >= MIB ? `${bytes / MIB} MiB` : `${bytes} bytes`;
+}

@@ -1,0 +1,47 @@
+/** Shortens text and says so. */
+export function cut(text: string, max: number): string {
+  if (text.length <= max) return text;
+  const splitsSurrogatePair = /[\ud800-\udbff]/.test(text.charAt(max - 1));
+  const end = splitsSurrogatePair ? max - 1 : max;
+  return `${text.slice(0, end)}… [cut: ${text.length - end} more characters]`;
+}
+
+/** "Stored XSS" and "stored_xss" both become "stored-xss". */
+export function slug(text: string): string {
+  return text
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, '-')
+    .replace(/^-|-$/g, '');
+}
+
+/** Percent-decodes where that is possible. Attack payloads are often malformed on purpose. */
+export function decodeLoosely(text: string): string {
+  if (!text.includes('%')) return text;
+  return text.replace(/(?:%[0-9a-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
+}
+
+export function percentEncode(text: string): string {
+  return Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&');
+}
+
+/** A regular expression source that matches exactly this text, in JavaScript and in MongoDB. */
+export function literalPattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll('\0', '\\x00');
+}
+
+export function unique<T>(items: Iterable<T>): T[] {
+  return [...new Set(items)];
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Rewrites every string in plain data, and is told the name of the field that holds it. */
+export function mapStrings<T>(value: T, rewrite: (text: string, field: string) => string, field = ''): T {
+  if (typeof value === 'string') return rewrite(value, field) as T;
+  if (typeof value !== 'object' || value === null || value instanceof Date) return value;
+  if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, rewrite, field)) as T;
+  const entries = Object.entries(value).map(([name, item]) => [name, mapStrings<unknown>(item, rewrite, name)]);
+  return Object.fromEntries(entries) as T;
+}

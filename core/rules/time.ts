@@ -1,0 +1,11 @@
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+export function isAfter(moment: Date | undefined, other: Date): boolean {
+  return moment !== undefined && moment.getTime() > other.getTime();
+}
+
+export function later(first: Date, second: Date | undefined): Date {
+  return second && isAfter(second, first) ? second : first;
+}

@@ -1,0 +1,65 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+const OUTER = ['api', 'cli', 'activities', 'worker', 'infra'];
+
+/** Imports point inward: `folder` may not import from the `forbidden` folders or packages. */
+function layer(folder, forbidden, packages = []) {
+  const patterns = [
+    { regex: `^(\\.\\./)+(core/)?(${forbidden.join('|')})/`, message: `${folder} may not depend on this layer.` },
+    ...packages.map((regex) => ({ regex, message: `${folder} may not use this package.` })),
+  ];
+  return { files: [`${folder}/**/*.ts`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+}
+
+const IO = ['^mongoose$', '^express$', '^@temporalio/', '^node:(fs|net|http|child_process)'];
+
+export default tseslint.config(
+  { ignores: ['dist', '.fixpoint', 'coverage'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['**/*.ts'],
+    ignores: ['test/**'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
+      eqeqeq: ['error', 'always', { null: 'ignore' }],
+    },
+  },
+  {
+    files: ['test/**/*.ts'],
+    extends: [tseslint.configs.recommended],
+    languageOptions: { globals: globals.jest },
+    rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] },
+  },
+  layer('core/rules', [...OUTER, 'workflows', 'services', 'store', 'formats'], IO),
+  layer('core/formats', [...OUTER, 'workflows', 'services', 'store'], IO),
+  layer('core/store', [...OUTER, 'workflows', 'services', 'formats'], ['^express$', '^@temporalio/']),
+  layer('core/services', [...OUTER, 'workflows'], ['^express$', '^@temporalio/']),
+  layer('api', ['cli', 'activities', 'worker', 'store'], ['^mongoose$']),
+  layer('activities', ['api', 'cli', 'worker', 'store'], ['^mongoose$']),
+  layer('cli', ['store'], ['^mongoose$']),
+  {
+    files: ['workflows/**/*.ts'],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex: '^(?!\\./|\\.\\./core/rules/|@temporalio/workflow$)',
+              allowTypeImports: true,
+              message: 'Workflows import only core/rules and types.',
+            },
+          ],
+        },
+      ],
+    },
+  },
+);
