@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { cut, unique } from '../rules/text.js';
+import { isObject } from './importer.js';
+
+export const TEXT_CHARS = { name: 500, address: 8000, snippet: 4000, prose: 20_000 } as const;
+
+/** Tools write null, "" and nothing to mean the same. */
+export function optional<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
+  return z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional());
+}
+
+/** For a side field of a scanner's record: a finding is worth more than its odd link or tag. */
+export function lenient<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
+  return optional(schema).catch(undefined);
+}
+
+/** Text, cut visibly at `max`. Tools write numeric ids with and without quotes. */
+export function text(max: number): z.ZodType<string> {
+  return z.preprocess(
+    (value) => (typeof value === 'number' ? String(value) : value),
+    z
+      .string()
+      .trim()
+      .min(1)
+      .overwrite((value) => cut(value, max)),
+  );
+}
+
+export const ShortText = text(TEXT_CHARS.name);
+export const Prose = text(TEXT_CHARS.prose);
+
+/** A list, or one text with `separator` between its items. Keeps the first 100. */
+export function textList(separator: RegExp, max: number = TEXT_CHARS.name): z.ZodType<string[]> {
+  return z
+    .preprocess((value) => (typeof value === 'string' ? value.split(separator) : value), z.array(z.string()))
+    .transform((items) => unique(items.map((item) => cut(item.trim(), max)).filter(Boolean)).slice(0, 100));
+}
+
+/** An object whose field names may be written in any letter case. */
+export function anyCaseObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const names = new Map(Object.keys(shape).map((name) => [name.toLowerCase(), name]));
+  const isMiswritten = (name: string): boolean => !(name in shape) && names.has(name.toLowerCase());
+  return z.preprocess((value) => {
+    if (!isObject(value) || !Object.keys(value).some(isMiswritten)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [names.get(name.toLowerCase()) ?? name, item]),
+    );
+  }, z.object(shape));
+}
+
+/** The http and https addresses in some text. Other schemes could run as script when they are shown as links. */
+export function linksIn(texts: (string | undefined)[]): string[] | undefined {
+  const links = texts.flatMap((part) => part?.match(/https?:\/\/[^\s<>"]{1,2000}/gi) ?? []);
+  return links.length > 0 ? unique(links).slice(0, 50) : undefined;
+}

@@ -1,0 +1,82 @@
+import type { FindingDetails } from '../rules/finding.js';
+import type { IdentityInputs } from '../rules/identity/identity.js';
+import { Refusal } from '../rules/refusal.js';
+import type { Product } from '../rules/vocabulary.js';
+import type { ReportHead } from './reading/head.js';
+import { placeOf, type JsonEvent } from './reading/json-walker.js';
+import type { ReportSource } from './reading/source.js';
+
+export interface ReportedFinding {
+  tool: string;
+  details: FindingDetails;
+  identity: IdentityInputs;
+  /** The scanner's reason, when it suppressed this result itself. */
+  suppression?: string;
+}
+
+/** Something the scan did not cover, so that absence there proves nothing. With no rule or file: the whole scan. */
+export interface Gap {
+  type: 'gap';
+  reason: string;
+  rule?: string;
+  file?: string;
+}
+
+export interface Verdict {
+  type: 'verdict';
+  at: string;
+  id: string;
+  exploitable: boolean;
+}
+
+export interface Skipped {
+  type: 'skipped';
+  at: string;
+  reason: string;
+  /** Unknown when the record is too broken to tell. Then the scan closes nothing. */
+  rule?: string;
+  /** Re-test verdicts are counted apart from records. */
+  isVerdict?: boolean;
+}
+
+export type ReportItem =
+  /** A tool that ran, even if it found nothing. */
+  | { type: 'tool'; tool: string }
+  | { type: 'record'; at: string; findings: ReportedFinding[] }
+  | { type: 'not_failing' }
+  | Skipped
+  | Verdict
+  | Gap;
+
+export interface Importer {
+  /** What a scan is filed under when it has no finding to tell by. */
+  product: Product;
+  /** Whether the tool checks everything on each run, so that a finding it leaves out is gone. */
+  exhaustive: boolean;
+  /** Whether the tool writes nothing at all for a clean scan. */
+  mayBeEmpty: boolean;
+  recognises: (head: ReportHead) => boolean;
+  /** Throws a `Refusal` if the report as a whole cannot be trusted. */
+  read: (source: ReportSource) => AsyncIterable<ReportItem>;
+}
+
+/** Converts one record, and turns a refusal into a skip with the record's place. */
+export function readRecord(
+  event: JsonEvent,
+  convert: (value: unknown, at: string) => ReportItem[],
+  ruleOf: (value: Record<string, unknown>) => unknown = () => undefined,
+): ReportItem[] {
+  const at = placeOf(event);
+  if (event.problem) return [{ type: 'skipped', at, reason: event.problem }];
+  try {
+    return convert(event.value, at);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const rule = isObject(event.value) ? ruleOf(event.value) : undefined;
+    return [{ type: 'skipped', at, reason: error.message, rule: typeof rule === 'string' && rule ? rule : undefined }];
+  }
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { anyCase, numeric } from '../../../rules/input.js';
+import { anyCaseObject, lenient, optional, Prose, ShortText, text, TEXT_CHARS, textList } from '../../fields.js';
+
+const Index = lenient(numeric(z.int().min(0)));
+const Level = anyCase(['error', 'warning', 'note', 'none']);
+const Message = anyCaseObject({
+  text: lenient(Prose),
+  markdown: lenient(Prose),
+  id: lenient(ShortText),
+  arguments: lenient(z.array(text(TEXT_CHARS.snippet))),
+});
+export type Message = z.infer<typeof Message>;
+
+const Properties = lenient(
+  anyCaseObject({ 'security-severity': lenient(ShortText), tags: lenient(textList(/,/)), cwe: lenient(textList(/,/)) }),
+);
+
+export const ArtifactLocation = anyCaseObject({ uri: lenient(text(TEXT_CHARS.address)), index: Index });
+export type ArtifactLocation = z.infer<typeof ArtifactLocation>;
+
+const Region = anyCaseObject({
+  startLine: Index,
+  startColumn: Index,
+  snippet: lenient(anyCaseObject({ text: lenient(z.string()) })),
+});
+
+const Locations = optional(
+  z.array(
+    anyCaseObject({
+      physicalLocation: optional(
+        anyCaseObject({
+          artifactLocation: optional(ArtifactLocation),
+          region: lenient(Region),
+          contextRegion: lenient(Region),
+        }),
+      ),
+      logicalLocations: lenient(
+        z.array(anyCaseObject({ fullyQualifiedName: lenient(ShortText), name: lenient(ShortText) })),
+      ),
+    }),
+  ),
+);
+
+export const Rule = anyCaseObject({
+  id: lenient(ShortText),
+  name: lenient(ShortText),
+  shortDescription: lenient(Message),
+  fullDescription: lenient(Message),
+  help: lenient(Message),
+  helpUri: lenient(Prose),
+  messageStrings: lenient(z.record(z.string(), Message)),
+  defaultConfiguration: lenient(anyCaseObject({ level: lenient(Level) })),
+  relationships: lenient(
+    z.array(z.object({ target: z.object({ id: ShortText, toolComponent: lenient(z.object({ name: ShortText })) }) })),
+  ),
+  properties: Properties,
+});
+export type Rule = z.infer<typeof Rule>;
+
+export const Notification = anyCaseObject({
+  level: lenient(Level),
+  message: lenient(Message),
+  locations: lenient(Locations),
+});
+
+const Fingerprints = lenient(z.record(z.string(), z.string()));
+const HttpHeaders = lenient(z.record(z.string(), z.string()));
+const HttpBody = lenient(z.object({ text: lenient(z.string()) }));
+
+export const Result = anyCaseObject({
+  ruleId: optional(ShortText),
+  ruleIndex: Index,
+  rule: lenient(
+    anyCaseObject({ id: lenient(ShortText), index: Index, toolComponent: lenient(z.object({ index: Index })) }),
+  ),
+  kind: optional(anyCase(['fail', 'pass', 'open', 'review', 'informational', 'notApplicable'])),
+  baselineState: lenient(anyCase(['new', 'unchanged', 'updated', 'absent'])),
+  level: optional(Level),
+  message: optional(Message),
+  locations: Locations,
+  fingerprints: Fingerprints,
+  partialFingerprints: Fingerprints,
+  suppressions: optional(
+    z.array(anyCaseObject({ kind: lenient(ShortText), status: lenient(ShortText), justification: lenient(Prose) })),
+  ),
+  webRequest: lenient(
+    z.object({ method: lenient(ShortText), target: lenient(z.string()), headers: HttpHeaders, body: HttpBody }),
+  ),
+  webResponse: lenient(z.object({ statusCode: Index, headers: HttpHeaders, body: HttpBody })),
+  properties: Properties,
+});
+export type Result = z.infer<typeof Result>;

@@ -1,0 +1,31 @@
+import type { ReportSource } from './source.js';
+
+const HEAD_BYTES = 1024 * 1024;
+
+/** The start of a report, enough to tell its format. */
+export interface ReportHead {
+  text: string;
+  /** The lower-cased field names of the outermost objects: the document, its list's items or its lines. */
+  fields: Set<string>;
+}
+
+function outermostFields(text: string): Set<string> {
+  const fields = new Set<string>();
+  let depth = 0;
+  for (const [token, name, colon] of text.matchAll(/"((?:[^"\\\n]|\\.)*)"?(\s{0,20}:)?|[{}]/g)) {
+    if (token === '{') depth += 1;
+    else if (token === '}') depth -= 1;
+    else if (colon && name && depth === 1) fields.add(name.toLowerCase());
+  }
+  return fields;
+}
+
+export async function readHead(source: ReportSource): Promise<ReportHead> {
+  let text = '';
+  for await (const chunk of source()) {
+    text = (text + chunk.toString()).trimStart();
+    if (text.length >= HEAD_BYTES) break;
+  }
+  text = text.slice(0, HEAD_BYTES);
+  return { text, fields: outermostFields(text) };
+}

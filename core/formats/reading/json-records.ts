@@ -1,0 +1,58 @@
+import { LIMITS } from '../../rules/limits.js';
+import { Refusal } from '../../rules/refusal.js';
+import { readHead } from './head.js';
+import { ValueScanner } from './json-cursor.js';
+import { OVERSIZE, walkJson, walkJsonSequence, type JsonEvent } from './json-walker.js';
+import { textOf, type ReportSource } from './source.js';
+
+const NEWLINE = 0x0a;
+const NOT_JSON = 'is not valid JSON';
+
+function lineEvent(number: number, pieces: Buffer[], size: number): JsonEvent | undefined {
+  const event = { route: '*', path: [`line ${number}`] };
+  if (size > LIMITS.recordBytes) return { ...event, problem: OVERSIZE };
+  const bytes = Buffer.concat(pieces);
+  // `trim` also drops the byte order marks that joining files leaves behind.
+  const text = textOf(bytes).trim();
+  if (text === '') return undefined;
+  // Scanned only for its nesting limit.
+  new ValueScanner(0).scan(bytes, Math.max(0, bytes.indexOf(text.charAt(0))));
+  try {
+    return { ...event, value: JSON.parse(text) };
+  } catch {
+    return { ...event, problem: NOT_JSON };
+  }
+}
+
+async function* jsonLines(source: ReportSource): AsyncGenerator<JsonEvent> {
+  let pieces: Buffer[] = [];
+  let size = 0;
+  let number = 1;
+  for await (const chunk of source()) {
+    for (let start = 0; start < chunk.length;) {
+      const end = chunk.indexOf(NEWLINE, start);
+      const piece = chunk.subarray(start, end < 0 ? undefined : end);
+      size += piece.length;
+      if (size <= LIMITS.recordBytes) pieces.push(piece);
+      if (end < 0) break;
+      const event = size > 0 ? lineEvent(number, pieces, size) : undefined;
+      if (event) yield event;
+      [pieces, size, number, start] = [[], 0, number + 1, end + 1];
+    }
+  }
+  const last = lineEvent(number, pieces, size);
+  if (last?.problem === NOT_JSON && Buffer.concat(pieces).includes('{')) {
+    throw new Refusal('invalid', `The report is cut off: it ends inside line ${number}.`);
+  }
+  if (last) yield last;
+}
+
+/** The records of a tool that writes JSON lines, whether they arrive so, as one list, or pretty-printed. */
+export async function* jsonRecords(source: ReportSource): AsyncGenerator<JsonEvent> {
+  const { text } = await readHead(source);
+  if (/^\[\s*[{\]]/.test(text)) {
+    for await (const event of walkJson(source, ['*'])) if (event.route === '*') yield event;
+  } else {
+    yield* /^\{[ \t]*[\r\n]/.test(text) ? walkJsonSequence(source) : jsonLines(source);
+  }
+}

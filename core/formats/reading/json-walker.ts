@@ -1,0 +1,152 @@
+import { describeBytes, LIMITS } from '../../rules/limits.js';
+import { Refusal } from '../../rules/refusal.js';
+import { cut } from '../../rules/text.js';
+import { JsonCursor } from './json-cursor.js';
+import { textOf, type ReportSource } from './source.js';
+
+type Path = (string | number)[];
+
+export interface JsonEvent {
+  /** The route that was asked for, or the route of a list that is about to be walked. */
+  route: string;
+  path: Path;
+  value?: unknown;
+  /** Why there is no value. */
+  problem?: string;
+}
+
+export const OVERSIZE = `is larger than ${describeBytes(LIMITS.recordBytes)}, the limit for one record`;
+
+/** Values that no route asks for are checked if they are small, and otherwise only passed over. */
+const CHECKED_BYTES = 64 * 1024;
+
+interface RouteNode {
+  route: string;
+  children: Map<string, RouteNode>;
+}
+
+function routeTree(routes: readonly string[]): RouteNode {
+  const root: RouteNode = { route: '', children: new Map() };
+  for (const route of routes) {
+    let node = root;
+    for (const step of route.split('.')) {
+      const child = node.children.get(step.toLowerCase()) ?? {
+        route: node.route ? `${node.route}.${step}` : step,
+        children: new Map<string, RouteNode>(),
+      };
+      node.children.set(step.toLowerCase(), child);
+      node = child;
+    }
+  }
+  return root;
+}
+
+export function placeOf({ path }: { path: Path }): string {
+  const steps = path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index ? `.${step}` : step));
+  return cut(steps.join(''), 200) || 'the top level';
+}
+
+class Walk {
+  constructor(private readonly cursor: JsonCursor) {}
+
+  private cutOff(path: Path): Refusal {
+    return new Refusal('invalid', `The report is cut off: it ends inside ${placeOf({ path })}.`);
+  }
+
+  malformed(path: Path, offset = this.cursor.offset): Refusal {
+    return new Refusal('invalid', `The report is not valid JSON at ${placeOf({ path })}, near byte ${offset}.`);
+  }
+
+  private async expect(allowed: string, path: Path): Promise<string> {
+    const next = await this.cursor.peek();
+    if (next === '') throw this.cutOff(path);
+    if (!allowed.includes(next)) throw this.malformed(path);
+    return next;
+  }
+
+  private async read(path: Path, keep: number): Promise<Pick<JsonEvent, 'value' | 'problem'>> {
+    if ((await this.cursor.peek()) === '') throw this.cutOff(path);
+    const { offset } = this.cursor;
+    const bytes = await this.cursor.value(path.length, keep);
+    if (bytes === 'cut-off') throw this.cutOff(path);
+    if (bytes === 'oversize') return { problem: OVERSIZE };
+    try {
+      return { value: JSON.parse(textOf(bytes)) };
+    } catch {
+      // The parser's own message quotes the text, which may be a secret.
+      throw this.malformed(path, offset);
+    }
+  }
+
+  private async fieldName(path: Path): Promise<string> {
+    await this.expect('"', path);
+    const { value } = await this.read(path, CHECKED_BYTES);
+    await this.expect(':', path);
+    this.cursor.advance();
+    return typeof value === 'string' ? value : '';
+  }
+
+  async *value(node: RouteNode, path: Path): AsyncGenerator<JsonEvent> {
+    const opener = await this.cursor.peek();
+    const wantsList = node.children.has('*');
+    const isList = opener === '[' && wantsList;
+    if (!isList && !(opener === '{' && node.children.size > Number(wantsList))) {
+      const { value } = await this.read(path, CHECKED_BYTES);
+      if (value === null && path.length > 0) return;
+      throw new Refusal(
+        'invalid',
+        `The report should have ${wantsList ? 'a list' : 'an object'} at ${placeOf({ path })}.`,
+      );
+    }
+    if (isList) yield { route: node.route, path };
+    const closer = isList ? ']' : '}';
+    this.cursor.advance();
+    for (let index = 0, more = (await this.cursor.peek()) !== closer; more; index += 1) {
+      const step = isList ? index : await this.fieldName(path);
+      const child = typeof step === 'number' ? node.children.get('*') : node.children.get(step.toLowerCase());
+      const childPath = [...path, step];
+      if (!child || step === '*') await this.read(childPath, CHECKED_BYTES);
+      else if (child.children.size > 0) yield* this.value(child, childPath);
+      else yield { route: child.route, path: childPath, ...(await this.read(childPath, LIMITS.recordBytes)) };
+      more = (await this.expect(`,${closer}`, path)) === ',';
+      if (more) this.cursor.advance();
+    }
+    this.cursor.advance();
+  }
+
+  async *sequence(): AsyncGenerator<JsonEvent> {
+    for (let index = 0; (await this.cursor.peek()) !== ''; index += 1) {
+      yield { route: '*', path: [index], ...(await this.read([index], LIMITS.recordBytes)) };
+    }
+  }
+}
+
+async function* walking(
+  source: ReportSource,
+  steps: (walk: Walk) => AsyncIterable<JsonEvent>,
+): AsyncGenerator<JsonEvent> {
+  const chunks = source()[Symbol.asyncIterator]();
+  const cursor = new JsonCursor(chunks);
+  const walk = new Walk(cursor);
+  try {
+    yield* steps(walk);
+    if ((await cursor.peek()) !== '') {
+      throw new Refusal('invalid', `The report goes on after its JSON document ends, at byte ${cursor.offset}.`);
+    }
+  } finally {
+    await chunks.return?.();
+  }
+}
+
+/**
+ * Streams the values at the given routes, such as "runs.*.results.*", where "*" is any item of a list.
+ * Field names match in any letter case. Memory is bounded by the largest value asked for.
+ */
+export function walkJson(source: ReportSource, routes: readonly string[]): AsyncGenerator<JsonEvent> {
+  return walking(source, (walk) => walk.value(routeTree(routes), []));
+}
+
+/** Streams JSON values that follow one another, as `jq` prints them. */
+export function walkJsonSequence(source: ReportSource): AsyncGenerator<JsonEvent> {
+  return walking(source, (walk) => walk.sequence());
+}
