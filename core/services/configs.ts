@@ -1,0 +1,141 @@
+import { z } from 'zod';
+import { configLimit, demand, demandConfig, type Actor } from '../rules/access.js';
+import { Flag, Name } from '../rules/input.js';
+import { found } from '../rules/refusal.js';
+import type { ConfigRecord } from '../store/models/catalogue.js';
+import { newId } from '../store/schema.js';
+import { isDuplicateKey, setOrUnset, transaction } from '../store/store.js';
+import { audit } from './audit.js';
+import { unlessTaken } from './conflicts.js';
+import type { Context } from './context.js';
+import { pageOf, Paging, type Page } from './paging.js';
+import { Timestamp } from './views.js';
+
+const SETTINGS = {
+  branch: Name.nullable().optional().describe('Scans of any other ref are only compared. Null means main or master'),
+  absence_closes: z
+    .boolean()
+    .nullable()
+    .optional()
+    .describe('Whether a finding that a complete scan leaves out is fixed. Null: yes for scanners, no for agents'),
+  trust_suppressions: z.boolean().optional().describe('Whether a result that the scanner suppressed is muted'),
+};
+
+export const NewConfig = z.strictObject({ name: Name, ...SETTINGS });
+export const ConfigChange = z.strictObject({
+  ...SETTINGS,
+  archived: z.boolean().optional().describe('An archived config takes no scans, and its findings leave the lists'),
+});
+export const ConfigQuery = Paging.extend({ archived: Flag.optional() });
+
+export const ConfigView = z.object({
+  id: z.string(),
+  name: z.string(),
+  branch: z.string().nullable(),
+  absence_closes: z.boolean().nullable(),
+  trust_suppressions: z.boolean(),
+  archived: z.boolean(),
+  created_at: Timestamp,
+});
+type ConfigView = z.infer<typeof ConfigView>;
+
+function configView(config: ConfigRecord): ConfigView {
+  const { _id: id, name, branch = null, absence_closes = null, trust_suppressions, archived } = config;
+  return {
+    id,
+    name,
+    branch,
+    absence_closes,
+    trust_suppressions,
+    archived,
+    created_at: config.created_at.toISOString(),
+  };
+}
+
+async function insertConfig(context: Context, actor: Actor, input: z.infer<typeof NewConfig>): Promise<ConfigRecord> {
+  const record: ConfigRecord = {
+    _id: newId(),
+    org: actor.org.id,
+    name: input.name,
+    handle: input.name.toLowerCase(),
+    branch: input.branch ?? undefined,
+    absence_closes: input.absence_closes ?? undefined,
+    trust_suppressions: input.trust_suppressions ?? true,
+    archived: false,
+    queued_scans: 0,
+    created_at: new Date(),
+  };
+  await transaction(context.store, async (session) => {
+    await context.store.configs.create([record], { session });
+    await audit(context, actor, { action: 'config.created', subjects: [record._id], details: input }, session);
+  });
+  return record;
+}
+
+export async function findConfig({ store }: Context, actor: Actor, name: string): Promise<ConfigRecord | null> {
+  demandConfig(actor, name);
+  return store.configs.findOne({ org: actor.org.id, handle: name.toLowerCase() }).lean();
+}
+
+export async function createConfig(
+  context: Context,
+  actor: Actor,
+  input: z.infer<typeof NewConfig>,
+): Promise<ConfigView> {
+  demand(actor, 'change');
+  return configView(
+    await unlessTaken(insertConfig(context, actor, input), 'name: a config with this name already exists'),
+  );
+}
+
+/** The config of this name, created if this is its first use. */
+export async function ensureConfig(context: Context, actor: Actor, name: string): Promise<ConfigRecord> {
+  try {
+    return (await findConfig(context, actor, name)) ?? (await insertConfig(context, actor, { name }));
+  } catch (error) {
+    if (!isDuplicateKey(error)) throw error;
+    return ensureConfig(context, actor, name);
+  }
+}
+
+export async function getConfig(context: Context, actor: Actor, name: string): Promise<ConfigView> {
+  demand(actor, 'read');
+  return configView(found(await findConfig(context, actor, name), 'The config'));
+}
+
+export async function changeConfig(
+  context: Context,
+  actor: Actor,
+  name: string,
+  change: z.infer<typeof ConfigChange>,
+): Promise<ConfigView> {
+  demand(actor, 'change');
+  // Archiving hides findings as muting does, so it must not be a way around the approvers.
+  if (change.archived && actor.org.approver_required_from) demand(actor, 'approve');
+  const { _id, org } = found(await findConfig(context, actor, name), 'The config');
+  await transaction(context.store, async (session) => {
+    await context.store.configs.updateOne({ org, _id }, setOrUnset(change), { session });
+    await audit(context, actor, { action: 'config.changed', subjects: [_id], details: { name, ...change } }, session);
+  });
+  return getConfig(context, actor, name);
+}
+
+export async function listConfigs(
+  { store }: Context,
+  actor: Actor,
+  query: z.infer<typeof ConfigQuery>,
+): Promise<Page<ConfigView>> {
+  demand(actor, 'read');
+  const filter = { org: actor.org.id, ...(query.archived !== undefined && { archived: query.archived }) };
+  return pageOf(store.configs.find(filter).sort({ handle: 1 }).lean(), query, configView);
+}
+
+export async function configIds({ store }: Context, org: string, names: string[]): Promise<string[]> {
+  return store.configs.distinct('_id', { org, handle: { $in: names.map((name) => name.toLowerCase()) } });
+}
+
+/** A filter on `config` that keeps a key to the configs it is limited to. */
+export async function reachableConfigs(context: Context, actor: Actor): Promise<{ config?: { $in: string[] } }> {
+  const limit = configLimit(actor);
+  return limit ? { config: { $in: await configIds(context, actor.org.id, limit) } } : {};
+}

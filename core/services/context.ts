@@ -1,0 +1,60 @@
+import { EventEmitter } from 'node:events';
+import { prepareDatabase } from '../store/migrations.js';
+import { openStore, type Store } from '../store/store.js';
+import type { Vault } from '../store/vault.js';
+
+export { isMigrated } from '../store/migrations.js';
+export { isDatabaseError, isDatabaseOutage } from '../store/store.js';
+
+export interface Deployment {
+  region: string;
+  /** Requests a minute per API key. */
+  rateLimit: number;
+}
+
+/** What every service needs. */
+export interface Context extends Deployment {
+  store: Store;
+  vault: Vault;
+  /** Tells this process's dispatcher that there is work, so that it need not wait for its next look. */
+  events: EventEmitter<{ outbox: [] }>;
+}
+
+export async function openContext(uri: string, deploymentKey: Buffer, deployment: Deployment): Promise<Context> {
+  const store = await openStore(uri);
+  try {
+    const vault = await prepareDatabase(store, deploymentKey);
+    return { ...deployment, store, vault, events: new EventEmitter() };
+  } catch (error) {
+    await store.connection.close();
+    throw error;
+  }
+}
+
+/** The same deployment through another database user. */
+export async function reconnectAs(context: Context, uri: string): Promise<Context> {
+  return { ...context, store: await openStore(uri) };
+}
+
+const WRITE_ACTIONS = ['insert', 'update', 'remove', 'dropCollection', 'anyAction'];
+
+interface AuthInfo {
+  authenticatedUsers: unknown[];
+  authenticatedUserPrivileges?: { resource: { db?: string; cluster?: boolean }; actions: string[] }[];
+}
+
+/** Asks MongoDB what this context's user may do. With authentication off, anyone may write. */
+export async function canWrite({ store: { connection } }: Context): Promise<boolean> {
+  const status = await connection.getClient().db().command({ connectionStatus: 1, showPrivileges: true });
+  const { authenticatedUsers, authenticatedUserPrivileges = [] } = status.authInfo as AuthInfo;
+  const ours = authenticatedUserPrivileges.filter(
+    ({ resource: { db, cluster } }) => !cluster && (!db || db === connection.name),
+  );
+  return (
+    authenticatedUsers.length === 0 || ours.some(({ actions }) => actions.some((name) => WRITE_ACTIONS.includes(name)))
+  );
+}
+
+export async function closeContext({ store }: Context): Promise<void> {
+  await store.connection.close();
+}

@@ -1,0 +1,74 @@
+import type { ActorRef } from '../../rules/access.js';
+import { tagFor, transition, type LifecycleEvent, type Move } from '../../rules/lifecycle.js';
+import type { FindingRecord, HistoryRecord } from '../../store/models/findings.js';
+import { newId } from '../../store/schema.js';
+import { native, setOrUnset, type Session } from '../../store/store.js';
+import type { Context } from '../context.js';
+
+type Fields = { [Name in keyof FindingRecord]?: FindingRecord[Name] | null };
+type Entry = Omit<HistoryRecord, '_id' | 'org' | 'finding' | 'at' | 'actor'>;
+export type Movable = Pick<FindingRecord, '_id' | 'standing' | 'tags'>;
+
+/** Changes to findings with their history, gathered and then written together. People, scans and timers all use it. */
+export class ChangeSet {
+  private readonly created: FindingRecord[] = [];
+  private readonly updates = new Map<string, Fields>();
+  private readonly history: HistoryRecord[] = [];
+
+  constructor(
+    private readonly context: Context,
+    private readonly org: string,
+    private readonly actor: ActorRef,
+  ) {}
+
+  get changedIds(): string[] {
+    return [...this.updates.keys()];
+  }
+
+  create(finding: FindingRecord): void {
+    this.created.push(finding);
+  }
+
+  /** Null removes a field. */
+  set(id: string, fields: Fields): void {
+    this.updates.set(id, { ...this.updates.get(id), ...fields });
+  }
+
+  record(id: string, entry: Entry): void {
+    this.history.push({ _id: newId(), org: this.org, finding: id, at: new Date(), actor: this.actor, ...entry });
+  }
+
+  /** Puts the event through the transition rules, and notes whatever follows from it. */
+  move(finding: Movable, event: LifecycleEvent): Move | undefined {
+    const move = transition(finding.standing, event);
+    if (!move) return undefined;
+    const { to, cause } = move;
+    const tag = tagFor(move);
+    this.set(
+      finding._id,
+      tag && !finding.tags.includes(tag) ? { standing: to, tags: [...finding.tags, tag] } : { standing: to },
+    );
+    const from = finding.standing.status;
+    this.record(finding._id, {
+      type: 'status',
+      from,
+      to: to.status,
+      cause,
+      note: to.justification,
+      expires_at: to.expires_at,
+    });
+    return move;
+  }
+
+  /** The findings must have been read in this same session, or a concurrent change could be overwritten. */
+  async write(session: Session): Promise<void> {
+    const { store } = this.context;
+    const options = { session, ordered: false };
+    const updates = [...this.updates].map(([_id, fields]) => ({
+      updateOne: { filter: { _id, org: this.org }, update: setOrUnset(fields) },
+    }));
+    if (this.created.length > 0) await native(store.findings).insertMany(this.created, options);
+    if (updates.length > 0) await native(store.findings).bulkWrite(updates, options);
+    if (this.history.length > 0) await native(store.history).insertMany(this.history, options);
+  }
+}

@@ -1,0 +1,103 @@
+import type { QueryFilter } from 'mongoose';
+import { z } from 'zod';
+import { demand, demandProduct, type Actor } from '../../rules/access.js';
+import { anyCase, commaList, Flag, numeric } from '../../rules/input.js';
+import { literalPattern, slug } from '../../rules/text.js';
+import { PRODUCTS, rankOf, SEVERITIES, stateOf, STATES, STATUSES, type Status } from '../../rules/vocabulary.js';
+import type { FindingRecord } from '../../store/models/findings.js';
+import { configIds } from '../configs.js';
+import type { Context } from '../context.js';
+import { matchingTargets } from '../targets.js';
+
+const Words = commaList(z.string().max(500));
+const LowerWords = commaList(z.string().max(500).toLowerCase());
+
+export const FindingFilter = z.strictObject({
+  config: Words.optional(),
+  product: commaList(anyCase(PRODUCTS)).optional(),
+  finding_type: LowerWords.optional(),
+  severity: commaList(anyCase(SEVERITIES)).optional(),
+  status: commaList(anyCase(STATUSES)).optional(),
+  state: commaList(anyCase(STATES)).optional(),
+  category: Words.optional(),
+  target: Words.optional().describe("A target's name, tag, origin, host or id"),
+  tag: LowerWords.optional(),
+  assignee: Words.optional().describe('`none` finds the unassigned, and `me` those of whoever is signed in'),
+  tool: LowerWords.optional(),
+  first_scan: Words.optional().describe('The id of the scan that first reported them'),
+  search: z.string().max(500).optional().describe('Part of the title, URL or payload, in any letter case'),
+  provider: Words.optional(),
+  account: Words.optional(),
+  region: Words.optional(),
+  resource_type: Words.optional(),
+  repository: Words.optional(),
+  namespace: Words.optional(),
+  kev_only: Flag.optional(),
+  min_epss: numeric(z.number().min(0).max(1)).optional(),
+  include_archived: Flag.optional().describe('Also findings of archived configs. Naming a config has the same effect'),
+});
+export type FindingFilter = z.infer<typeof FindingFilter>;
+
+export const RESOURCE_FIELDS = {
+  provider: 'details.resource.provider',
+  account: 'details.resource.account',
+  region: 'details.resource.region',
+  resource_type: 'details.resource.type',
+  repository: 'details.resource.repository',
+  namespace: 'details.resource.namespace',
+} as const;
+
+function wantedStatuses({ status, state }: FindingFilter): Status[] {
+  if (!status && !state) return STATUSES.filter((candidate) => stateOf(candidate) !== 'MUTED');
+  return (status ?? STATUSES).filter((candidate) => !state || state.includes(stateOf(candidate)));
+}
+
+function exactly(word: string): RegExp {
+  return new RegExp(`^${literalPattern(word)}$`, 'i');
+}
+
+function assignees(actor: Actor, words: string[]): (RegExp | null)[] {
+  return words.map((word) => (/^none$/i.test(word) ? null : exactly(/^me$/i.test(word) ? actor.name : word)));
+}
+
+/** Findings of a product that the organisation no longer has stay stored, and out of sight. */
+export function visibleTo(actor: Actor): QueryFilter<FindingRecord> {
+  return { org: actor.org.id, 'details.product': { $in: actor.org.products } };
+}
+
+export async function findingQuery(
+  context: Context,
+  actor: Actor,
+  filter: FindingFilter,
+): Promise<QueryFilter<FindingRecord>> {
+  demand(actor, 'read');
+  for (const product of filter.product ?? []) demandProduct(actor, product);
+  const org = actor.org.id;
+  const anyOf: Record<string, unknown[] | undefined> = {
+    'details.product': filter.product,
+    'standing.status': wantedStatuses(filter),
+    rank: filter.severity?.map(rankOf),
+    config: filter.config && (await configIds(context, org, filter.config)),
+    target: filter.target && (await matchingTargets(context, org, filter.target)),
+    'details.finding_type': filter.finding_type,
+    'details.category': filter.category?.map(slug),
+    tags: filter.tag,
+    tool: filter.tool,
+    first_scan: filter.first_scan,
+    assignee: filter.assignee && assignees(actor, filter.assignee),
+  };
+  for (const [name, field] of Object.entries(RESOURCE_FIELDS)) {
+    anyOf[field] = filter[name as keyof typeof RESOURCE_FIELDS]?.map(exactly);
+  }
+  const query: Record<string, unknown> = visibleTo(actor);
+  for (const [field, values] of Object.entries(anyOf)) if (values) query[field] = { $in: values };
+  if (!filter.config && !filter.include_archived) {
+    const archived = await context.store.configs.distinct('_id', { org, archived: true });
+    if (archived.length > 0) query.config = { $nin: archived };
+  }
+  const search = filter.search?.trim().toLowerCase();
+  if (search) query.search = { $regex: literalPattern(search) };
+  if (filter.kev_only) query['details.kev'] = true;
+  if (filter.min_epss) query['details.epss'] = { $gte: filter.min_epss };
+  return query;
+}

@@ -1,0 +1,31 @@
+import type { FindingRecord, HistoryRecord } from '../../store/models/findings.js';
+import type { Context } from '../context.js';
+import { pageOf, type Page, type Paging } from '../paging.js';
+import { timestamp } from '../views.js';
+import type { HistoryView } from './schemas.js';
+
+const RECENT: Paging = { limit: 100, offset: 0 };
+
+function historyView(entry: Omit<HistoryRecord, '_id' | 'org' | 'finding'>): HistoryView {
+  const { type, actor, from = null, to = null, cause = null, note = null } = entry;
+  return { at: entry.at.toISOString(), type, actor, from, to, cause, note, expires_at: timestamp(entry.expires_at) };
+}
+
+/** Newest first. The oldest entry is derived from the finding, which saves an import one write per new finding. */
+export async function historyPage(
+  { store }: Context,
+  finding: FindingRecord,
+  paging: Paging,
+): Promise<Page<HistoryView>> {
+  const entries = store.history.find({ org: finding.org, finding: finding._id }).sort({ at: -1, _id: -1 }).lean();
+  const { items, count: stored } = await pageOf(entries, paging, historyView);
+  if (items.length < paging.limit && paging.offset <= stored) {
+    const actor = { kind: 'scan', id: finding.first_scan, name: finding.tool } as const;
+    items.push(historyView({ at: finding.first_seen, type: 'created', actor, to: 'open' }));
+  }
+  return { items, count: stored + 1, has_more: paging.offset + items.length <= stored };
+}
+
+export async function recentHistory(context: Context, finding: FindingRecord): Promise<HistoryView[]> {
+  return (await historyPage(context, finding, RECENT)).items.reverse();
+}

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { Package, Proof, RecordedRequest, RecordedResponse, SEVERITY_RULES } from '../../rules/finding.js';
+import { CONFIDENCES, PRODUCTS, SEVERITIES, STATES, STATUSES } from '../../rules/vocabulary.js';
+import { HISTORY_TYPES } from '../../store/models/findings.js';
+import { ActorView, Timestamp } from '../views.js';
+
+const Text = z.string().nullable();
+const Texts = z.array(z.string());
+
+export const RemediationView = z.object({
+  text: Text,
+  fixed_version: Text,
+  url: Text,
+  links: Texts,
+  auto_fix_available: z.boolean(),
+});
+
+export const FindingSummary = z.object({
+  id: z.string(),
+  product: z.enum(PRODUCTS),
+  finding_type: z.string(),
+  severity: z.enum(SEVERITIES),
+  status: z.enum(STATUSES),
+  state: z.enum(STATES),
+  title: z.string(),
+  category: z.string(),
+  resource: z.object({
+    type: z.string(),
+    name: z.string(),
+    uid: z.string(),
+    provider: Text,
+    region: Text,
+    account: Text,
+    repository: Text,
+    namespace: Text,
+    file: Text,
+    line: z.number().nullable(),
+  }),
+  parameter: Text,
+  cve_id: Text,
+  cvss: z.number().nullable(),
+  epss: z.number().nullable(),
+  kev: z.boolean().describe('True when it is known to be exploited. False may also mean that nothing is known'),
+  cwe: Text,
+  owasp: Text,
+  confidence: z.enum(CONFIDENCES).nullable(),
+  remediation: RemediationView,
+  config: z.string(),
+  tool: z.string(),
+  rule_id: Text,
+  target: z.object({ id: z.string(), name: z.string(), origin: Text, tags: Texts }).nullable(),
+  tags: Texts,
+  assignee: Text,
+  justification: Text,
+  expires_at: Timestamp.nullable(),
+  first_seen: Timestamp,
+  last_seen: Timestamp,
+});
+export type FindingSummary = z.infer<typeof FindingSummary>;
+
+export const HistoryView = z.object({
+  at: Timestamp,
+  type: z.enum(HISTORY_TYPES),
+  actor: ActorView,
+  from: Text,
+  to: Text,
+  cause: Text,
+  note: Text,
+  expires_at: Timestamp.nullable(),
+});
+export type HistoryView = z.infer<typeof HistoryView>;
+
+export const FindingDetail = FindingSummary.extend({
+  description: Text,
+  reported_severity: z.enum(SEVERITIES),
+  severity_rule: z.enum([...SEVERITY_RULES, 'override']),
+  severity_reason: Text,
+  cvss_vector: Text,
+  impacts: Texts,
+  aliases: Texts,
+  package: Package.nullable(),
+  framework_tags: Texts,
+  scanner_tags: Texts,
+  payload: Text,
+  matched: Text,
+  snippet: Text,
+  request: RecordedRequest.nullable(),
+  response: RecordedResponse.nullable(),
+  proof: Proof.nullable(),
+  curl: Text,
+  masked: z.boolean().describe('Whether secrets are masked and the response is cut to an excerpt for this reader'),
+  interpretation: Text,
+  narrative: Texts.describe('The steps in order. Step 1 comes first'),
+  exfiltrated: Text,
+  history: z.array(HistoryView).describe('The newest 100 entries, oldest first'),
+});
+export type FindingDetail = z.infer<typeof FindingDetail>;

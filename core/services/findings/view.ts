@@ -1,0 +1,123 @@
+import { may, type Actor } from '../../rules/access.js';
+import type { Concealed } from '../../rules/concealment.js';
+import { curlCommand } from '../../rules/curl.js';
+import { unique } from '../../rules/text.js';
+import { severityAt, stateOf } from '../../rules/vocabulary.js';
+import type { FindingRecord } from '../../store/models/findings.js';
+import type { Context } from '../context.js';
+import { maskedFor, timestamp } from '../views.js';
+import { recentHistory } from './history.js';
+import { lastSeen } from './last-seen.js';
+import type { FindingDetail, FindingSummary } from './schemas.js';
+
+/** What a list does not show, and so does not fetch. */
+export const NOT_IN_SUMMARY = Object.fromEntries(
+  ['recorded', 'search', 'identity', 'marks']
+    .concat(
+      ['request', 'response', 'narrative', 'description', 'exfiltrated', 'matched'].map((field) => `details.${field}`),
+    )
+    .map((field) => [field, 0 as const]),
+);
+
+/** Loads what these findings refer to, and returns the function that shows one of them. */
+async function summariser(
+  { store }: Context,
+  org: string,
+  findings: FindingRecord[],
+): Promise<(finding: FindingRecord) => FindingSummary> {
+  const among = (field: 'config' | 'target' | 'scope'): { org: string; _id: { $in: string[] } } => ({
+    org,
+    _id: { $in: unique(findings.flatMap((finding) => finding[field] ?? [])) },
+  });
+  const [configs, targets, scopes] = await Promise.all([
+    store.configs.find(among('config')).lean(),
+    store.targets.find(among('target')).lean(),
+    store.scopes.find(among('scope')).lean(),
+  ]);
+  return (finding) => {
+    const { details, standing } = finding;
+    const { type, name, uid = name, provider = null, region = null, account = null, ...place } = details.resource;
+    const { repository = null, namespace = null, file = null, line = null } = place;
+    const { text = null, fixed_version = null, links = [] } = details.remediation ?? {};
+    const target = targets.find(({ _id }) => _id === finding.target);
+    return {
+      id: finding._id,
+      product: details.product,
+      finding_type: details.finding_type,
+      severity: severityAt(finding.rank),
+      status: standing.status,
+      state: stateOf(standing.status),
+      title: details.title,
+      category: details.category,
+      resource: { type, name, uid, provider, region, account, repository, namespace, file, line },
+      parameter: details.parameter ?? null,
+      cve_id: details.cve_id ?? null,
+      cvss: details.cvss ?? null,
+      epss: details.epss ?? null,
+      kev: details.kev ?? false,
+      cwe: details.cwe ?? null,
+      owasp: details.owasp ?? null,
+      confidence: details.confidence ?? null,
+      // A fix needs a connected repository, and none can be connected.
+      remediation: { text, fixed_version, url: links[0] ?? null, links, auto_fix_available: false },
+      config: configs.find(({ _id }) => _id === finding.config)?.name ?? finding.config,
+      tool: finding.tool,
+      rule_id: details.rule_id ?? null,
+      target: target ? { id: target._id, name: target.name, origin: target.origin ?? null, tags: target.tags } : null,
+      tags: finding.tags,
+      assignee: finding.assignee ?? null,
+      justification: standing.justification ?? null,
+      expires_at: timestamp(standing.expires_at),
+      first_seen: finding.first_seen.toISOString(),
+      last_seen: lastSeen(
+        finding,
+        scopes.find(({ _id }) => _id === finding.scope),
+      ).toISOString(),
+    };
+  };
+}
+
+export async function summaries(context: Context, actor: Actor, findings: FindingRecord[]): Promise<FindingSummary[]> {
+  return maskedFor(actor, findings.map(await summariser(context, actor.org.id, findings)));
+}
+
+export function recordedExchange({ vault }: Context, { org, recorded }: FindingRecord): Concealed['recorded'] {
+  return recorded ? (JSON.parse(vault.unseal(org, recorded).toString()) as Concealed['recorded']) : {};
+}
+
+export async function detail(context: Context, actor: Actor, finding: FindingRecord): Promise<FindingDetail> {
+  const masked = !may(actor, 'see_credentials');
+  const details = masked ? finding.details : { ...finding.details, ...recordedExchange(context, finding) };
+  const [summarise, history] = await Promise.all([
+    summariser(context, actor.org.id, [finding]),
+    recentHistory(context, finding),
+  ]);
+  const override = finding.severity_override;
+  const view = maskedFor(actor, {
+    ...summarise({ ...finding, details }),
+    description: details.description ?? null,
+    reported_severity: details.severity,
+    severity_rule: override ? ('override' as const) : details.severity_rule,
+    severity_reason: override?.reason ?? details.severity_reason ?? null,
+    cvss_vector: details.cvss_vector ?? null,
+    impacts: details.impacts ?? [],
+    aliases: details.aliases ?? [],
+    package: details.package ?? null,
+    framework_tags: details.framework_tags ?? [],
+    scanner_tags: details.scanner_tags ?? [],
+    payload: details.payload ?? null,
+    matched: details.matched ?? null,
+    snippet: details.snippet ?? null,
+    request: details.request ?? null,
+    response: details.response ?? null,
+    // A proof often quotes the very data that leaked, so everyone gets the redacted one.
+    proof: finding.details.proof ?? null,
+    masked,
+    interpretation: details.interpretation ?? null,
+    narrative: details.narrative ?? [],
+    exfiltrated: details.exfiltrated ?? null,
+    history,
+  });
+  // Built last: masking a finished command could break its quoting.
+  return { ...view, curl: (view.request && curlCommand(view.request)) ?? null };
+}

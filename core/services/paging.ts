@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { numeric } from '../rules/input.js';
+import { LIMITS } from '../rules/limits.js';
+
+export const Paging = z.strictObject({
+  limit: numeric(z.int().min(1).max(LIMITS.pageSize)).default(50),
+  offset: numeric(z.int().min(0)).default(0),
+});
+export type Paging = z.infer<typeof Paging>;
+
+export interface Page<T> {
+  items: T[];
+  /** Of all pages. */
+  count: number;
+  has_more: boolean;
+}
+
+export function pageSchema<T>(
+  item: z.ZodType<T>,
+): z.ZodObject<{ items: z.ZodArray<z.ZodType<T>>; count: z.ZodInt; has_more: z.ZodBoolean }> {
+  return z.object({ items: z.array(item), count: z.int(), has_more: z.boolean() });
+}
+
+interface Pageable<T> {
+  clone(): { countDocuments(): PromiseLike<number> };
+  skip(offset: number): { limit(limit: number): PromiseLike<T[]> };
+}
+
+/** One page of a sorted query, with the total. */
+export async function pageOf<T, View>(
+  query: Pageable<T>,
+  { limit, offset }: Paging,
+  view: (record: T) => View,
+): Promise<Page<View>> {
+  const [count, records] = await Promise.all([query.clone().countDocuments(), query.skip(offset).limit(limit)]);
+  return { items: records.map((record) => view(record)), count, has_more: offset + records.length < count };
+}

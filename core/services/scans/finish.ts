@@ -1,0 +1,62 @@
+import { systemActor, type Actor } from '../../rules/access.js';
+import { maskSecrets } from '../../rules/secrets.js';
+import { plural } from '../../rules/text.js';
+import type { ScanRef } from '../../rules/workflow-inputs.js';
+import type { ScanCounts, ScanRecord } from '../../store/models/scans.js';
+import type { Session } from '../../store/store.js';
+import { audit } from '../audit.js';
+import type { Context } from '../context.js';
+import { commit } from '../outbox.js';
+import { loadOrganisation } from '../tenancy/organisations.js';
+import { unfinishedScan, wakeNextScan } from './queue.js';
+import { scopeId } from './scopes.js';
+
+async function recordCompletion({ store }: Context, scan: ScanRecord, session: Session): Promise<Partial<ScanRecord>> {
+  const { org, checked, scanned_at } = scan;
+  const batches = await store.batches.find({ org, scan: scan._id }, null, { session }).lean();
+  if (!checked || batches.length !== scan.batches) throw new Error(`Scan ${scan._id} has batches left to apply.`);
+  const counts = { ...scan.counts };
+  for (const batch of batches) {
+    for (const [name, count] of Object.entries(batch.counts)) counts[name as keyof ScanCounts] += count;
+  }
+  await store.batches.deleteMany({ org, scan: scan._id }, { session });
+  const times = { seen_at: scanned_at, ...(checked.closes && { complete_at: scanned_at }) };
+  for (const tool of scan.compare_only ? [] : checked.tools) {
+    const update = { $max: times, $setOnInsert: { config: scan.config, tool } };
+    await store.scopes.updateOne({ org, _id: scopeId(scan, tool) }, update, { session, upsert: true });
+  }
+  const late = `This scan left ${plural(counts.superseded, 'finding')} alone, because a scan that ran later had already been applied.`;
+  const notes = counts.superseded > 0 ? [...scan.notes, late] : scan.notes;
+  return { status: 'completed', counts, notes, progress: { done: batches.length, total: batches.length } };
+}
+
+/** Completes the scan, or fails it. Returns false if it had ended, or has begun to change findings and so cannot fail. */
+export async function endScan(
+  context: Context,
+  ref: ScanRef,
+  failure?: { error: string; by?: Actor },
+): Promise<boolean> {
+  const { store } = context;
+  const org = await loadOrganisation(context, ref.org);
+  const outcome = await commit(context, async (session) => {
+    const scan = await unfinishedScan(context, ref, session);
+    if (!scan) return 'ended before';
+    if (failure && scan.phase === 'applying' && !scan.compare_only) return 'goes on';
+    const result: Partial<ScanRecord> = failure
+      ? { status: 'failed', error: maskSecrets(failure.error) }
+      : await recordCompletion(context, scan, session);
+    await store.scans.updateOne(
+      { org: ref.org, _id: ref.scan },
+      { ...result, phase: 'done', finished_at: new Date() },
+      { session },
+    );
+    const details = { config: scan.config_name, counts: result.counts, error: result.error };
+    const event = { action: failure ? 'scan.failed' : 'scan.completed', subjects: [ref.scan], details };
+    await audit(context, failure?.by ?? systemActor(org, 'fixpoint'), event, session);
+    await wakeNextScan(context, org, scan, session);
+    return 'ended';
+  });
+  // Too much to delete within the transaction. A retry or the housekeeping deletes what a crash leaves here.
+  if (outcome !== 'goes on') await store.chunks.deleteMany({ org: ref.org, scan: ref.scan });
+  return outcome === 'ended';
+}

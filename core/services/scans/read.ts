@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import { demand, demandProduct, type Actor } from '../../rules/access.js';
+import { anyCase, commaList, Name } from '../../rules/input.js';
+import { found } from '../../rules/refusal.js';
+import { PRODUCTS, SCAN_STATUSES, SEVERITIES, type Product } from '../../rules/vocabulary.js';
+import type { ScanRecord } from '../../store/models/scans.js';
+import { configIds, reachableConfigs } from '../configs.js';
+import type { Context } from '../context.js';
+import { pageOf, Paging, type Page } from '../paging.js';
+import { scanView, type ScanView } from './view.js';
+
+export const ScanQuery = Paging.extend({
+  config: commaList(Name).optional(),
+  status: commaList(anyCase(SCAN_STATUSES)).optional(),
+});
+
+export const AdditionView = z.object({
+  change: z.enum(['new', 'regressed', 'reopened']),
+  finding_id: z.string().nullable(),
+  product: z.enum(PRODUCTS),
+  severity: z.enum(SEVERITIES),
+  title: z.string(),
+  category: z.string(),
+  resource: z.string(),
+  line: z.number().nullable(),
+  cve_id: z.string().nullable(),
+});
+
+export async function loadScan(context: Context, actor: Actor, id: string): Promise<ScanRecord> {
+  demand(actor, 'read');
+  const filter = { org: actor.org.id, _id: id, ...(await reachableConfigs(context, actor)) };
+  return found(await context.store.scans.findOne(filter).lean(), 'The scan');
+}
+
+export async function getScan(context: Context, actor: Actor, id: string): Promise<ScanView> {
+  const scan = await loadScan(context, actor, id);
+  // Batches run side by side and would conflict over one counter, so their own records are counted.
+  if (scan.phase === 'applying')
+    scan.progress.done = await context.store.batches.countDocuments({ org: scan.org, scan: id });
+  return scanView(scan);
+}
+
+export async function listScans(
+  context: Context,
+  actor: Actor,
+  query: z.infer<typeof ScanQuery>,
+): Promise<Page<ScanView>> {
+  demand(actor, 'read');
+  const org = actor.org.id;
+  const filter = {
+    org,
+    ...(await reachableConfigs(context, actor)),
+    ...(query.config && { $and: [{ config: { $in: await configIds(context, org, query.config) } }] }),
+    ...(query.status && { status: { $in: query.status } }),
+  };
+  return pageOf(context.store.scans.find(filter).sort({ created_at: -1 }).lean(), query, scanView);
+}
+
+export async function listAdditions(
+  context: Context,
+  actor: Actor,
+  id: string,
+  paging: Paging,
+): Promise<Page<z.infer<typeof AdditionView>>> {
+  const { org, _id: scan } = await loadScan(context, actor, id);
+  const additions = context.store.additions.find({ org, scan }).sort({ _id: 1 }).lean();
+  return pageOf(
+    additions,
+    paging,
+    ({ change, finding = null, product, severity, title, category, resource, line = null, cve_id = null }) => ({
+      change,
+      finding_id: finding,
+      product,
+      severity,
+      title,
+      category,
+      resource,
+      line,
+      cve_id,
+    }),
+  );
+}
+
+/** The newest scan of each product. Scans of other branches say nothing about the product's state. */
+export async function latestScans(
+  { store }: Context,
+  actor: Actor,
+  only?: Product,
+): Promise<{ product: Product; scan?: ScanView }[]> {
+  demand(actor, 'read');
+  if (only) demandProduct(actor, only);
+  return Promise.all(
+    (only ? [only] : actor.org.products).map(async (product) => {
+      const scan = await store.scans
+        .findOne({ org: actor.org.id, products: product, compare_only: false })
+        .sort({ created_at: -1 })
+        .lean();
+      return { product, scan: scan ? scanView(scan) : undefined };
+    }),
+  );
+}

@@ -1,0 +1,158 @@
+import { groupBy, type Pairing } from '../../rules/identity/pairing.js';
+import type { LifecycleEvent } from '../../rules/lifecycle.js';
+import { signatureOf } from '../../rules/signature.js';
+import { isAfter } from '../../rules/time.js';
+import { rankOf, severityAt } from '../../rules/vocabulary.js';
+import { parseWebAddress } from '../../rules/web-address.js';
+import type { FindingRecord } from '../../store/models/findings.js';
+import { NO_COUNTS, type ScanCounts } from '../../store/models/scans.js';
+import { newId } from '../../store/schema.js';
+import type { Session } from '../../store/store.js';
+import type { Context } from '../context.js';
+import { ChangeSet, type Movable } from '../findings/change-set.js';
+import { lastSeen } from '../findings/last-seen.js';
+import { ensureTargets } from '../targets.js';
+import { isSuperseded, provedAbsent } from './absence.js';
+import type { KnownFinding, ScanRun } from './matching.js';
+import { reportedEvent, reportedFields, scanActor } from './records.js';
+import type { StagedFinding } from './staging.js';
+
+type Judged = Pick<FindingRecord, '_id' | 'rank' | 'severity_override' | 'details'>;
+
+/** Turns one batch's pairing into changes of findings. */
+export class Reconciliation {
+  private readonly counts = { ...NO_COUNTS };
+  private readonly changes: ChangeSet;
+  private readonly at: Date;
+
+  constructor(
+    private readonly context: Context,
+    private readonly run: ScanRun,
+    private readonly session: Session,
+  ) {
+    this.changes = new ChangeSet(context, run.scan.org, scanActor(run));
+    this.at = run.scan.scanned_at;
+  }
+
+  async apply(
+    { pairs, added, missing }: Pairing<StagedFinding, KnownFinding>,
+    verdicts: Map<string, boolean>,
+  ): Promise<ScanCounts> {
+    this.counts.findings = pairs.length + added.length;
+    const current = pairs.filter(([, known]) => !isSuperseded(this.run, known));
+    this.counts.superseded = pairs.length - current.length;
+    const rewritten = current.filter(([staged, known]) => staged.digest !== known.digest);
+    const retested = missing.filter((known) => verdicts.has(known._id) && !isSuperseded(this.run, known));
+    const judged = await this.loadJudged([...rewritten.map(([, known]) => known), ...retested]);
+
+    await this.create(added);
+    for (const [staged, known] of rewritten) this.refresh(staged, known._id, judged(known));
+    for (const [staged, known] of current) {
+      const suppressed = staged.suppression !== undefined;
+      if (suppressed !== (known.suppressed ?? false)) this.changes.set(known._id, { suppressed });
+      this.sight(known, reportedEvent(this.run, staged, known));
+    }
+    const stillExploitable = (known: KnownFinding): boolean => verdicts.get(known._id) === true;
+    for (const known of missing) if (!stillExploitable(known)) this.loseSight(known);
+    for (const known of retested) {
+      if (stillExploitable(known))
+        this.sight(known, { type: 'reported', at: this.at, signature: signatureOf(judged(known).details) });
+      else {
+        this.changes.set(known._id, { gone_at: this.at });
+        this.move(known, { type: 'gone', at: this.at });
+      }
+    }
+    const unmentioned = missing.filter(({ _id }) => !verdicts.has(_id));
+    for (const known of await provedAbsent(this.context, this.run, unmentioned, this.session)) {
+      this.move(known, { type: 'gone', at: this.at });
+    }
+    await this.changes.write(this.session);
+    return this.counts;
+  }
+
+  /** Fetches the few fields that only changed and re-tested findings need. */
+  private async loadJudged(findings: KnownFinding[]): Promise<(finding: KnownFinding) => Judged> {
+    const filter = { org: this.run.scan.org, _id: { $in: findings.map(({ _id }) => _id) } };
+    const fields = { rank: 1, severity_override: 1, 'details.severity': 1, 'details.impacts': 1, 'details.cwe': 1 };
+    const records =
+      findings.length > 0
+        ? await this.context.store.findings.find(filter, fields, { session: this.session }).lean<Judged[]>()
+        : [];
+    const byId = new Map(records.map((record) => [record._id, record]));
+    return ({ _id }) => byId.get(_id) as Judged;
+  }
+
+  private isNewest(scope: string): boolean {
+    return !isAfter(this.run.scopes.get(scope)?.seen_at, this.at);
+  }
+
+  private move(finding: Movable, event: LifecycleEvent): void {
+    const move = this.changes.move(finding, event);
+    if (move?.cause === 'gone') this.counts.resolved += 1;
+    else if (move?.cause === 'regression') this.counts.regressed += 1;
+    else if (move?.to.status === 'open') this.counts.reopened += 1;
+  }
+
+  private sight(known: KnownFinding, event: LifecycleEvent): void {
+    if (!known.present) this.changes.set(known._id, { present: this.isNewest(known.scope), last_seen: this.at });
+    this.move(known, event);
+  }
+
+  /** Fixes `last_seen`, which would otherwise go on following the scope's newest scan. */
+  private loseSight(known: KnownFinding): void {
+    if (!known.present || !this.isNewest(known.scope)) return;
+    this.changes.set(known._id, { present: false, last_seen: lastSeen(known, this.run.scopes.get(known.scope)) });
+  }
+
+  private refresh(staged: StagedFinding, id: string, before: Judged): void {
+    const fields = reportedFields(this.context, this.run.scan.org, staged);
+    const { severity } = fields.details;
+    this.changes.set(id, { ...fields, recorded: fields.recorded ?? null });
+    if (before.severity_override || before.rank === rankOf(severity)) return;
+    this.changes.set(id, { rank: rankOf(severity) });
+    this.changes.record(id, { type: 'severity', from: severityAt(before.rank), to: severity, cause: 'reported' });
+  }
+
+  private async create(added: StagedFinding[]): Promise<void> {
+    const { scan, scopes } = this.run;
+    const scopeOfTool = new Map([...scopes].map(([id, { tool }]) => [tool, id]));
+    const created: FindingRecord[] = [];
+    for (const staged of added) {
+      const scope = scopeOfTool.get(staged.tool) ?? '';
+      // A later complete scan did not have it, so it is already gone.
+      if (isAfter(scopes.get(scope)?.complete_at, this.at)) {
+        this.counts.superseded += 1;
+        continue;
+      }
+      const finding: FindingRecord = {
+        _id: newId(),
+        org: scan.org,
+        config: scan.config,
+        scope,
+        target: scan.target,
+        tool: staged.tool,
+        key: staged.key,
+        ...reportedFields(this.context, scan.org, staged),
+        suppressed: staged.suppression !== undefined || undefined,
+        standing: { status: 'open', since: this.at },
+        rank: rankOf(staged.signature.severity),
+        tags: [],
+        first_scan: scan._id,
+        first_seen: this.at,
+        present: this.isNewest(scope),
+        last_seen: this.at,
+      };
+      this.counts.new += 1;
+      this.changes.create(finding);
+      if (finding.suppressed) this.move(finding, reportedEvent(this.run, staged));
+      created.push(finding);
+    }
+    if (scan.target) return;
+    const bySite = groupBy(created, ({ details: { resource } }) => [
+      resource.type === 'url' ? parseWebAddress(resource.name)?.site : undefined,
+    ]);
+    for (const [site, target] of await ensureTargets(this.context, scan.org, [...bySite.keys()])) {
+      for (const finding of bySite.get(site) ?? []) finding.target = target;
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import type { ActorRef } from '../../rules/access.js';
+import { conceal, searchText } from '../../rules/concealment.js';
+import { IDENTITY_VERSION } from '../../rules/identity/identity.js';
+import type { Reported } from '../../rules/lifecycle.js';
+import { maskSecrets } from '../../rules/secrets.js';
+import { mapStrings } from '../../rules/text.js';
+import type { FindingRecord } from '../../store/models/findings.js';
+import type { Context } from '../context.js';
+import type { KnownFinding, ScanRun } from './matching.js';
+import { bodyOf, type StagedFinding } from './staging.js';
+
+export type ReportedFields = Pick<FindingRecord, 'marks' | 'identity' | 'details' | 'recorded' | 'search' | 'digest'>;
+
+/** The part of a stored finding that comes from the report. */
+export function reportedFields({ vault }: Context, org: string, staged: StagedFinding): ReportedFields {
+  const { details, identity } = bodyOf(staged);
+  const { open, recorded } = conceal(details);
+  const exchange = JSON.stringify(recorded);
+  return {
+    marks: staged.marks,
+    identity: { version: IDENTITY_VERSION, inputs: mapStrings(identity, maskSecrets) },
+    details: open,
+    recorded: exchange === '{}' ? undefined : vault.seal(org, exchange),
+    search: searchText(open),
+    digest: staged.digest,
+  };
+}
+
+export function reportedEvent(
+  { scan }: ScanRun,
+  { signature, suppression }: StagedFinding,
+  known?: KnownFinding,
+): Reported {
+  const reason = suppression && maskSecrets(suppression);
+  return { type: 'reported', at: scan.scanned_at, signature, suppression: reason, was_suppressed: known?.suppressed };
+}
+
+export function scanActor({ scan, report }: ScanRun): ActorRef {
+  return { kind: 'scan', id: scan._id, name: report.tools.join(', ') };
+}

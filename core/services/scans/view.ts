@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { PRODUCTS, SCAN_PHASES, SCAN_STATUSES } from '../../rules/vocabulary.js';
+import { NO_COUNTS, type ScanCounts, type ScanRecord } from '../../store/models/scans.js';
+import { ActorView, Timestamp, timestamp } from '../views.js';
+
+const Counts = z.object(
+  Object.fromEntries(Object.keys(NO_COUNTS).map((name) => [name, z.int()])) as Record<keyof ScanCounts, z.ZodInt>,
+);
+
+export const ScanView = z.object({
+  id: z.string(),
+  status: z.enum(SCAN_STATUSES),
+  phase: z.enum(SCAN_PHASES),
+  progress: z.object({ done: z.int(), total: z.int() }).describe('Bytes while checking, batches while applying'),
+  error: z.string().nullable(),
+  counts: Counts,
+  skipped: z.array(z.object({ at: z.string(), reason: z.string() })),
+  notes: z.array(z.string()).describe('Why the scan closed or changed less than it might have'),
+  config: z.string(),
+  format: z.string().nullable(),
+  tools: z.array(z.string()),
+  products: z.array(z.enum(PRODUCTS)),
+  target_id: z.string().nullable(),
+  partial: z.boolean(),
+  compare_only: z.boolean(),
+  ref: z.string().nullable(),
+  commit: z.string().nullable(),
+  by: ActorView,
+  workflow_id: z.string(),
+  scanned_at: Timestamp,
+  created_at: Timestamp,
+  finished_at: Timestamp.nullable(),
+  duration_ms: z.int().nullable(),
+});
+export type ScanView = z.infer<typeof ScanView>;
+
+export function scanView(scan: ScanRecord): ScanView {
+  const { status, phase, progress, counts, skipped, notes, products, partial, compare_only, by, workflow_id } = scan;
+  const { error = null, format = null, ref = null, commit = null, started_at, finished_at } = scan;
+  return {
+    id: scan._id,
+    status,
+    phase,
+    progress,
+    error,
+    counts,
+    skipped,
+    notes,
+    config: scan.config_name,
+    format,
+    tools: scan.checked?.tools ?? [],
+    products,
+    target_id: scan.target ?? null,
+    partial,
+    compare_only,
+    ref,
+    commit,
+    by,
+    workflow_id,
+    scanned_at: scan.scanned_at.toISOString(),
+    created_at: scan.created_at.toISOString(),
+    finished_at: timestamp(finished_at),
+    duration_ms: started_at && finished_at ? finished_at.getTime() - started_at.getTime() : null,
+  };
+}

@@ -1,0 +1,144 @@
+import { z } from 'zod';
+import { demand, type Actor } from '../rules/access.js';
+import { Name, Tag } from '../rules/input.js';
+import { found } from '../rules/refusal.js';
+import { literalPattern, unique } from '../rules/text.js';
+import { parseWebAddress } from '../rules/web-address.js';
+import type { TargetRecord } from '../store/models/catalogue.js';
+import { newId } from '../store/schema.js';
+import { isDuplicateKey, native, setOrUnset, transaction } from '../store/store.js';
+import { audit } from './audit.js';
+import { unlessTaken } from './conflicts.js';
+import type { Context } from './context.js';
+import { pageOf, Paging, type Page } from './paging.js';
+import { Timestamp } from './views.js';
+
+const TAKEN = 'Another target has this name or origin, or had this name before. Change that target instead.';
+
+const Origin = z
+  .string()
+  .transform((text) => parseWebAddress(text)?.site)
+  .pipe(z.string({ error: 'must be an http or https address, such as https://shop.example' }));
+const Tags = z.array(Tag).max(50).transform(unique);
+
+export const NewTarget = z.strictObject({ name: Name, origin: Origin.optional(), tags: Tags.default([]) });
+export const TargetChange = z.strictObject({
+  name: Name.optional(),
+  origin: Origin.nullable().optional(),
+  tags: Tags.optional(),
+});
+export const TargetQuery = Paging.extend({ search: Name.optional().describe('Part of a name, origin or tag') });
+
+export const TargetView = z.object({
+  id: z.string(),
+  name: z.string(),
+  origin: z.string().nullable(),
+  tags: z.array(z.string()),
+  created_at: Timestamp,
+});
+type TargetView = z.infer<typeof TargetView>;
+
+function targetView({ _id, name, origin, tags, created_at }: TargetRecord): TargetView {
+  return { id: _id, name, origin: origin ?? null, tags, created_at: created_at.toISOString() };
+}
+
+function newTarget(org: string, { name, origin, tags }: z.infer<typeof NewTarget>): TargetRecord {
+  return { _id: newId(), org, name, handles: [name.toLowerCase()], origin, tags, created_at: new Date() };
+}
+
+export async function createTarget(
+  context: Context,
+  actor: Actor,
+  input: z.infer<typeof NewTarget>,
+): Promise<TargetView> {
+  demand(actor, 'change');
+  const record = newTarget(actor.org.id, input);
+  const work = transaction(context.store, async (session) => {
+    await context.store.targets.create([record], { session });
+    await audit(context, actor, { action: 'target.created', subjects: [record._id], details: input }, session);
+  });
+  await unlessTaken(work, TAKEN);
+  return targetView(record);
+}
+
+export async function changeTarget(
+  context: Context,
+  actor: Actor,
+  id: string,
+  change: z.infer<typeof TargetChange>,
+): Promise<TargetView> {
+  demand(actor, 'change');
+  const filter = { org: actor.org.id, _id: id };
+  const update = { ...setOrUnset(change), ...(change.name && { $addToSet: { handles: change.name.toLowerCase() } }) };
+  const work = transaction(context.store, async (session) => {
+    const changed = await context.store.targets
+      .findOneAndUpdate(filter, update, { session, returnDocument: 'after' })
+      .lean();
+    const view = targetView(found(changed, 'The target'));
+    await audit(context, actor, { action: 'target.changed', subjects: [id], details: change }, session);
+    return view;
+  });
+  return unlessTaken(work, TAKEN);
+}
+
+export async function getTarget({ store }: Context, actor: Actor, id: string): Promise<TargetView> {
+  demand(actor, 'read');
+  return targetView(found(await store.targets.findOne({ org: actor.org.id, _id: id }).lean(), 'The target'));
+}
+
+export async function listTargets(
+  { store }: Context,
+  actor: Actor,
+  query: z.infer<typeof TargetQuery>,
+): Promise<Page<TargetView>> {
+  demand(actor, 'read');
+  const part = query.search && new RegExp(literalPattern(query.search), 'i');
+  const filter = { org: actor.org.id, ...(part && { $or: [{ name: part }, { origin: part }, { tags: part }] }) };
+  return pageOf(store.targets.find(filter).sort({ name: 1 }).lean(), query, targetView);
+}
+
+/** The ids of the targets that have any of these words as their id, name, tag, origin or host. */
+export async function matchingTargets({ store }: Context, org: string, words: string[]): Promise<string[]> {
+  const lower = words.map((word) => word.toLowerCase());
+  const origins = lower.flatMap((word) =>
+    [word, `https://${word}`, `http://${word}`].flatMap((url) => parseWebAddress(url)?.site ?? []),
+  );
+  const ways = [
+    { _id: { $in: lower } },
+    { handles: { $in: lower } },
+    { tags: { $in: lower } },
+    { origin: { $in: origins } },
+  ];
+  return store.targets.distinct('_id', { org, $or: ways });
+}
+
+/** Finds or creates a target for each name or origin that a scan mentions, and returns their ids. */
+export async function ensureTargets(context: Context, org: string, mentions: string[]): Promise<Map<string, string>> {
+  if (mentions.length === 0) return new Map();
+  const wanted = mentions.map((mention) => {
+    const origin = parseWebAddress(mention)?.site;
+    return { mention, origin, name: origin?.replace(/^https:\/\//, '') ?? mention };
+  });
+  const origins = wanted.flatMap(({ origin }) => origin ?? []);
+  const handles = wanted.map(({ name }) => name.toLowerCase());
+  const known = await context.store.targets
+    .find({ org, $or: [{ origin: { $in: origins } }, { handles: { $in: handles } }] })
+    .lean();
+  const byOrigin = new Map(known.flatMap(({ _id, origin }) => (origin ? [[origin, _id]] : [])));
+  const byHandle = new Map(known.flatMap(({ _id, handles: names }) => names.map((handle) => [handle, _id])));
+  const ids = new Map<string, string>();
+  const missing: TargetRecord[] = [];
+  for (const { mention, origin, name } of wanted) {
+    const id = byOrigin.get(origin ?? '') ?? byHandle.get(name.toLowerCase());
+    if (id) ids.set(mention, id);
+    else missing.push(newTarget(org, { name, origin, tags: [] }));
+  }
+  if (missing.length === 0) return ids;
+  // Another scan may be creating the same targets. The next look finds whichever won.
+  await native(context.store.targets)
+    .insertMany(missing, { ordered: false })
+    .catch((error: unknown) => {
+      if (!isDuplicateKey(error)) throw error;
+    });
+  return ensureTargets(context, org, mentions);
+}

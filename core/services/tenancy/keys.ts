@@ -1,0 +1,165 @@
+import { z } from 'zod';
+import { demand, type Actor, type KeyActor } from '../../rules/access.js';
+import { anyCase, commaList, Moment, Name } from '../../rules/input.js';
+import { found, Refusal } from '../../rules/refusal.js';
+import { unique } from '../../rules/text.js';
+import { isAfter, MINUTE_MS } from '../../rules/time.js';
+import { KEY_TYPES, SURFACES } from '../../rules/vocabulary.js';
+import type { KeyRecord } from '../../store/models/tenancy.js';
+import { ANY_ORG, newId } from '../../store/schema.js';
+import { transaction, type Session } from '../../store/store.js';
+import { audit } from '../audit.js';
+import type { Context } from '../context.js';
+import { pageOf, type Page, type Paging } from '../paging.js';
+import { spend } from '../throttle.js';
+import { Timestamp, timestamp } from '../views.js';
+import { hashToken, randomToken } from './credentials.js';
+import { loadOrganisation } from './organisations.js';
+import { findUser } from './users.js';
+
+const SECRET_CHARS = 40;
+
+export const NewKey = z.strictObject({
+  name: Name,
+  type: anyCase(KEY_TYPES),
+  surfaces: commaList(anyCase(SURFACES)).transform(unique),
+  configs: commaList(Name).optional().describe('Limits the ingest surface to these scan configs'),
+  owner: Name.optional().describe("A user's id or email. By default, whoever creates the key"),
+  expires_at: Moment.optional(),
+});
+
+export const KeyView = z.object({
+  id: z.string(),
+  name: z.string(),
+  prefix: z.string(),
+  type: z.enum(KEY_TYPES),
+  region: z.string(),
+  owner: z.string().nullable(),
+  surfaces: z.array(z.enum(SURFACES)),
+  configs: z.array(z.string()).nullable(),
+  created_at: Timestamp,
+  expires_at: Timestamp.nullable(),
+  last_used_at: Timestamp.nullable(),
+  revoked_at: Timestamp.nullable(),
+});
+type KeyView = z.infer<typeof KeyView>;
+
+export const CreatedKey = KeyView.extend({ key: z.string().describe('Shown only here') });
+type CreatedKey = z.infer<typeof CreatedKey>;
+
+function keyView(key: KeyRecord): KeyView {
+  const { name, prefix, type, region, surfaces } = key;
+  return {
+    id: key._id,
+    name,
+    prefix,
+    type,
+    region,
+    owner: key.owner ?? null,
+    surfaces,
+    configs: key.configs ?? null,
+    created_at: key.created_at.toISOString(),
+    expires_at: timestamp(key.expires_at),
+    last_used_at: timestamp(key.last_used_at),
+    revoked_at: timestamp(key.revoked_at),
+  };
+}
+
+async function ownerFor(
+  context: Context,
+  actor: Actor,
+  named: string | undefined,
+  session: Session,
+): Promise<string | undefined> {
+  if (named !== undefined) return (await findUser(context, actor, named, session))._id;
+  if (actor.kind === 'user') return actor.id;
+  const admins = { org: actor.org.id, role: 'admin', disabled: false } as const;
+  return (await context.store.users.findOne(admins, null, { session, sort: { _id: 1 } }).lean())?._id;
+}
+
+export async function insertKey(
+  context: Context,
+  actor: Actor,
+  input: z.infer<typeof NewKey>,
+  session: Session,
+): Promise<CreatedKey> {
+  const { region } = context;
+  const key = `fxp_${region}_${randomToken(SECRET_CHARS)}`;
+  const settings = { ...input, owner: await ownerFor(context, actor, input.owner, session) };
+  const record: KeyRecord = {
+    _id: newId(),
+    org: actor.org.id,
+    ...settings,
+    hash: hashToken(key),
+    prefix: key.slice(0, 4 - SECRET_CHARS),
+    region,
+    created_at: new Date(),
+  };
+  await context.store.keys.create([record], { session });
+  await audit(context, actor, { action: 'key.created', subjects: [record._id], details: settings }, session);
+  return { ...keyView(record), key };
+}
+
+export async function createKey(context: Context, actor: Actor, input: z.infer<typeof NewKey>): Promise<CreatedKey> {
+  demand(actor, 'administer');
+  if (input.expires_at && !isAfter(input.expires_at, new Date())) {
+    throw new Refusal('invalid', 'expires_at: must be in the future');
+  }
+  // The other surfaces see every config, so such a limit would only look like one.
+  if (input.configs && input.surfaces.join() !== 'ingest') {
+    throw new Refusal('invalid', 'configs: only a key with just the ingest surface can be limited to configs');
+  }
+  return transaction(context.store, (session) => insertKey(context, actor, input, session));
+}
+
+export async function listKeys({ store }: Context, actor: Actor, paging: Paging): Promise<Page<KeyView>> {
+  demand(actor, 'administer');
+  return pageOf(store.keys.find({ org: actor.org.id }).sort({ _id: -1 }).lean(), paging, keyView);
+}
+
+/** The key itself is accepted too, since that is what one has in hand after a leak. */
+export async function revokeKey(context: Context, actor: Actor, idOrKey: string): Promise<KeyView> {
+  demand(actor, 'administer');
+  const { store } = context;
+  const filter = { org: actor.org.id, $or: [{ _id: idOrKey }, { hash: hashToken(idOrKey) }] };
+  return transaction(store, async (session) => {
+    const key = found(await store.keys.findOne(filter, null, { session }).lean(), 'The key');
+    if (key.revoked_at) return keyView(key);
+    const change = { revoked_at: new Date() };
+    await store.keys.updateOne(filter, change, { session });
+    await audit(context, actor, { action: 'key.revoked', subjects: [key._id], details: { name: key.name } }, session);
+    return keyView({ ...key, ...change });
+  });
+}
+
+function rejected(cause: string): Refusal {
+  return new Refusal('unauthenticated', `The API key ${cause}.`);
+}
+
+/** Nothing is cached, so a revocation holds from the next request on every replica. */
+export async function authenticateKey(context: Context, token: string): Promise<KeyActor> {
+  const { store } = context;
+  const region = /^fxp_([a-z0-9-]{1,20})_\w+$/.exec(token)?.[1];
+  if (!region) throw rejected(`is malformed: keys look like fxp_${context.region}_…`);
+  if (region !== context.region) throw rejected(`belongs to region ${region}, and this is region ${context.region}`);
+  const key = await store.keys.findOne({ hash: hashToken(token) }, null, ANY_ORG).lean();
+  const now = new Date();
+  if (!key) throw rejected('is unknown');
+  if (key.revoked_at) throw rejected('was revoked');
+  if (key.expires_at && !isAfter(key.expires_at, now)) throw rejected(`expired at ${key.expires_at.toISOString()}`);
+  const [org, owner] = await Promise.all([
+    loadOrganisation(context, key.org),
+    key.owner ? store.users.findOne({ org: key.org, _id: key.owner }).lean() : undefined,
+  ]);
+  if (key.owner && (!owner || owner.disabled)) throw rejected('belongs to a disabled user');
+  if (!isAfter(key.last_used_at, new Date(now.getTime() - MINUTE_MS))) {
+    await store.keys.updateOne({ org: key.org, _id: key._id }, { last_used_at: now });
+  }
+  const { _id: id, name, type, surfaces, configs } = key;
+  return { kind: 'key', org, id, name, role: owner?.role ?? 'admin', type, surfaces, configs };
+}
+
+export async function spendKeyAllowance(context: Context, actor: KeyActor): Promise<void> {
+  const refusal = `This key has used its ${context.rateLimit} requests a minute.`;
+  await spend(context, { name: 'key', points: context.rateLimit, seconds: 60, refusal }, actor.id);
+}

@@ -1,0 +1,95 @@
+import { z } from 'zod';
+import { demand, systemActor, type Actor, type Organisation } from '../../rules/access.js';
+import { anyCase, commaList, Name } from '../../rules/input.js';
+import { found } from '../../rules/refusal.js';
+import { unique } from '../../rules/text.js';
+import { PRODUCTS, SEVERITIES, type Product } from '../../rules/vocabulary.js';
+import type { OrgRecord } from '../../store/models/tenancy.js';
+import { newId } from '../../store/schema.js';
+import { setOrUnset, transaction, type Session } from '../../store/store.js';
+import { audit } from '../audit.js';
+import { unlessTaken } from '../conflicts.js';
+import type { Context } from '../context.js';
+
+export const Products = commaList(anyCase(PRODUCTS)).transform(unique);
+export const NewOrganisation = z.strictObject({ name: Name, products: Products.default([...PRODUCTS]) });
+
+export const OrganisationChange = z.strictObject({
+  approver_required_from: anyCase(SEVERITIES)
+    .nullable()
+    .describe('From this severity up, only a signed-in approver may mute or accept. Null lifts the rule'),
+});
+
+export const OrganisationView = z.object({
+  id: z.string(),
+  name: z.string(),
+  products: z.array(z.enum(PRODUCTS)),
+  approver_required_from: z.enum(SEVERITIES).nullable(),
+});
+
+export function organisationView(org: Organisation): z.infer<typeof OrganisationView> {
+  return { ...org, approver_required_from: org.approver_required_from ?? null };
+}
+
+function organisationOf({ _id, name, products, approver_required_from }: OrgRecord): Organisation {
+  return { id: _id, name, products, approver_required_from };
+}
+
+export async function loadOrganisation({ store }: Context, id: string): Promise<Organisation> {
+  return organisationOf(await store.orgs.findById(id).lean().orFail());
+}
+
+export async function findOrganisation({ store }: Context, name: string): Promise<Organisation | undefined> {
+  const record = await store.orgs.findOne({ handle: name.trim().toLowerCase() }).lean();
+  return record ? organisationOf(record) : undefined;
+}
+
+export async function allOrganisations({ store }: Context): Promise<Organisation[]> {
+  return (await store.orgs.find().sort({ handle: 1 }).lean()).map(organisationOf);
+}
+
+/** The operator at the command line, acting on one organisation. */
+export async function operatorOf(context: Context, name: string): Promise<Actor> {
+  return systemActor(found(await findOrganisation(context, name), `The organisation "${name}"`), 'operator');
+}
+
+export async function insertOrganisation(
+  context: Context,
+  input: z.infer<typeof NewOrganisation>,
+  session: Session,
+): Promise<Organisation> {
+  const record = { _id: newId(), ...input, handle: input.name.toLowerCase(), created_at: new Date() };
+  const org = organisationOf(record);
+  await context.store.orgs.create([record], { session });
+  await audit(
+    context,
+    systemActor(org, 'operator'),
+    { action: 'org.created', subjects: [org.id], details: input },
+    session,
+  );
+  return org;
+}
+
+export async function createOrganisation(
+  context: Context,
+  input: z.infer<typeof NewOrganisation>,
+): Promise<Organisation> {
+  return unlessTaken(
+    transaction(context.store, (session) => insertOrganisation(context, input, session)),
+    `name: an organisation called "${input.name}" already exists`,
+  );
+}
+
+/** Entitlements are the operator's to change, so `products` is in no route's schema. */
+export async function changeOrganisation(
+  context: Context,
+  actor: Actor,
+  change: z.infer<typeof OrganisationChange> | { products: Product[] },
+): Promise<Organisation> {
+  demand(actor, 'administer');
+  await transaction(context.store, async (session) => {
+    await context.store.orgs.updateOne({ _id: actor.org.id }, setOrUnset(change), { session });
+    await audit(context, actor, { action: 'org.changed', subjects: [actor.org.id], details: change }, session);
+  });
+  return loadOrganisation(context, actor.org.id);
+}

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { may, type Actor } from '../rules/access.js';
+import { maskSecrets } from '../rules/secrets.js';
+import { mapStrings } from '../rules/text.js';
+
+export const Timestamp = z.iso.datetime();
+export const ActorView = z.object({
+  kind: z.enum(['user', 'key', 'system', 'scan']),
+  id: z.string(),
+  name: z.string(),
+});
+
+export function timestamp(date: Date | undefined): string | null {
+  return date?.toISOString() ?? null;
+}
+
+/** People paste secrets into justifications too, so what others read is masked whole. */
+export function maskedFor<T>(actor: Actor, view: T): T {
+  return may(actor, 'see_credentials') ? view : mapStrings(view, maskSecrets);
+}

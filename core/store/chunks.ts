@@ -1,0 +1,48 @@
+import { promisify } from 'node:util';
+import { deflateRaw, inflateRaw } from 'node:zlib';
+import type { ChunkRecord } from './models/scans.js';
+import { newId } from './schema.js';
+import { native, type Session, type Store } from './store.js';
+import type { Vault } from './vault.js';
+
+const deflate = promisify(deflateRaw);
+const inflate = promisify(inflateRaw);
+const ZLIB_BUFFER = 256 * 1024;
+
+export interface Piece {
+  part: number;
+  position: number;
+  bytes: Buffer;
+}
+
+/** One stream of a scan's temporary data. Reports hold credentials, so every piece is encrypted. */
+export class ChunkStream {
+  constructor(
+    private readonly database: { store: Store; vault: Vault },
+    private readonly address: Pick<ChunkRecord, 'org' | 'scan' | 'stream'>,
+  ) {}
+
+  /** Each piece must be well under MongoDB's 16 MiB. */
+  async write(pieces: Piece[], session?: Session): Promise<void> {
+    const { store, vault } = this.database;
+    const records = await Promise.all(
+      pieces.map(async ({ part, position, bytes }) => {
+        const data = vault.seal(this.address.org, await deflate(bytes, { level: 1 }));
+        return { _id: newId(), ...this.address, part, position, data, created_at: new Date() };
+      }),
+    );
+    if (records.length > 0) await native(store.chunks).insertMany(records, { session });
+  }
+
+  /** The pieces of the parts from `first` up to, but not including, `end`. */
+  async *read(first: number, end = first + 1): AsyncGenerator<Buffer> {
+    const { store, vault } = this.database;
+    const records = native(store.chunks).find(
+      { ...this.address, part: { $gte: first, $lt: end } },
+      { sort: { part: 1, position: 1 }, projection: { data: 1 }, batchSize: 64 },
+    );
+    for await (const { data } of records) {
+      yield await inflate(vault.unseal(this.address.org, data), { chunkSize: ZLIB_BUFFER });
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import type { Model } from 'mongoose';
+import { Refusal } from '../rules/refusal.js';
+import { isDuplicateKey, type Store } from './store.js';
+import { newKey, Vault } from './vault.js';
+
+const DEPLOYMENT = 'deployment';
+
+/** Must be safe to run twice and side by side: a start can be interrupted, and replicas start together. */
+export type Migration = (store: Store) => Promise<void>;
+
+/** The entry at index 0 takes version 1 to version 2, and so on. */
+const MIGRATIONS: Migration[] = [];
+export const FORMAT_VERSION = 1 + MIGRATIONS.length;
+
+async function requireTransactions({ connection }: Store): Promise<void> {
+  const hello = await connection.getClient().db().command({ hello: 1 });
+  if (!hello.setName && hello.msg !== 'isdbgrid') {
+    throw new Refusal('invalid', 'MONGODB_URI: must be a replica set, since a standalone server has no transactions.');
+  }
+}
+
+/** Brings the database to this release's format, and returns the vault for its data. */
+export async function prepareDatabase(store: Store, deploymentKey: Buffer, migrations = MIGRATIONS): Promise<Vault> {
+  await requireTransactions(store);
+  const current = 1 + migrations.length;
+  const wrapper = new Vault(deploymentKey);
+  const fresh = { format_version: current, data_key: wrapper.seal(DEPLOYMENT, newKey()) };
+  await store.deployment
+    .updateOne({ _id: DEPLOYMENT }, { $setOnInsert: fresh }, { upsert: true })
+    .catch((error: unknown) => {
+      if (!isDuplicateKey(error)) throw error;
+    });
+  const { format_version: stored, data_key } = await store.deployment.findById(DEPLOYMENT).lean().orFail();
+  if (stored > current) {
+    throw new Refusal(
+      'invalid',
+      `The database has format version ${stored}, and this release reads up to ${current}. Upgrade Fixpoint.`,
+    );
+  }
+  let dataKey: Buffer;
+  try {
+    dataKey = wrapper.unseal(DEPLOYMENT, data_key);
+  } catch {
+    throw new Refusal('invalid', 'FIXPOINT_ENCRYPTION_KEY: is not the key that this database was created with.');
+  }
+  for (const [index, migrate] of migrations.entries()) {
+    if (index + 1 < stored) continue;
+    await migrate(store);
+    await store.deployment.updateOne({ _id: DEPLOYMENT }, { $max: { format_version: index + 2 } });
+  }
+  await Promise.all(Object.values<Model<unknown>>(store.connection.models).map((model) => model.createIndexes()));
+  return new Vault(dataKey);
+}
+
+export async function isMigrated(store: Store): Promise<boolean> {
+  return (await store.deployment.exists({ _id: DEPLOYMENT, format_version: FORMAT_VERSION })) !== null;
+}

@@ -1,0 +1,116 @@
+import type { ActorRef } from '../../rules/access.js';
+import type { FindingDetails } from '../../rules/finding.js';
+import type { IdentityInputs, Marks } from '../../rules/identity/identity.js';
+import type { Standing } from '../../rules/lifecycle.js';
+import type { Severity } from '../../rules/vocabulary.js';
+import { Mixed, RequiredDate, RequiredText, tenantSchema, type TenantRecord } from '../schema.js';
+import type { Sealed } from '../vault.js';
+
+export interface FindingRecord extends TenantRecord {
+  config: string;
+  scope: string;
+  target?: string;
+  tool: string;
+
+  key: string;
+  marks: Marks;
+  identity: { version: number; inputs: IdentityInputs };
+
+  /** With secrets masked. */
+  details: FindingDetails;
+  recorded?: Sealed;
+  search: string;
+  /** Of the report's details, so that an unchanged finding is not written again. */
+  digest: string;
+  suppressed?: boolean;
+
+  standing: Standing;
+  /** Of the effective severity. */
+  rank: number;
+  severity_override?: { severity: Severity; reason: string; by: ActorRef; at: Date };
+  assignee?: string;
+  tags: string[];
+
+  first_scan: string;
+  first_seen: Date;
+  /** The scope's newest scan reported it. Then the scope's `seen_at` is its `last_seen`, which saves a write per scan. */
+  present: boolean;
+  last_seen: Date;
+  /** When a re-test last found it gone. */
+  gone_at?: Date;
+}
+
+export const findingSchema = tenantSchema<FindingRecord>('findings', {
+  config: RequiredText,
+  scope: RequiredText,
+  target: String,
+  tool: RequiredText,
+  key: RequiredText,
+  marks: Mixed,
+  identity: Mixed,
+  details: Mixed,
+  recorded: Mixed,
+  search: String,
+  digest: RequiredText,
+  suppressed: Boolean,
+  standing: Mixed,
+  rank: Number,
+  severity_override: Mixed,
+  assignee: String,
+  tags: [String],
+  first_scan: RequiredText,
+  first_seen: RequiredDate,
+  present: Boolean,
+  last_seen: RequiredDate,
+  gone_at: Date,
+})
+  .index({ org: 1, scope: 1, key: 1 })
+  .index({ org: 1, 'details.product': 1, 'standing.status': 1, rank: -1, _id: -1 })
+  .index({ org: 1, config: 1, 'standing.status': 1, rank: -1, _id: -1 })
+  .index(
+    { org: 1, 'standing.expires_at': 1 },
+    { partialFilterExpression: { 'standing.expires_at': { $exists: true } } },
+  );
+
+/** The findings that one tool reports to one config for one `target` parameter. A scan touches nothing else. */
+export interface ScopeRecord extends TenantRecord {
+  config: string;
+  tool: string;
+  /** When its newest scan ran. */
+  seen_at?: Date;
+  /** When its newest scan ran that could show a finding to be gone. */
+  complete_at?: Date;
+}
+
+export const scopeSchema = tenantSchema<ScopeRecord>('scopes', {
+  config: RequiredText,
+  tool: RequiredText,
+  seen_at: Date,
+  complete_at: Date,
+}).index({ org: 1, config: 1 });
+
+export const HISTORY_TYPES = ['created', 'status', 'severity', 'assignee', 'tags', 'moved'] as const;
+
+export interface HistoryRecord extends TenantRecord {
+  finding: string;
+  at: Date;
+  type: (typeof HISTORY_TYPES)[number];
+  actor: ActorRef;
+  from?: string;
+  to?: string;
+  cause?: string;
+  note?: string;
+  expires_at?: Date;
+}
+
+export const historySchema = tenantSchema<HistoryRecord>('finding_history', {
+  finding: RequiredText,
+  at: RequiredDate,
+  type: RequiredText,
+  actor: Mixed,
+  from: String,
+  to: String,
+  cause: String,
+  note: String,
+  expires_at: Date,
+}).index({ org: 1, finding: 1, at: -1, _id: -1 });

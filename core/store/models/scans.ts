@@ -1,0 +1,173 @@
+import type { ActorRef } from '../../rules/access.js';
+import type { Product, ScanPhase, ScanStatus, Severity } from '../../rules/vocabulary.js';
+import { Mixed, RequiredDate, RequiredText, tenantSchema, type TenantRecord } from '../schema.js';
+import type { Sealed } from '../vault.js';
+
+export const NO_COUNTS = {
+  records: 0,
+  reported: 0,
+  not_failing: 0,
+  skipped: 0,
+  retests: 0,
+  retests_skipped: 0,
+  findings: 0,
+  new: 0,
+  regressed: 0,
+  reopened: 0,
+  resolved: 0,
+  superseded: 0,
+};
+export type ScanCounts = typeof NO_COUNTS;
+
+/** What checking the whole report established. */
+export interface CheckedReport {
+  /** The stream of chunks that holds its findings. */
+  stream: string;
+  entries: number;
+  bytes: number;
+  has_code: boolean;
+  tools: string[];
+  /** Whether a finding's absence from the report shows it gone, outside these rules and files. */
+  closes: boolean;
+  uncovered_rules: string[];
+  uncovered_files: string[];
+}
+
+export interface ScanRecord extends TenantRecord {
+  config: string;
+  config_name: string;
+  /** Its place in the config's queue. An open step-by-step scan has none yet. */
+  sequence?: number;
+  status: ScanStatus;
+  phase: ScanPhase;
+  workflow_id: string;
+  by: ActorRef;
+
+  format?: string;
+  product?: Product;
+  /** Of its findings, once they are known. */
+  products: Product[];
+  target?: string;
+  partial: boolean;
+  ref?: string;
+  commit?: string;
+  /** It scanned another branch, so it changes no finding. */
+  compare_only: boolean;
+  /** Set for a step-by-step scan. */
+  steps?: number;
+  bytes: number;
+  idempotency?: { key: string; request: string };
+
+  checked?: CheckedReport;
+  batches?: number;
+  progress: { done: number; total: number };
+  counts: ScanCounts;
+  skipped: { at: string; reason: string }[];
+  notes: string[];
+  error?: string;
+
+  scanned_at: Date;
+  created_at: Date;
+  /** When it last received a step, or was queued. */
+  touched_at: Date;
+  started_at?: Date;
+  finished_at?: Date;
+}
+
+export const scanSchema = tenantSchema<ScanRecord>('scans', {
+  config: RequiredText,
+  config_name: RequiredText,
+  sequence: Number,
+  status: RequiredText,
+  phase: RequiredText,
+  workflow_id: RequiredText,
+  by: Mixed,
+  format: String,
+  product: String,
+  products: [String],
+  target: String,
+  partial: Boolean,
+  ref: String,
+  commit: String,
+  compare_only: Boolean,
+  steps: Number,
+  bytes: Number,
+  idempotency: Mixed,
+  checked: Mixed,
+  batches: Number,
+  progress: Mixed,
+  counts: Mixed,
+  skipped: Mixed,
+  notes: [String],
+  error: String,
+  scanned_at: RequiredDate,
+  created_at: RequiredDate,
+  touched_at: RequiredDate,
+  started_at: Date,
+  finished_at: Date,
+})
+  .index({ org: 1, created_at: -1 })
+  .index({ org: 1, config: 1, created_at: -1 })
+  .index({ org: 1, products: 1, created_at: -1 })
+  .index({ org: 1, status: 1, config: 1, sequence: 1 })
+  .index(
+    { org: 1, config: 1, 'idempotency.key': 1 },
+    { unique: true, partialFilterExpression: { 'idempotency.key': { $exists: true } } },
+  );
+
+/** A compressed, encrypted piece of an upload or of the findings read from it. Deleted when its scan ends. */
+export interface ChunkRecord extends TenantRecord {
+  scan: string;
+  stream: string;
+  part: number;
+  position: number;
+  data: Sealed;
+  created_at: Date;
+}
+
+export const chunkSchema = tenantSchema<ChunkRecord>('scan_chunks', {
+  scan: RequiredText,
+  stream: RequiredText,
+  part: Number,
+  position: Number,
+  data: Mixed,
+  created_at: RequiredDate,
+}).index({ org: 1, scan: 1, stream: 1, part: 1, position: 1 }, { unique: true });
+
+/** Committed with a batch's changes. Its id names the batch, so no batch can commit twice. */
+export interface BatchRecord extends TenantRecord {
+  scan: string;
+  counts: Partial<ScanCounts>;
+}
+
+export const batchSchema = tenantSchema<BatchRecord>('scan_batches', { scan: RequiredText, counts: Mixed }).index({
+  org: 1,
+  scan: 1,
+});
+
+/** A finding that a compare-only scan would add or bring back. */
+export interface AdditionRecord extends TenantRecord {
+  scan: string;
+  change: 'new' | 'regressed' | 'reopened';
+  finding?: string;
+  product: Product;
+  severity: Severity;
+  title: string;
+  category: string;
+  resource: string;
+  line?: number;
+  cve_id?: string;
+}
+
+export const additionSchema = tenantSchema<AdditionRecord>('scan_additions', {
+  scan: RequiredText,
+  change: RequiredText,
+  finding: String,
+  product: RequiredText,
+  severity: RequiredText,
+  title: String,
+  category: String,
+  resource: String,
+  line: Number,
+  cve_id: String,
+}).index({ org: 1, scan: 1, _id: 1 });

@@ -1,0 +1,104 @@
+import {
+  KEY_TYPES,
+  ROLES,
+  type KeyType,
+  type Product,
+  type Role,
+  type Severity,
+  type Surface,
+} from '../../rules/vocabulary.js';
+import {
+  OptionalTextList,
+  recordSchema,
+  RequiredDate,
+  RequiredText,
+  tenantSchema,
+  type TenantRecord,
+} from '../schema.js';
+
+export interface OrgRecord {
+  _id: string;
+  name: string;
+  /** The name in lower case. */
+  handle: string;
+  products: Product[];
+  approver_required_from?: Severity;
+  /** Raised by changes that must not run side by side, so that one of them conflicts and is tried again. */
+  revision?: number;
+  created_at: Date;
+}
+
+export const orgSchema = recordSchema<OrgRecord>('orgs', {
+  name: RequiredText,
+  handle: RequiredText,
+  products: [String],
+  approver_required_from: String,
+  revision: Number,
+  created_at: RequiredDate,
+}).index({ handle: 1 }, { unique: true });
+
+export interface UserRecord extends TenantRecord {
+  email: string;
+  name?: string;
+  role: Role;
+  password_hash: string;
+  must_change_password: boolean;
+  disabled: boolean;
+  created_at: Date;
+}
+
+export const userSchema = tenantSchema<UserRecord>('users', {
+  email: RequiredText,
+  name: String,
+  role: { ...RequiredText, enum: ROLES },
+  password_hash: RequiredText,
+  must_change_password: Boolean,
+  disabled: Boolean,
+  created_at: RequiredDate,
+})
+  .index({ org: 1, email: 1 }, { unique: true })
+  .index({ email: 1 });
+
+/** Its id is the hash of the cookie. */
+export interface SessionRecord extends TenantRecord {
+  user: string;
+  expires_at: Date;
+}
+
+export const sessionSchema = tenantSchema<SessionRecord>('sessions', { user: RequiredText, expires_at: RequiredDate })
+  .index({ org: 1, user: 1 })
+  .index({ expires_at: 1 }, { expireAfterSeconds: 0 });
+
+export interface KeyRecord extends TenantRecord {
+  name: string;
+  hash: string;
+  /** The key's first characters, for telling keys apart. */
+  prefix: string;
+  region: string;
+  type: KeyType;
+  /** A user's id. Absent when the operator made the key before the organisation had an admin. */
+  owner?: string;
+  surfaces: Surface[];
+  configs?: string[];
+  created_at: Date;
+  expires_at?: Date;
+  last_used_at?: Date;
+  revoked_at?: Date;
+}
+
+export const keySchema = tenantSchema<KeyRecord>('api_keys', {
+  name: RequiredText,
+  hash: RequiredText,
+  prefix: RequiredText,
+  region: RequiredText,
+  type: { ...RequiredText, enum: KEY_TYPES },
+  owner: String,
+  surfaces: [String],
+  configs: OptionalTextList,
+  created_at: RequiredDate,
+  expires_at: Date,
+  last_used_at: Date,
+  revoked_at: Date,
+})
+  .index({ org: 1, _id: -1 })
+  .index({ hash: 1 }, { unique: true });

@@ -1,0 +1,95 @@
+import mongoose, { type ClientSession, type Connection, type Model, type Schema } from 'mongoose';
+import { auditSchema } from './models/audit.js';
+import { configSchema, targetSchema } from './models/catalogue.js';
+import { deploymentSchema, outboxSchema, rateLimitSchema } from './models/deployment.js';
+import { findingSchema, historySchema, scopeSchema } from './models/findings.js';
+import { additionSchema, batchSchema, chunkSchema, scanSchema } from './models/scans.js';
+import { keySchema, orgSchema, sessionSchema, userSchema } from './models/tenancy.js';
+
+const SCHEMAS = {
+  deployment: deploymentSchema,
+  outbox: outboxSchema,
+  rateLimits: rateLimitSchema,
+  orgs: orgSchema,
+  users: userSchema,
+  sessions: sessionSchema,
+  keys: keySchema,
+  audit: auditSchema,
+  targets: targetSchema,
+  configs: configSchema,
+  findings: findingSchema,
+  scopes: scopeSchema,
+  history: historySchema,
+  scans: scanSchema,
+  chunks: chunkSchema,
+  batches: batchSchema,
+  additions: additionSchema,
+};
+
+type Models = { [Name in keyof typeof SCHEMAS]: (typeof SCHEMAS)[Name] extends Schema<infer T> ? Model<T> : never };
+export type Store = Models & { connection: Connection };
+export type Session = ClientSession;
+
+export async function openStore(uri: string): Promise<Store> {
+  const namesDatabase = /^[^/]+\/\/[^/]+\/[^?]/.test(uri);
+  const connection = await mongoose
+    .createConnection(uri, {
+      dbName: namesDatabase ? undefined : 'fixpoint',
+      autoIndex: false,
+      autoCreate: false,
+      bufferCommands: false,
+      ignoreUndefined: true,
+      serverSelectionTimeoutMS: 5000,
+    })
+    .asPromise();
+  const models = Object.entries(SCHEMAS).map(([name, schema]) => [name, connection.model(name, schema as Schema)]);
+  return { ...(Object.fromEntries(models) as Models), connection };
+}
+
+/** Runs `work` again after a write conflict, so it must have no effect outside the session. */
+export async function transaction<T>({ connection }: Store, work: (session: Session) => Promise<T>): Promise<T> {
+  return connection
+    .getClient()
+    .withSession((session) =>
+      session.withTransaction(work, {
+        readConcern: { level: 'snapshot' },
+        writeConcern: new mongoose.mongo.WriteConcern('majority'),
+      }),
+    );
+}
+
+/** The driver's own collection, for bulk work where casting each document would cost more than storing it. */
+export function native<T extends { _id: string }>(model: Model<T>): mongoose.mongo.Collection<T> {
+  return model.db.getClient().db(model.db.name).collection<T>(model.collection.name);
+}
+
+/** An update that sets the given fields and removes those given as null. */
+export function setOrUnset(fields: Record<string, unknown>): {
+  $set: Record<string, unknown>;
+  $unset: Record<string, 1>;
+} {
+  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return {
+    $set: Object.fromEntries(entries.filter(([, value]) => value !== null)),
+    $unset: Object.fromEntries(entries.filter(([, value]) => value === null).map(([name]) => [name, 1])),
+  };
+}
+
+export function isDuplicateKey(error: unknown): boolean {
+  return error instanceof mongoose.mongo.MongoServerError && error.code === 11000;
+}
+
+const PASSING_CODES = new Set([91, 189, 10107, 11600, 11602, 13435, 13436]);
+
+/** MongoDB is down, shutting down or between primaries. */
+export function isDatabaseOutage(error: unknown): boolean {
+  if (error instanceof mongoose.mongo.MongoServerError) return PASSING_CODES.has(Number(error.code));
+  return (
+    error instanceof Error &&
+    /^Mongo.*(Network|ServerSelection|NotConnected|Closed|Cleared)|^PoolCleared/.test(error.name)
+  );
+}
+
+export function isDatabaseError(error: unknown): boolean {
+  return error instanceof mongoose.mongo.MongoError || isDatabaseOutage(error);
+}

@@ -1,0 +1,55 @@
+import {
+  createCipheriv,
+  createDecipheriv,
+  createSecretKey,
+  hash,
+  hkdfSync,
+  randomBytes,
+  randomFillSync,
+  type KeyObject,
+} from 'node:crypto';
+import mongoose from 'mongoose';
+
+export type Sealed = mongoose.mongo.Binary;
+
+const FORMAT = 1;
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+export function newKey(): Buffer {
+  return randomBytes(32);
+}
+
+/** Encryption (AES-256-GCM) and keyed hashing, each under its own key derived from one secret. */
+export class Vault {
+  private readonly cipherKey: KeyObject;
+  private readonly digestKey: string;
+
+  constructor(secret: Buffer) {
+    const derive = (purpose: string): Buffer => Buffer.from(hkdfSync('sha256', secret, '', purpose, 32));
+    this.cipherKey = createSecretKey(derive('fixpoint cipher'));
+    this.digestKey = derive('fixpoint digest').toString('base64');
+  }
+
+  /** `owner` is authenticated with the data, so sealed data cannot be moved to another organisation. */
+  seal(owner: string, plain: Buffer | string): Sealed {
+    const header = randomFillSync(Buffer.allocUnsafe(1 + NONCE_BYTES));
+    header[0] = FORMAT;
+    const cipher = createCipheriv('aes-256-gcm', this.cipherKey, header.subarray(1)).setAAD(Buffer.from(owner));
+    return new mongoose.mongo.Binary(
+      Buffer.concat([header, cipher.update(plain), cipher.final(), cipher.getAuthTag()]),
+    );
+  }
+
+  unseal(owner: string, sealed: Sealed): Buffer {
+    const bytes = sealed.value();
+    const decipher = createDecipheriv('aes-256-gcm', this.cipherKey, bytes.subarray(1, 1 + NONCE_BYTES));
+    decipher.setAAD(Buffer.from(owner)).setAuthTag(bytes.subarray(-TAG_BYTES));
+    return Buffer.concat([decipher.update(bytes.subarray(1 + NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
+  }
+
+  /** 128 bits in hexadecimal. Cutting SHA-256 short rules out length extension, and one call is much faster than HMAC. */
+  digest(owner: string, text: string): string {
+    return hash('sha256', `${this.digestKey}${owner}:${text}`).slice(0, 32);
+  }
+}
