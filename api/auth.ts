@@ -1,0 +1,46 @@
+import { parse as parseCookies } from 'cookie';
+import type { CookieOptions, Request } from 'express';
+import type { Actor } from '../core/rules/access.js';
+import { Refusal } from '../core/rules/refusal.js';
+import { authenticateKey, spendKeyAllowance } from '../core/services/tenancy/keys.js';
+import { authenticateSession, demandCsrfToken } from '../core/services/tenancy/sessions.js';
+import type { Backend } from './backend.js';
+
+export const SESSION_COOKIE = 'fixpoint_session';
+const LOOPBACK_HOSTS = ['localhost', '127.0.0.1', '[::1]'];
+
+export function cookieOptions({ publicUrl }: Backend): CookieOptions {
+  return { httpOnly: true, sameSite: 'lax', secure: publicUrl.startsWith('https:'), path: '/' };
+}
+
+export function bearerToken(request: Request): string {
+  const token = /^Bearer +(\S+)$/i.exec(request.get('Authorization') ?? '')?.[1];
+  if (!token) throw new Refusal('unauthenticated', 'Send an API key as "Authorization: Bearer KEY".');
+  return token;
+}
+
+/** Browsers name the page behind a request, and programs send no `Origin` at all. */
+export function demandOwnOrigin({ publicUrl }: Backend, request: Request): void {
+  const origin = request.get('Origin');
+  const own = new URL(publicUrl);
+  const aliases = LOOPBACK_HOSTS.includes(own.hostname) ? LOOPBACK_HOSTS : [own.hostname];
+  if (origin !== undefined && !aliases.some((host) => origin === own.origin.replace(own.hostname, host))) {
+    throw new Refusal('forbidden', `Origin: must be ${own.origin}, which FIXPOINT_PUBLIC_URL sets`);
+  }
+}
+
+export async function authenticate(backend: Backend, request: Request): Promise<Actor> {
+  const { context } = backend;
+  const cookie = parseCookies(request.get('Cookie') ?? '')[SESSION_COOKIE];
+  if (!cookie || request.get('Authorization') !== undefined) {
+    const key = await authenticateKey(context, bearerToken(request));
+    await spendKeyAllowance(context, key);
+    return key;
+  }
+  const user = await authenticateSession(context, cookie);
+  if (request.method !== 'GET' && request.method !== 'HEAD') {
+    demandOwnOrigin(backend, request);
+    demandCsrfToken(context, user, request.get('X-CSRF-Token'));
+  }
+  return user;
+}

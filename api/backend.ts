@@ -1,0 +1,13 @@
+import type { Context } from '../core/services/context.js';
+import type { Temporal } from '../infra/temporal.js';
+
+/** What the HTTP layer is given. */
+export interface Backend {
+  context: Context;
+  /** The same data through the database user that cannot write. */
+  reader: Context;
+  temporal: Temporal;
+  publicUrl: string;
+  /** How many proxies in front of us may say where a request came from. */
+  trustedProxies: number;
+}

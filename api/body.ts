@@ -1,0 +1,28 @@
+import { buffer } from 'node:stream/consumers';
+import type { Request } from 'express';
+import { ValueScanner } from '../core/formats/reading/json-cursor.js';
+import { decodedSource, textOf, withinSizeLimit } from '../core/formats/reading/source.js';
+import { describeBytes, LIMITS } from '../core/rules/limits.js';
+import { Refusal } from '../core/rules/refusal.js';
+
+/** The body as a stream. Giving up on it leaves the connection open, so that the caller can still be told why. */
+export function rawBody(request: Request, limit: number): AsyncIterable<Buffer> {
+  if (Number(request.get('Content-Length')) > limit) {
+    throw new Refusal('too_large', `The body is larger than ${describeBytes(limit)}.`);
+  }
+  return withinSizeLimit(request.iterator({ destroyOnReturn: false }), limit);
+}
+
+/** Read like a report, so that a file saved as UTF-16 or with a byte order mark works as a body too. */
+export async function jsonBody(request: Request): Promise<unknown> {
+  const bytes = await buffer(decodedSource(() => rawBody(request, LIMITS.jsonBodyBytes), LIMITS.jsonBodyBytes)());
+  const text = textOf(bytes).trim();
+  if (text === '') return {};
+  // Scanned only for its nesting limit.
+  new ValueScanner(0).scan(Buffer.from(text), 0);
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Refusal('invalid', 'The body is not valid JSON.');
+  }
+}

@@ -1,0 +1,64 @@
+import { Router, type Request, type Response } from 'express';
+import { z } from 'zod';
+import { demandSurface } from '../../core/rules/access.js';
+import { messageOf, Refusal } from '../../core/rules/refusal.js';
+import { authenticateKey, spendKeyAllowance } from '../../core/services/tenancy/keys.js';
+import { bearerToken, demandOwnOrigin } from '../auth.js';
+import type { Backend } from '../backend.js';
+import { jsonBody } from '../body.js';
+import { sendProblem } from '../problems.js';
+import { auditCall, outcomeOf } from './registry.js';
+import { serveWithSdk } from './sdk-adapter.js';
+
+const MAX_BATCH = 20;
+const PARSE_ERROR = -32700;
+
+/** Loose on purpose: a call that is too malformed for the SDK is audited all the same. */
+const ToolCall = z.object({
+  method: z.literal('tools/call'),
+  id: z.union([z.string(), z.number()]).optional().catch(undefined),
+  params: z.object({ name: z.unknown().optional(), arguments: z.unknown().optional() }).catch({}),
+});
+
+async function serve(backend: Backend, request: Request, response: Response): Promise<void> {
+  const { context } = backend;
+  const actor = await authenticateKey(context, bearerToken(request));
+  const body = await jsonBody(request).catch((error: unknown) => {
+    if (error instanceof Refusal) return error;
+    throw error;
+  });
+  const messages = [body].flat();
+  const calls = messages.slice(0, MAX_BATCH).flatMap((message) => ToolCall.safeParse(message).data ?? []);
+  try {
+    // Each call in a batch counts, or batching would be a way around the rate limit.
+    for (let spent = 0; spent < Math.max(1, calls.length); spent += 1) await spendKeyAllowance(context, actor);
+    demandSurface(actor, ['mcp']);
+    if (messages.length > MAX_BATCH) throw new Refusal('too_large', `A batch holds at most ${MAX_BATCH} messages.`);
+  } catch (error) {
+    if (error instanceof Refusal)
+      for (const { params } of calls) await auditCall(backend, actor, params, outcomeOf(error), messageOf(error));
+    throw error;
+  }
+  if (body instanceof Refusal) {
+    if (body.kind !== 'invalid') throw body;
+    response.status(400).json({ jsonrpc: '2.0', id: null, error: { code: PARSE_ERROR, message: body.message } });
+    return;
+  }
+  const handled = await serveWithSdk(backend, actor, request, response, body);
+  for (const { id, params } of calls) {
+    if (id === undefined || !handled.has(id))
+      await auditCall(backend, actor, params, 'invalid', 'The request broke the protocol.');
+  }
+}
+
+export function mcpRouter(backend: Backend): Router {
+  return Router()
+    .use((request, _response, next) => {
+      demandOwnOrigin(backend, request);
+      next();
+    })
+    .post('/', (request, response) => serve(backend, request, response))
+    .all('/', (_request, response) =>
+      sendProblem(response.set('Allow', 'POST'), 405, 'This MCP endpoint is stateless and takes only POST.'),
+    );
+}

@@ -1,0 +1,22 @@
+import type { z } from 'zod';
+import type { KeyActor } from '../../core/rules/access.js';
+import type { Context } from '../../core/services/context.js';
+
+/** A tool is data and one call into the services. The registry adds authorisation, the firewall and the audit. */
+export interface Tool<Input = unknown, Output extends object = object> {
+  name: string;
+  title: string;
+  description: string;
+  access: 'read';
+  input: z.ZodType<Input>;
+  /** Only the fields it lists reach the model. */
+  output: z.ZodType<Output>;
+  /** The longest text in a result, after masking. */
+  textLimit: number;
+  /** A read tool's context is the one that cannot write. */
+  run: (input: Input, call: { context: Context; actor: KeyActor }) => Promise<Output>;
+}
+
+export function defineTool<Input, Output extends object>(tool: Tool<Input, Output>): Tool {
+  return tool as unknown as Tool;
+}

@@ -1,0 +1,23 @@
+import { FindingDetail } from '../../../core/services/findings/schemas.js';
+import { defineTool } from '../tool.js';
+import { addressedFinding, FindingAddress } from './parameters.js';
+
+const HISTORY_ENTRIES = 20;
+
+export const findingGet = defineTool({
+  name: 'svc_finding_get',
+  title: 'Read a finding',
+  description:
+    'One finding in full: description, why it has its severity, request, response excerpt, narrative, remediation and recent history.',
+  access: 'read',
+  input: FindingAddress,
+  // No ready command: an assistant with a shell should not be handed a live attack to run.
+  output: FindingDetail.omit({ curl: true, masked: true }).extend({
+    history: FindingDetail.shape.history.describe('The newest entries, oldest first'),
+  }),
+  textLimit: 4000,
+  async run(address, { context, actor }) {
+    const finding = await addressedFinding(context, actor, address);
+    return { ...finding, history: finding.history.slice(-HISTORY_ENTRIES) };
+  },
+});

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { anyCase } from '../../../core/rules/input.js';
+import {
+  findingTotals,
+  groupFindings,
+  GROUPINGS,
+  GroupView,
+  TotalsView,
+} from '../../../core/services/findings/counts.js';
+import { pageSchema } from '../../../core/services/paging.js';
+import { defineTool } from '../tool.js';
+import { CodeFindingType, Hint, ProductParameter, productScope } from './parameters.js';
+
+const LARGEST_GROUPS = 30;
+
+export const findingsSummary = defineTool({
+  name: 'svc_findings_summary',
+  title: 'Count findings',
+  description:
+    "Count one product's findings and affected resources, by severity and state. Muted findings are left out; open_by_severity is what still needs work.",
+  access: 'read',
+  input: z.strictObject({
+    product: ProductParameter,
+    finding_type: CodeFindingType,
+    group_by: anyCase(GROUPINGS).optional().describe(`Adds the ${LARGEST_GROUPS} largest groups`),
+  }),
+  output: TotalsView.extend({ groups: pageSchema(GroupView).optional(), hint: Hint }),
+  textLimit: 200,
+  async run({ product, finding_type, group_by }, { context, actor }) {
+    // Grouping by type is a question about all types, so the default for code does not apply.
+    const { filter, hint } =
+      group_by === 'finding_type' && !finding_type
+        ? { filter: { product: [product] } }
+        : productScope(product, finding_type);
+    const [totals, groups] = await Promise.all([
+      findingTotals(context, actor, filter),
+      group_by && groupFindings(context, actor, { ...filter, group_by, limit: LARGEST_GROUPS, offset: 0 }),
+    ]);
+    return { ...totals, groups, hint };
+  },
+});

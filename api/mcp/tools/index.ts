@@ -1,0 +1,9 @@
+import type { Tool } from '../tool.js';
+import { findingGet } from './finding-get.js';
+import { findingsSearch } from './findings-search.js';
+import { findingsSummary } from './findings-summary.js';
+import { getRemediation } from './get-remediation.js';
+import { scanStatus } from './scan-status.js';
+
+/** Listed in this order. */
+export const TOOLS: Tool[] = [findingsSearch, findingGet, findingsSummary, getRemediation, scanStatus];

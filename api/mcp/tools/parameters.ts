@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { demandProduct, type Actor } from '../../../core/rules/access.js';
+import { anyCase } from '../../../core/rules/input.js';
+import { Refusal } from '../../../core/rules/refusal.js';
+import { PRODUCTS, type Product } from '../../../core/rules/vocabulary.js';
+import type { Context } from '../../../core/services/context.js';
+import { getFinding } from '../../../core/services/findings/read.js';
+import type { FindingDetail } from '../../../core/services/findings/schemas.js';
+
+const CODE_TYPES = ['sca', 'sast', 'secret', 'iac'];
+
+export const ProductParameter = anyCase(PRODUCTS);
+export const FindingType = z.string().trim().toLowerCase().max(40).optional();
+export const CodeFindingType = FindingType.describe('For product code: sca (default), sast, secret or iac');
+export const Hint = z.string().optional();
+
+export const FindingAddress = z.strictObject({
+  product: ProductParameter,
+  finding_type: FindingType,
+  id: z.string().trim().max(100),
+});
+
+/** One of `values`, or several as a list or separated by commas. */
+export function oneOrMore<const T extends readonly [string, ...string[]]>(values: T): z.ZodType<T[number][]> {
+  const one = anyCase(values);
+  return z
+    .preprocess(
+      (value) => (typeof value === 'string' && value.includes(',') ? value.split(',') : value),
+      z.union([one, z.array(one).min(1)], { error: `must be one or more of ${values.join(', ')}` }),
+    )
+    .transform((value) => [value].flat());
+}
+
+/** The filter for a product and type, and a hint when the default for code has narrowed it. */
+export function productScope(
+  product: Product,
+  type: string | undefined,
+): { filter: { product: Product[]; finding_type?: string[] }; hint?: string } {
+  if (product !== 'code') return { filter: { product: [product], finding_type: type ? [type] : undefined } };
+  if (type && !CODE_TYPES.includes(type))
+    throw new Refusal('invalid', `finding_type: for code it must be one of ${CODE_TYPES.join(', ')}`);
+  const hint = type
+    ? undefined
+    : 'Only sca findings are covered. Set finding_type to sast, secret or iac for the others.';
+  return { filter: { product: [product], finding_type: [type || 'sca'] }, hint };
+}
+
+/** Ids are unique, so `finding_type` is only checked when it is given. */
+export async function addressedFinding(
+  context: Context,
+  actor: Actor,
+  { product, finding_type, id }: z.infer<typeof FindingAddress>,
+): Promise<FindingDetail> {
+  demandProduct(actor, product);
+  const finding = await getFinding(context, actor, id);
+  if (finding.product !== product || (finding_type && finding.finding_type !== finding_type)) {
+    throw new Refusal(
+      'not_found',
+      `That finding has product ${finding.product} and finding_type ${finding.finding_type}.`,
+    );
+  }
+  return finding;
+}

@@ -1,0 +1,46 @@
+import { randomUUID } from 'node:crypto';
+import { STATUS_CODES } from 'node:http';
+import type { ErrorRequestHandler, Response } from 'express';
+import { z } from 'zod';
+import { Refusal, type RefusalKind } from '../core/rules/refusal.js';
+import { isDatabaseOutage } from '../core/services/context.js';
+import { log } from '../infra/log.js';
+
+export const Problem = z.object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() });
+
+const STATUS_OF: Record<RefusalKind, number> = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  rate_limited: 429,
+};
+
+export function sendProblem(response: Response, status: number, detail: string): void {
+  const problem = { type: 'about:blank', title: STATUS_CODES[status], status, detail };
+  response.status(status).type('application/problem+json').json(problem);
+}
+
+/** What a caller may be told about an error. Our own faults get a reference into the log, never their message. */
+export function explain(error: unknown): { status: number; detail: string } {
+  if (error instanceof Refusal) return { status: STATUS_OF[error.kind], detail: error.message };
+  if (error instanceof URIError) return { status: 400, detail: 'The path holds a broken percent-encoding.' };
+  if (isDatabaseOutage(error)) return { status: 503, detail: 'The database cannot be reached. Try again shortly.' };
+  const reference = randomUUID();
+  log.error({ err: error, reference }, 'A request failed.');
+  return { status: 500, detail: `An internal error occurred. The server's log has it under ${reference}.` };
+}
+
+export const problemHandler: ErrorRequestHandler = (error: unknown, request, response, next) => {
+  if (request.socket.destroyed) return;
+  if (response.headersSent) return next(error);
+  const { status, detail } = explain(error);
+  if (status === 401) response.set('WWW-Authenticate', 'Bearer error="invalid_token"');
+  if (status === 503) response.set('Retry-After', '5');
+  // Otherwise Node would read the rest of an oversized upload just to keep the connection.
+  if (status === 413 && !request.complete) response.set('Connection', 'close');
+  if (error instanceof Refusal && error.retryAfterSeconds) response.set('Retry-After', String(error.retryAfterSeconds));
+  sendProblem(response, status, detail);
+};

@@ -1,0 +1,52 @@
+import type { Request, Response } from 'express';
+import type { z } from 'zod';
+import type { Actor } from '../../core/rules/access.js';
+import type { Surface } from '../../core/rules/vocabulary.js';
+import type { Context } from '../../core/services/context.js';
+import type { Backend } from '../backend.js';
+
+export const API_ROOT = '/api/v1';
+
+/** Who may call: anyone, only signed-in people, or those and also keys with one of these surfaces. */
+export type Access = 'anyone' | 'people' | readonly Surface[];
+
+export interface Call<Query, Body> {
+  context: Context;
+  backend: Backend;
+  /** The path's one variable part, if it has one. */
+  id: string;
+  query: Query;
+  body: Body;
+  request: Request;
+  response: Response;
+}
+
+/** One description of a route serves the router, the validation and the OpenAPI document. */
+export interface Route<Query = unknown, Body = unknown, Result = unknown, Who extends Access = Access> {
+  name: string;
+  method: 'get' | 'post' | 'patch' | 'delete';
+  path: string;
+  summary: string;
+  access: Who;
+  query?: z.ZodType<Query>;
+  body?: z.ZodType<Body>;
+  /** Describes a body that the handler reads as a stream. */
+  stream?: { description: string; schema?: z.ZodType };
+  idempotent?: boolean;
+  /** Still open to someone who has to change their password first. */
+  duringPasswordChange?: boolean;
+  status?: number;
+  /** Only the fields it lists leave the server. Without it, the answer is 204. */
+  result?: z.ZodType<Result>;
+  handle: (call: Call<Query, Body> & { actor: Who extends 'anyone' ? undefined : Actor }) => Promise<Result>;
+}
+
+export function route<Query, Body, Result, const Who extends Access>(
+  definition: Route<Query, Body, Result, Who>,
+): Route {
+  return definition as unknown as Route;
+}
+
+export const REST = ['rest'] as const;
+export const INGEST = ['ingest'] as const;
+export const REST_OR_INGEST = ['rest', 'ingest'] as const;

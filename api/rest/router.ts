@@ -1,0 +1,64 @@
+import { Router, type Request, type Response } from 'express';
+import { z } from 'zod';
+import { demandSurface, type Actor } from '../../core/rules/access.js';
+import { groupBy } from '../../core/rules/identity/pairing.js';
+import { parseInput } from '../../core/rules/input.js';
+import { Refusal } from '../../core/rules/refusal.js';
+import { audit } from '../../core/services/audit.js';
+import { authenticate, demandOwnOrigin } from '../auth.js';
+import type { Backend } from '../backend.js';
+import { jsonBody } from '../body.js';
+import { sendProblem } from '../problems.js';
+import { API_ROOT, type Route } from './route.js';
+
+const NO_QUERY = z.strictObject({});
+
+function admit({ access, duringPasswordChange }: Route, actor: Actor): void {
+  if (actor.kind === 'user' && actor.must_change_password && !duringPasswordChange) {
+    throw new Refusal('forbidden', `Choose your own password first: POST ${API_ROOT}/session/password.`);
+  }
+  if (typeof access !== 'string') demandSurface(actor, access);
+  else if (actor.kind === 'key') throw new Refusal('forbidden', 'This is for a signed-in person, not an API key.');
+}
+
+/** "?severity=" means no filter, as it does when a form or a script leaves a value empty. */
+function givenQuery({ query }: Request): object {
+  return Object.fromEntries(Object.entries(query).filter(([, value]) => value !== ''));
+}
+
+async function serve(backend: Backend, route: Route, request: Request, response: Response): Promise<void> {
+  const { context } = backend;
+  if (route.access === 'anyone') demandOwnOrigin(backend, request);
+  const actor = route.access === 'anyone' ? undefined : await authenticate(backend, request);
+  try {
+    if (actor) admit(route, actor);
+    const query = parseInput(route.query ?? NO_QUERY, givenQuery(request));
+    const body = route.body && parseInput(route.body, await jsonBody(request));
+    const [id = ''] = Object.values(request.params).flat();
+    const result = await route.handle({ context, backend, actor, id, query, body, request, response });
+    if (route.result) response.status(route.status ?? 200).json(route.result.parse(result));
+    else response.status(204).end();
+  } catch (error) {
+    if (actor && error instanceof Refusal && error.kind === 'forbidden') {
+      await audit(context, actor, {
+        action: 'request.denied',
+        outcome: 'denied',
+        details: { route: route.name, reason: error.message },
+      });
+    }
+    throw error;
+  }
+}
+
+export function restRouter(backend: Backend, routes: Route[]): Router {
+  const router = Router();
+  for (const [path, siblings] of groupBy(routes, ({ path }) => [path])) {
+    const allowed = siblings.map(({ method }) => method.toUpperCase()).join(', ');
+    for (const route of siblings)
+      router[route.method](path, (request, response) => serve(backend, route, request, response));
+    router.all(path, (_request, response) =>
+      sendProblem(response.set('Allow', allowed), 405, `This route takes ${allowed}.`),
+    );
+  }
+  return router;
+}

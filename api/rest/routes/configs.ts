@@ -1,0 +1,67 @@
+import {
+  changeConfig,
+  ConfigChange,
+  ConfigQuery,
+  ConfigView,
+  createConfig,
+  getConfig,
+  listConfigs,
+  NewConfig,
+} from '../../../core/services/configs.js';
+import { dueRetests, RetestQuery } from '../../../core/services/findings/read.js';
+import { FindingDetail } from '../../../core/services/findings/schemas.js';
+import { pageSchema } from '../../../core/services/paging.js';
+import { REST, REST_OR_INGEST, route } from '../route.js';
+
+export const configRoutes = [
+  route({
+    name: 'listConfigs',
+    method: 'get',
+    path: '/configs',
+    access: REST,
+    summary: 'List scan configs',
+    query: ConfigQuery,
+    result: pageSchema(ConfigView),
+    handle: ({ context, actor, query }) => listConfigs(context, actor, query),
+  }),
+  route({
+    name: 'createConfig',
+    method: 'post',
+    path: '/configs',
+    access: REST,
+    summary: 'Create a scan config ahead of its first scan',
+    body: NewConfig,
+    status: 201,
+    result: ConfigView,
+    handle: ({ context, actor, body }) => createConfig(context, actor, body),
+  }),
+  route({
+    name: 'getConfig',
+    method: 'get',
+    path: '/configs/:name',
+    access: REST,
+    summary: 'Read a scan config',
+    result: ConfigView,
+    handle: ({ context, actor, id }) => getConfig(context, actor, id),
+  }),
+  route({
+    name: 'changeConfig',
+    method: 'patch',
+    path: '/configs/:name',
+    access: REST,
+    summary: 'Change, archive or restore a scan config',
+    body: ConfigChange,
+    result: ConfigView,
+    handle: ({ context, actor, id, body }) => changeConfig(context, actor, id, body),
+  }),
+  route({
+    name: 'listDueRetests',
+    method: 'get',
+    path: '/configs/:name/retests',
+    access: REST_OR_INGEST,
+    summary: "List the agent's findings that are due a re-test",
+    query: RetestQuery,
+    result: pageSchema(FindingDetail),
+    handle: ({ context, actor, id, query }) => dueRetests(context, actor, id, query),
+  }),
+];

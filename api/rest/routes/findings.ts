@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import {
+  findingTotals,
+  groupFindings,
+  GroupQuery,
+  GroupView,
+  TotalsView,
+} from '../../../core/services/findings/counts.js';
+import { FindingFilter } from '../../../core/services/findings/filter.js';
+import { FindingSearch, getFinding, getHistory, searchFindings } from '../../../core/services/findings/read.js';
+import { FindingDetail, FindingSummary, HistoryView } from '../../../core/services/findings/schemas.js';
+import { BulkChange, BulkResult, changeFindings, FindingChange } from '../../../core/services/findings/triage.js';
+import { pageSchema, Paging } from '../../../core/services/paging.js';
+import { REST, route } from '../route.js';
+
+export const findingRoutes = [
+  route({
+    name: 'listFindings',
+    method: 'get',
+    path: '/findings',
+    access: REST,
+    summary: 'List findings. Muted ones appear only when status or state asks for them',
+    query: FindingSearch,
+    result: pageSchema(FindingSummary).extend({ next_cursor: z.string().nullable() }),
+    handle: ({ context, actor, query }) => searchFindings(context, actor, query),
+  }),
+  route({
+    name: 'summariseFindings',
+    method: 'get',
+    path: '/findings/summary',
+    access: REST,
+    summary: 'Count findings by severity and state',
+    query: FindingFilter,
+    result: TotalsView,
+    handle: ({ context, actor, query }) => findingTotals(context, actor, query),
+  }),
+  route({
+    name: 'groupFindings',
+    method: 'get',
+    path: '/findings/groups',
+    access: REST,
+    summary: 'Count findings by target, severity, category or another field',
+    query: GroupQuery,
+    result: pageSchema(GroupView),
+    handle: ({ context, actor, query }) => groupFindings(context, actor, query),
+  }),
+  route({
+    name: 'changeFindings',
+    method: 'post',
+    path: '/findings/bulk',
+    access: REST,
+    summary: 'Apply one change to all of these findings, or to none',
+    body: BulkChange,
+    result: BulkResult,
+    handle: ({ context, actor, body: { ids, ...change } }) => changeFindings(context, actor, ids, change),
+  }),
+  route({
+    name: 'getFinding',
+    method: 'get',
+    path: '/findings/:id',
+    access: REST,
+    summary: 'Read one finding in full',
+    result: FindingDetail,
+    handle: ({ context, actor, id }) => getFinding(context, actor, id),
+  }),
+  route({
+    name: 'changeFinding',
+    method: 'patch',
+    path: '/findings/:id',
+    access: REST,
+    summary: "Change a finding's status, assignee, severity or tags",
+    body: FindingChange,
+    result: FindingDetail,
+    async handle({ context, actor, id, body }) {
+      await changeFindings(context, actor, [id], body);
+      return getFinding(context, actor, id);
+    },
+  }),
+  route({
+    name: 'getFindingHistory',
+    method: 'get',
+    path: '/findings/:id/history',
+    access: REST,
+    summary: "Read a finding's whole history, newest first",
+    query: Paging,
+    result: pageSchema(HistoryView),
+    handle: ({ context, actor, id, query }) => getHistory(context, actor, id, query),
+  }),
+];

@@ -1,0 +1,17 @@
+import type { Route } from '../route.js';
+import { configRoutes } from './configs.js';
+import { findingRoutes } from './findings.js';
+import { organisationRoutes } from './organisation.js';
+import { scanRoutes } from './scans.js';
+import { sessionRoutes } from './session.js';
+import { targetRoutes } from './targets.js';
+
+/** Matched in order, so a fixed path stands before a sibling with a variable. */
+export const ROUTES: Route[] = [
+  findingRoutes,
+  scanRoutes,
+  configRoutes,
+  targetRoutes,
+  sessionRoutes,
+  organisationRoutes,
+].flat();

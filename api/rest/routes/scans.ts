@@ -1,0 +1,127 @@
+import type { Request } from 'express';
+import { z } from 'zod';
+import { AgentFinding, AgentVerdict } from '../../../core/formats/importers/fixpoint.js';
+import { parseInput } from '../../../core/rules/input.js';
+import { LIMITS } from '../../../core/rules/limits.js';
+import { pageSchema, Paging } from '../../../core/services/paging.js';
+import { AdditionView, getScan, listAdditions, listScans, ScanQuery } from '../../../core/services/scans/read.js';
+import {
+  addStep,
+  cancelScan,
+  completeScan,
+  Completion,
+  openScan,
+  OpenScan,
+  StepResult,
+} from '../../../core/services/scans/steps.js';
+import { ScanOptions, uploadScan } from '../../../core/services/scans/upload.js';
+import { ScanView } from '../../../core/services/scans/view.js';
+import { rawBody } from '../../body.js';
+import { API_ROOT, INGEST, REST_OR_INGEST, route } from '../route.js';
+
+const AgentReport = z.object({ findings: z.array(AgentFinding).optional(), retests: z.array(AgentVerdict).optional() });
+const Headers = z.object({ 'Idempotency-Key': z.string().max(255).optional() });
+
+function idempotencyKey(request: Request): string | undefined {
+  return parseInput(Headers, { 'Idempotency-Key': request.get('Idempotency-Key') })['Idempotency-Key'];
+}
+
+export const scanRoutes = [
+  route({
+    name: 'uploadScan',
+    method: 'post',
+    path: '/scans',
+    access: INGEST,
+    summary: 'Upload a report. It is stored at once and applied by a workflow',
+    query: ScanOptions,
+    stream: {
+      description: 'The report as the tool wrote it, plain or gzip. The schema is that of the fixpoint format',
+      schema: AgentReport,
+    },
+    idempotent: true,
+    status: 202,
+    result: ScanView,
+    async handle({ context, actor, query, request, response }) {
+      const scan = await uploadScan(
+        context,
+        actor,
+        query,
+        rawBody(request, LIMITS.reportBytes),
+        idempotencyKey(request),
+      );
+      response.location(`${API_ROOT}/scans/${scan.id}`);
+      return scan;
+    },
+  }),
+  route({
+    name: 'listScans',
+    method: 'get',
+    path: '/scans',
+    access: REST_OR_INGEST,
+    summary: 'List scans, newest first',
+    query: ScanQuery,
+    result: pageSchema(ScanView),
+    handle: ({ context, actor, query }) => listScans(context, actor, query),
+  }),
+  route({
+    name: 'openScan',
+    method: 'post',
+    path: '/scans/open',
+    access: INGEST,
+    summary: 'Open a scan that an agent fills step by step',
+    query: OpenScan,
+    idempotent: true,
+    status: 201,
+    result: ScanView,
+    handle: ({ context, actor, query, request }) => openScan(context, actor, query, idempotencyKey(request)),
+  }),
+  route({
+    name: 'getScan',
+    method: 'get',
+    path: '/scans/:id',
+    access: REST_OR_INGEST,
+    summary: "Read a scan's status, progress and counts",
+    result: ScanView,
+    handle: ({ context, actor, id }) => getScan(context, actor, id),
+  }),
+  route({
+    name: 'addToScan',
+    method: 'post',
+    path: '/scans/:id/findings',
+    access: INGEST,
+    summary: 'Add findings and re-test verdicts to an open scan',
+    stream: { description: 'A report in the fixpoint format', schema: AgentReport },
+    result: StepResult,
+    handle: ({ context, actor, id, request }) => addStep(context, actor, id, rawBody(request, LIMITS.stepBytes)),
+  }),
+  route({
+    name: 'completeScan',
+    method: 'post',
+    path: '/scans/:id/complete',
+    access: INGEST,
+    summary: 'Queue an open scan to be applied',
+    body: Completion,
+    status: 202,
+    result: ScanView,
+    handle: ({ context, actor, id, body }) => completeScan(context, actor, id, body),
+  }),
+  route({
+    name: 'cancelScan',
+    method: 'post',
+    path: '/scans/:id/cancel',
+    access: INGEST,
+    summary: 'End a scan that has not begun to change findings',
+    result: ScanView,
+    handle: ({ context, actor, id }) => cancelScan(context, actor, id),
+  }),
+  route({
+    name: 'listScanAdditions',
+    method: 'get',
+    path: '/scans/:id/additions',
+    access: REST_OR_INGEST,
+    summary: 'List what a scan of another branch would add',
+    query: Paging,
+    result: pageSchema(AdditionView),
+    handle: ({ context, actor, id, query }) => listAdditions(context, actor, id, query),
+  }),
+];

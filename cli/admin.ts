@@ -1,0 +1,71 @@
+import { text } from 'node:stream/consumers';
+import { z } from 'zod';
+import { parseInput } from '../core/rules/input.js';
+import { closeContext, type Context } from '../core/services/context.js';
+import { createKey, NewKey, revokeKey } from '../core/services/tenancy/keys.js';
+import {
+  allOrganisations,
+  changeOrganisation,
+  createOrganisation,
+  NewOrganisation,
+  operatorOf,
+  Products,
+} from '../core/services/tenancy/organisations.js';
+import { createUser, NewUser, resetPassword } from '../core/services/tenancy/users.js';
+import { connectDatabase } from '../infra/connect.js';
+import { attachToEmbedded } from '../infra/embedded/embedded.js';
+import { readSettings, Settings } from '../infra/settings.js';
+
+export type AdminOptions = Partial<Record<'org' | 'name' | 'email' | 'id' | 'products' | 'expiresAt', string>> & {
+  passwordStdin?: boolean;
+};
+
+/** Each returns what to print. */
+const ACTIONS = {
+  async 'create-org'(context, options) {
+    const { name, products } = await createOrganisation(context, parseInput(NewOrganisation, options));
+    return `Created ${name} with ${products.join(', ')}.`;
+  },
+  async 'list-orgs'(context) {
+    return (await allOrganisations(context)).map(({ name, products }) => `${name}\t${products.join()}`).join('\n');
+  },
+  async 'set-products'(context, { org = '', ...options }) {
+    const change = parseInput(z.object({ products: Products }), options);
+    const { name, products } = await changeOrganisation(context, await operatorOf(context, org), change);
+    return `${name} now has ${products.join(', ')}.`;
+  },
+  async 'create-user'(context, { org = '', passwordStdin, ...profile }) {
+    const password = passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : undefined;
+    const user = await createUser(
+      context,
+      await operatorOf(context, org),
+      parseInput(NewUser, { ...profile, password }),
+    );
+    return user.password ?? `Created ${user.email}.`;
+  },
+  async 'reset-password'(context, { org = '', email = '' }) {
+    return (await resetPassword(context, await operatorOf(context, org), email)).password ?? '';
+  },
+  async 'create-key'(context, { org = '', expiresAt, ...options }) {
+    return (
+      await createKey(
+        context,
+        await operatorOf(context, org),
+        parseInput(NewKey, { ...options, expires_at: expiresAt }),
+      )
+    ).key;
+  },
+  async 'revoke-key'(context, { org = '', id = '' }) {
+    return `Revoked ${(await revokeKey(context, await operatorOf(context, org), id)).name}.`;
+  },
+} satisfies Record<string, (context: Context, options: AdminOptions) => Promise<string>>;
+export type AdminAction = keyof typeof ACTIONS;
+
+export async function runAdmin(action: AdminAction, options: AdminOptions): Promise<void> {
+  const context = await connectDatabase(attachToEmbedded(readSettings(Settings)));
+  try {
+    console.log(await ACTIONS[action](context, options));
+  } finally {
+    await closeContext(context);
+  }
+}

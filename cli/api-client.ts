@@ -1,0 +1,81 @@
+import http from 'node:http';
+import https from 'node:https';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, Refusal } from '../core/rules/refusal.js';
+import { ClientSettings, readSettings } from '../infra/settings.js';
+
+const SILENCE_MS = 120_000;
+const OUTAGE_MS = 120_000;
+
+interface Answer {
+  status: number;
+  retryAfterMs: number;
+  body: unknown;
+}
+
+function parsed(body: string): unknown {
+  try {
+    return JSON.parse(body);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The command line's way to a running server. */
+export class ApiClient {
+  private readonly settings = readSettings(ClientSettings);
+
+  /** Streams the body. `fetch` would keep a copy of it in case of a redirect. */
+  async post(path: string, body: Readable, headers: http.OutgoingHttpHeaders): Promise<unknown> {
+    return this.accepted(await this.send('POST', path, headers, body));
+  }
+
+  /** Waits out a rate limit or a restart of the server. */
+  async get(path: string): Promise<unknown> {
+    for (const deadline = Date.now() + OUTAGE_MS; ;) {
+      const answer = await this.send('GET', path, {}).catch((error: unknown) => {
+        if (Date.now() > deadline) throw error;
+        return undefined;
+      });
+      const passing = !answer || answer.status === 429 || answer.status > 500;
+      if (answer && (!passing || Date.now() > deadline)) return this.accepted(answer);
+      await sleep(answer?.retryAfterMs || 1000);
+    }
+  }
+
+  private accepted({ status, body }: Answer): unknown {
+    if (status < 300 && body !== undefined) return body;
+    const detail = (body as { detail?: string } | undefined)?.detail;
+    throw new Refusal(
+      'invalid',
+      detail ?? `FIXPOINT_URL: ${this.settings.FIXPOINT_URL} answered ${status}, and not as Fixpoint does`,
+    );
+  }
+
+  private async send(
+    method: string,
+    path: string,
+    headers: http.OutgoingHttpHeaders,
+    body?: Readable,
+  ): Promise<Answer> {
+    const { FIXPOINT_URL: url, FIXPOINT_API_KEY: key } = this.settings;
+    const options = { method, headers: { ...headers, authorization: `Bearer ${key}` }, timeout: SILENCE_MS };
+    const request = (url.startsWith('https:') ? https : http).request(`${url}/api/v1${path}`, options);
+    try {
+      const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+        request
+          .on('response', resolve)
+          .on('error', reject)
+          .on('timeout', () => request.destroy(new Error('no answer')));
+        if (body) body.on('error', (error) => request.destroy(error)).pipe(request);
+        else request.end();
+      });
+      const retryAfterMs = 1000 * Number(response.headers['retry-after'] ?? 0);
+      return { status: response.statusCode ?? 0, retryAfterMs, body: parsed(await text(response)) };
+    } catch (error) {
+      throw new Refusal('invalid', `FIXPOINT_URL: cannot reach ${url} (${messageOf(error) || 'connection refused'})`);
+    }
+  }
+}

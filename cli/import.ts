@@ -1,0 +1,105 @@
+import { open } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, Refusal } from '../core/rules/refusal.js';
+import { plural } from '../core/rules/text.js';
+import type { ScanPhase } from '../core/rules/vocabulary.js';
+import type { ScanView } from '../core/services/scans/view.js';
+import { ApiClient } from './api-client.js';
+import { printable, ProgressLine } from './terminal.js';
+
+const SKIPS_SHOWN = 20;
+const STEP_OF: Partial<Record<ScanPhase, string>> = {
+  queued: 'Waiting for a worker',
+  checking: 'Checking the report',
+  waiting: 'Waiting for its turn',
+  applying: 'Applying',
+};
+
+export interface ImportOptions {
+  config: string;
+  format?: string;
+  product?: string;
+  target?: string;
+  partial?: boolean;
+  ref?: string;
+  commit?: string;
+  scannedAt?: string;
+  idempotencyKey?: string;
+  wait: boolean;
+  json?: boolean;
+}
+
+async function openReport(file: string): Promise<{ body: Readable; size?: number }> {
+  if (file === '-') return { body: process.stdin };
+  // Under `npm run`, the working folder is the clone's and not the user's.
+  const base = process.env.npm_lifecycle_event === 'fixpoint' ? process.env.INIT_CWD : undefined;
+  try {
+    const handle = await open(resolve(base ?? '', file));
+    const stats = await handle.stat();
+    if (stats.isDirectory()) throw new Error('it is a folder');
+    return {
+      body: handle.createReadStream({ highWaterMark: 1024 * 1024 }),
+      size: stats.isFile() ? stats.size : undefined,
+    };
+  } catch (error) {
+    throw new Refusal('invalid', `Cannot read ${file} (${messageOf(error)})`);
+  }
+}
+
+async function upload(
+  client: ApiClient,
+  file: string,
+  options: ImportOptions,
+  progress: ProgressLine,
+): Promise<ScanView> {
+  const { idempotencyKey, wait, json, scannedAt, ...parameters } = options;
+  const given = Object.entries({ ...parameters, scanned_at: scannedAt }).filter(([, value]) => value !== undefined);
+  const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
+  const { body, size } = await openReport(file);
+  let sent = 0;
+  body.pause().on('data', (chunk: Buffer) => progress.show('Uploading', (sent += chunk.length), size));
+  const headers = {
+    'content-type': 'application/octet-stream',
+    ...(size !== undefined && { 'content-length': size }),
+    ...(idempotencyKey && { 'idempotency-key': encodeURI(idempotencyKey) }),
+  };
+  return (await client.post(`/scans?${query.toString()}`, body, headers)) as ScanView;
+}
+
+function summary({ id, status, config, format, counts, skipped, notes, compare_only }: ScanView): string[] {
+  if (status !== 'completed') return [`Scan ${id} is ${status}.`];
+  const list = (...names: (keyof typeof counts)[]): string =>
+    names.map((name) => `${counts[name].toLocaleString('en-US')} ${name.replace('_', ' ')}`).join(', ');
+  const unlisted = counts.skipped + counts.retests_skipped - SKIPS_SHOWN;
+  return [
+    `Scan ${id} of ${config} completed (${format ?? ''}).`,
+    `  ${plural(counts.records, 'record')}: ${list('reported', 'not_failing', 'skipped')}`,
+    ...(counts.retests > 0 ? [`  ${plural(counts.retests, 're-test verdict')}`] : []),
+    `  ${plural(counts.findings, 'finding')}: ${compare_only ? `would be ${list('new', 'regressed', 'reopened')}` : list('new', 'regressed', 'reopened', 'resolved')}`,
+    ...skipped.slice(0, SKIPS_SHOWN).map(({ at, reason }) => `  Skipped ${at}: ${reason}`),
+    ...(unlisted > 0 ? [`  …and ${unlisted} more skipped. --json lists more of them.`] : []),
+    ...notes.map((note) => `  ${note}`),
+  ];
+}
+
+export async function importReport(file: string, options: ImportOptions): Promise<void> {
+  const client = new ApiClient();
+  const progress = new ProgressLine();
+  let scan: ScanView;
+  try {
+    scan = await upload(client, file, options, progress);
+    for (let pause = 100; options.wait && scan.phase !== 'done'; pause = Math.min(1000, pause * 1.3)) {
+      progress.show(STEP_OF[scan.phase] ?? scan.phase, scan.progress.done, scan.progress.total);
+      await sleep(pause);
+      scan = (await client.get(`/scans/${scan.id}`)) as ScanView;
+    }
+  } finally {
+    progress.clear();
+  }
+  if (options.json) console.log(JSON.stringify(scan, null, 2));
+  if (scan.status === 'failed')
+    throw new Refusal('invalid', `Scan ${scan.id} failed, and changed no finding. ${scan.error ?? ''}`);
+  if (!options.json) console.log(summary(scan).map(printable).join('\n'));
+}

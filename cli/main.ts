@@ -1,0 +1,54 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { messageOf, Refusal } from '../core/rules/refusal.js';
+import { maskSecrets } from '../core/rules/secrets.js';
+import { VERSION } from '../infra/package.js';
+import { addAdminCommands } from './admin-commands.js';
+import type { ImportOptions } from './import.js';
+import { printable } from './terminal.js';
+
+// Each command loads its own code, so a client command does not wait for the server's libraries.
+const program = new Command('fixpoint')
+  .description('Keeps security findings from first report to verified fix')
+  .version(VERSION);
+
+program
+  .command('start')
+  .description('run the API and a worker, with an embedded MongoDB and Temporal unless the settings name others')
+  .action(async () => (await import('./serve.js')).runEverything());
+program
+  .command('api')
+  .description('run only the API')
+  .action(async () => (await import('./serve.js')).runApi());
+program
+  .command('worker')
+  .description('run only a worker')
+  .action(async () => (await import('./serve.js')).runWorker());
+
+program
+  .command('import')
+  .description('upload a report to FIXPOINT_URL with FIXPOINT_API_KEY, and wait for the result')
+  .argument('<file>', 'the report, plain or gzip; - reads standard input')
+  .requiredOption('--config <name>', 'the scan config, created on first use')
+  .option('--format <format>', 'detected when absent')
+  .option('--product <product>', "overrides the format's own product")
+  .option('--target <name>', "a target's name or origin")
+  .option('--partial', 'the scan did not cover everything, so it closes nothing by absence')
+  .option('--ref <ref>', "a scan of another ref than the config's branch is only compared")
+  .option('--commit <sha>', 'the commit that was scanned')
+  .option('--scanned-at <time>', 'when the tool ran')
+  .option('--idempotency-key <key>', 'a repeat with the same key returns the first scan')
+  .option('--no-wait', 'return once the report is stored')
+  .option('--json', 'print the scan as JSON')
+  .action(async (file: string, options: ImportOptions) => (await import('./import.js')).importReport(file, options));
+
+addAdminCommands(program.command('admin').description("operate on the database directly, with the server's settings"));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // A refusal is the user's to mend and gets one line. Anything else is ours, and its stack helps whoever reports it.
+  const text = error instanceof Refusal ? printable(error.message) : ((error as Error).stack ?? messageOf(error));
+  console.error(`fixpoint: ${error instanceof Refusal ? text : maskSecrets(text)}`);
+  process.exit(1);
+}

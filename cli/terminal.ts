@@ -1,0 +1,24 @@
+/** One line, with nothing that a terminal would obey. Reports can put text into what we print. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Cf}]+/gu, ' ');
+}
+
+const PLAIN_PROGRESS_EVERY_MS = 5000;
+
+/** Progress on standard error: one line that is redrawn on a terminal, and a line now and then in a log. */
+export class ProgressLine {
+  private step = '';
+  private shownAt = 0;
+
+  show(step: string, done = 0, total = 0): void {
+    const text = total > 0 ? `${step} ${Math.min(100, Math.floor((100 * done) / total))}%` : step;
+    const interval = process.stderr.isTTY ? 100 : PLAIN_PROGRESS_EVERY_MS;
+    if (step === this.step && Date.now() - this.shownAt < interval) return;
+    [this.step, this.shownAt] = [step, Date.now()];
+    process.stderr.write(process.stderr.isTTY ? `\r\x1b[K${text}` : `${text}\n`);
+  }
+
+  clear(): void {
+    if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
+  }
+}

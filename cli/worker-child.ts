@@ -1,0 +1,49 @@
+import { fork, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { Refusal } from '../core/rules/refusal.js';
+import { deploymentKey } from '../infra/connect.js';
+import { log } from '../infra/log.js';
+import type { Settings } from '../infra/settings.js';
+
+const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
+const RESTART_AFTER_MS = 1000;
+
+/** The worker of `fixpoint start`. It has its own process so that a large import does not hold up requests. */
+export class WorkerChild {
+  private child?: ChildProcess;
+  private wanted = false;
+
+  constructor(private readonly settings: Settings) {}
+
+  async start(): Promise<void> {
+    const child = this.launch();
+    const [ready] = (await Promise.race([once(child, 'message'), once(child, 'exit')])) as unknown[];
+    if (ready !== 'ready') throw new Refusal('invalid', 'The worker did not start.');
+    this.wanted = true;
+  }
+
+  async stop(): Promise<void> {
+    this.wanted = false;
+    if (this.child?.exitCode !== null || this.child.signalCode !== null) return;
+    this.child.kill('SIGTERM');
+    await once(this.child, 'exit');
+  }
+
+  private launch(): ChildProcess {
+    const { MONGODB_URI, TEMPORAL_ADDRESS } = this.settings;
+    const env = {
+      ...process.env,
+      MONGODB_URI,
+      TEMPORAL_ADDRESS,
+      FIXPOINT_ENCRYPTION_KEY: deploymentKey(this.settings),
+    };
+    // Detached from Ctrl-C. It still ends with us, because it stops when the channel to us closes.
+    this.child = fork(MAIN, ['worker'], { env, detached: true, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });
+    this.child.on('exit', () => {
+      if (this.wanted) log.warn('The worker ended, and is started again.');
+      setTimeout(() => this.wanted && this.launch(), RESTART_AFTER_MS);
+    });
+    return this.child;
+  }
+}

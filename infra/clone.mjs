@@ -1,0 +1,59 @@
+// The way into a fresh clone. It installs and builds what is missing or stale, then runs the command line.
+// Plain JavaScript, because it runs before there is a compiler.
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const SOURCE_FOLDERS = ['activities', 'api', 'cli', 'core', 'dashboard', 'infra', 'worker', 'workflows'];
+
+/** @param {string} message @returns {never} */
+function fail(message) {
+  console.error(`fixpoint: ${message}`);
+  process.exit(1);
+}
+
+/** Runs npm unless `stamp` shows that it already ran for these files.
+ * @param {{ label: string, args: string[], files: string[], stamp: string, clean?: string }} step */
+function ensure({ label, args, files, stamp, clean }) {
+  const hash = createHash('sha256');
+  for (const file of files.sort()) hash.update(file).update(readFileSync(join(ROOT, file)));
+  const wanted = hash.digest('hex');
+  const stampPath = join(ROOT, stamp);
+  if (existsSync(stampPath) && readFileSync(stampPath, 'utf8') === wanted) return;
+  console.error(`${label}…`);
+  if (clean) rmSync(join(ROOT, clean), { recursive: true, force: true });
+  // Standard output belongs to the command, so npm's goes to standard error.
+  const { status } = spawnSync('npm', args, {
+    cwd: ROOT,
+    stdio: ['ignore', 2, 2],
+    shell: process.platform === 'win32',
+  });
+  if (status !== 0) fail(`npm ${args.join(' ')} failed`);
+  writeFileSync(stampPath, wanted);
+}
+
+const [major, minor] = process.versions.node.split('.').map(Number);
+if (major < 20 || (major === 20 && minor < 19)) fail(`Node 20.19 or later is needed, and this is ${process.version}`);
+
+ensure({
+  label: 'Installing packages',
+  args: ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'],
+  files: ['package-lock.json'],
+  stamp: 'node_modules/.fixpoint-stamp',
+});
+ensure({
+  label: 'Building',
+  args: ['run', '--silent', 'build'],
+  files: SOURCE_FOLDERS.flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
+      .filter((name) => /\.(ts|json)$/.test(name))
+      .map((name) => join(folder, name)),
+  ).concat('package-lock.json', 'tsconfig.json'),
+  stamp: 'dist/.fixpoint-stamp',
+  clean: 'dist',
+});
+
+if (process.argv[2] !== '--setup-only') await import('../dist/cli/main.js');

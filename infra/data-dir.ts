@@ -1,0 +1,49 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf, Refusal } from '../core/rules/refusal.js';
+
+// Each file is written beside its place and then moved, so a kill never leaves half a file.
+
+function draft(path: string, text: string): string {
+  const draftPath = `${path}.${randomBytes(6).toString('hex')}.tmp`;
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileSync(draftPath, text, { mode: 0o600, flush: true });
+  } catch (error) {
+    throw new Refusal('invalid', `Cannot write to the folder ${dirname(path)} (${messageOf(error)})`);
+  }
+  return draftPath;
+}
+
+export function writeJson(path: string, value: unknown): void {
+  renameSync(draft(path, JSON.stringify(value)), path);
+}
+
+export function readJson(path: string): unknown {
+  try {
+    return JSON.parse(readFileSync(path, 'utf8'));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Returns whether this call made the file. Of several processes that try at once, one does. */
+export function createOnce(path: string, text: string): boolean {
+  const draftPath = draft(path, text);
+  try {
+    linkSync(draftPath, path);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    throw error;
+  } finally {
+    rmSync(draftPath);
+  }
+}
+
+/** The secret in this file, made on first use. */
+export function secretFile(path: string, encoding: 'base64' | 'hex'): string {
+  if (!existsSync(path)) createOnce(path, randomBytes(32).toString(encoding));
+  return readFileSync(path, 'utf8').trim();
+}

@@ -1,0 +1,45 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { SEARCH_ATTRIBUTES } from '../temporal.js';
+import { LOOPBACK } from './ports.js';
+import type { ServerProcess } from './server-process.js';
+
+export interface TemporalPorts {
+  temporal: number;
+  temporalUi: number;
+}
+
+async function provision(program: string, { temporal, temporalUi }: TemporalPorts, namespace: string): Promise<void> {
+  // The UI comes up last, and asking it is quicker than waiting out a gRPC reconnection.
+  await (await fetch(`http://${LOOPBACK}:${temporalUi}/healthz`, { signal: AbortSignal.timeout(2000) })).arrayBuffer();
+  // The development server's default would drop Friday's workflows before Monday.
+  const update = ['operator', 'namespace', 'update', `--namespace=${namespace}`, '--retention=336h'];
+  // Without our environment, whose TEMPORAL_ settings the CLI would take for its own.
+  await promisify(execFile)(program, [...update, `--address=${LOOPBACK}:${temporal}`], { env: {}, timeout: 10_000 });
+}
+
+export async function startTemporalServer(
+  server: ServerProcess,
+  program: string,
+  folder: string,
+  ports: TemporalPorts,
+  namespace: string,
+): Promise<void> {
+  const options = {
+    'db-filename': join(folder, 'temporal.db'),
+    ip: LOOPBACK,
+    port: ports.temporal,
+    'ui-port': ports.temporalUi,
+    namespace,
+    'log-level': 'error',
+    // Lets readers and the one writer work side by side.
+    'sqlite-pragma': 'journal_mode=WAL',
+  };
+  const command = [
+    ...[program, 'server', 'start-dev'],
+    ...Object.entries(options).map(([name, value]) => `--${name}=${value}`),
+    ...Object.values(SEARCH_ATTRIBUTES).map((name) => `--search-attribute=${name}=Keyword`),
+  ];
+  await server.start(command, () => provision(program, ports, namespace));
+}

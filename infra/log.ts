@@ -1,0 +1,19 @@
+import { destination, pino, stdSerializers, stdTimeFunctions } from 'pino';
+import { maskSecrets } from '../core/rules/secrets.js';
+
+/** JSON lines on standard error, which leaves standard output to what a command prints. */
+export const log = pino(
+  {
+    timestamp: stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }) },
+    serializers: {
+      // Only these fields: a driver's error also carries the documents that it failed to write.
+      err: (error: unknown) => {
+        if (!(error instanceof Error)) return undefined;
+        const { type, message, stack } = stdSerializers.err(error);
+        return { type, message: maskSecrets(message), stack: maskSecrets(stack) };
+      },
+    },
+  },
+  destination({ dest: 2, sync: true }),
+);

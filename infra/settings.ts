@@ -1,0 +1,82 @@
+import { accessSync, constants } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { anyCase, Email, Flag, numeric, parseInput } from '../core/rules/input.js';
+
+const WebUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https address' })
+  .transform((url) => url.replace(/\/+$/, ''));
+const MongoUri = z.string().regex(/^mongodb(\+srv)?:\/\/./, 'must start with mongodb:// or mongodb+srv://');
+
+function file(mode: number, kind: string): z.ZodType<string> {
+  return z.string().refine((path) => {
+    try {
+      accessSync(path, mode);
+      return true;
+    } catch {
+      return false;
+    }
+  }, `must be the path of ${kind}`);
+}
+const Program = file(constants.X_OK, 'a program');
+const ReadableFile = file(constants.R_OK, 'a readable file');
+
+export const ClientSettings = z.object({
+  FIXPOINT_URL: WebUrl.default('http://127.0.0.1:4680'),
+  FIXPOINT_API_KEY: z.string().regex(/^[!-~]+$/, 'must be an API key'),
+});
+
+/** docs/configuration.md explains each. */
+export const Settings = z.object({
+  FIXPOINT_PORT: numeric(z.int().min(0).max(65_535)).default(4680),
+  FIXPOINT_HOST: z.string().default('127.0.0.1'),
+  FIXPOINT_PUBLIC_URL: WebUrl.optional(),
+  FIXPOINT_DATA_DIR: z
+    .string()
+    .default('.fixpoint')
+    .transform((path) => resolve(path)),
+  FIXPOINT_REGION: z
+    .string()
+    .toLowerCase()
+    .regex(/^[a-z0-9-]{1,20}$/, 'must be up to 20 letters, digits or hyphens')
+    .default('us1'),
+  FIXPOINT_RATE_LIMIT: numeric(z.int().min(1)).default(600),
+  FIXPOINT_TRUST_PROXY: numeric(z.int().min(0).max(10)).default(0),
+  FIXPOINT_ADMIN_EMAIL: Email.default('admin@localhost'),
+  FIXPOINT_ENCRYPTION_KEY: z
+    .string()
+    .regex(/^[\w+/-]{43}=?$/, 'must be 32 bytes in base64 (openssl rand -base64 32)')
+    .optional(),
+  FIXPOINT_LOG_LEVEL: anyCase(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  FIXPOINT_CACHE_DIR: z
+    .string()
+    .default(join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'fixpoint'))
+    .transform((path) => resolve(path)),
+  FIXPOINT_MONGOD_PATH: Program.optional(),
+  FIXPOINT_TEMPORAL_PATH: Program.optional(),
+  FIXPOINT_MONGODB_MIRROR: WebUrl.default('https://fastdl.mongodb.org'),
+  FIXPOINT_TEMPORAL_MIRROR: WebUrl.default('https://github.com/temporalio/cli/releases/download'),
+  MONGODB_URI: MongoUri.optional(),
+  MONGODB_READONLY_URI: MongoUri.optional(),
+  TEMPORAL_ADDRESS: z
+    .string()
+    .regex(/^[^/\s]+:\d{1,5}$/, 'must be host:port')
+    .optional(),
+  TEMPORAL_NAMESPACE: z.string().default('default'),
+  TEMPORAL_TASK_QUEUE: z.string().default('fixpoint'),
+  TEMPORAL_UI_URL: WebUrl.optional(),
+  TEMPORAL_API_KEY: z.string().optional(),
+  TEMPORAL_TLS: Flag.optional(),
+  TEMPORAL_TLS_SERVER_NAME: z.string().optional(),
+  TEMPORAL_TLS_SERVER_CA_CERT_PATH: ReadableFile.optional(),
+  TEMPORAL_TLS_CLIENT_CERT_PATH: ReadableFile.optional(),
+  TEMPORAL_TLS_CLIENT_KEY_PATH: ReadableFile.optional(),
+});
+export type Settings = z.infer<typeof Settings>;
+
+/** An empty variable counts as unset, and white space around a value (as a CRLF file leaves it) is dropped. */
+export function readSettings<T>(schema: z.ZodType<T>, environment: NodeJS.ProcessEnv = process.env): T {
+  const entries = Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]);
+  return parseInput(schema, Object.fromEntries(entries));
+}

@@ -1,0 +1,57 @@
+import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { createActivities } from '../activities/index.js';
+import { messageOf, Refusal } from '../core/rules/refusal.js';
+import type { Context } from '../core/services/context.js';
+import { log } from '../infra/log.js';
+import type { Temporal } from '../infra/temporal.js';
+import { BUNDLE_PATH } from './bundle-path.js';
+import { ensureSchedules } from './schedules.js';
+
+/** Imports are limited by the processor, so more at once would only hold more memory. */
+const ACTIVITIES_AT_ONCE = 8;
+
+export interface RunningWorker {
+  /** Rejects if the worker fails. */
+  ended: Promise<void>;
+  stop: () => Promise<void>;
+}
+
+export async function startWorker(context: Context, temporal: Temporal): Promise<RunningWorker> {
+  Runtime.install({
+    logger: new DefaultLogger('WARN', ({ level, message, meta }) => {
+      const { error, workflowId, activityType, attempt, scan } = (meta ?? {}) as Record<string, unknown>;
+      log[level === 'ERROR' ? 'error' : 'warn']({ err: error, workflowId, activityType, attempt, scan }, message);
+    }),
+    telemetryOptions: {
+      logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} },
+    },
+    shutdownSignals: [],
+  });
+  const { namespace, taskQueue, connection: options } = temporal.settings;
+  const connection = await NativeConnection.connect(options).catch((error: unknown) => {
+    throw new Refusal('invalid', `TEMPORAL_ADDRESS: cannot connect to ${options.address} (${messageOf(error)})`);
+  });
+  await temporal.requireNamespace();
+  const worker = await Worker.create({
+    connection,
+    namespace,
+    taskQueue,
+    workflowBundle: { codePath: BUNDLE_PATH },
+    activities: createActivities(context),
+    maxConcurrentActivityTaskExecutions: ACTIVITIES_AT_ONCE,
+    maxHeartbeatThrottleInterval: '3 seconds',
+    stickyQueueScheduleToStartTimeout: '3 seconds',
+    // Every activity is idempotent, so another worker simply takes over what this one leaves.
+    shutdownGraceTime: '3 seconds',
+    shutdownForceTime: '5 seconds',
+  });
+  await ensureSchedules(temporal.client, taskQueue);
+  const ended = worker.run();
+  return {
+    ended,
+    async stop() {
+      if (worker.getState() === 'RUNNING') worker.shutdown();
+      await ended.catch(() => log.warn('The worker stopped with activities still running; they will be retried.'));
+    },
+  };
+}

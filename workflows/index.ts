@@ -1,0 +1,2 @@
+export { housekeepingWorkflow } from './housekeeping.js';
+export { scanWorkflow } from './scan.js';

@@ -1,0 +1,64 @@
+import {
+  condition,
+  defineQuery,
+  defineSignal,
+  continueAsNew,
+  proxyActivities,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { Activities } from '../activities/index.js';
+import { YOUR_TURN_SIGNAL, type ScanRef } from '../core/rules/workflow-inputs.js';
+import { DATABASE_WORK } from './options.js';
+
+const { checkReport, planScan, applyBatch, completeScan } = proxyActivities<Activities>(DATABASE_WORK);
+
+/** Two keep the worker and MongoDB busy at once, and leave room for other scans. */
+const BATCHES_AT_ONCE = 2;
+
+export interface ScanProgress {
+  step: 'checking' | 'waiting' | 'applying' | 'completed' | 'ended early';
+  batchesDone: number;
+  batches: number;
+}
+
+export const yourTurnSignal = defineSignal(YOUR_TURN_SIGNAL);
+export const progressQuery = defineQuery<ScanProgress>('progress');
+
+/** Checks a whole report, waits for earlier scans of its config, then applies it in batches. */
+export async function scanWorkflow(ref: ScanRef): Promise<ScanProgress> {
+  const progress: ScanProgress = { step: 'checking', batchesDone: 0, batches: 0 };
+  let wakeUps = 0;
+  setHandler(progressQuery, () => progress);
+  setHandler(yourTurnSignal, () => {
+    wakeUps += 1;
+  });
+
+  if (!(await checkReport(ref))) return { ...progress, step: 'ended early' };
+
+  progress.step = 'waiting';
+  for (;;) {
+    const seen = wakeUps;
+    const plan = await planScan(ref);
+    if (plan !== 'wait') {
+      progress.batches = plan;
+      break;
+    }
+    await condition(() => wakeUps > seen, '5 minutes');
+    if (workflowInfo().continueAsNewSuggested) await continueAsNew<typeof scanWorkflow>(ref);
+  }
+
+  progress.step = 'applying';
+  let next = 0;
+  const lane = async (): Promise<void> => {
+    while (next < progress.batches) {
+      await applyBatch(ref, next++);
+      progress.batchesDone += 1;
+    }
+  };
+  await Promise.all(Array.from({ length: BATCHES_AT_ONCE }, lane));
+
+  await completeScan(ref);
+  progress.step = 'completed';
+  return progress;
+}
