@@ -35,7 +35,10 @@ export function explain(error: unknown): { status: number; detail: string } {
 
 export const problemHandler: ErrorRequestHandler = (error: unknown, request, response, next) => {
   if (request.socket.destroyed) return;
-  if (response.headersSent) return next(error);
+  if (response.headersSent) {
+    next(error);
+    return;
+  }
   const { status, detail } = explain(error);
   if (status === 401) response.set('WWW-Authenticate', 'Bearer error="invalid_token"');
   if (status === 503) response.set('Retry-After', '5');

@@ -73,7 +73,8 @@ const plainWording: z.core.$ZodErrorMap = (issue) => {
   if (issue.code === 'invalid_type') return `must be of type ${issue.expected}`;
   if (issue.code === 'unrecognized_keys') return `unknown field ${cut(issue.keys.join(', '), 200)}`;
   if (issue.code !== 'too_big' && issue.code !== 'too_small') return undefined;
-  const unit = { string: ' characters', array: ' items' }[issue.origin as string] ?? '';
+  const units: Record<string, string> = { string: ' characters', array: ' items' };
+  const unit = units[issue.origin] ?? '';
   if (issue.code === 'too_big') return `must be at most ${issue.maximum}${unit}`;
   return unit && issue.minimum === 1 ? 'must not be empty' : `must be at least ${issue.minimum}${unit}`;
 };

@@ -21,7 +21,7 @@ type Fields<T> = Record<Exclude<keyof T, '_id' | 'org'>, object>;
 export function recordSchema<T>(collection: string, fields: Fields<T>): Schema<T> {
   const options = { collection, versionKey: false, strict: 'throw', minimize: false } as const;
   const definition: Record<string, object> = { _id: { type: String, default: newId }, ...fields };
-  return new Schema(definition, options) as unknown as Schema<T>;
+  return new Schema(definition, options);
 }
 
 /** Query option for the few look-ups that find out which organisation a credential belongs to. */

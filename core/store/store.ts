@@ -48,14 +48,12 @@ export async function openStore(uri: string): Promise<Store> {
 
 /** Runs `work` again after a write conflict, so it must have no effect outside the session. */
 export async function transaction<T>({ connection }: Store, work: (session: Session) => Promise<T>): Promise<T> {
-  return connection
-    .getClient()
-    .withSession((session) =>
-      session.withTransaction(work, {
-        readConcern: { level: 'snapshot' },
-        writeConcern: new mongoose.mongo.WriteConcern('majority'),
-      }),
-    );
+  return connection.getClient().withSession((session) =>
+    session.withTransaction(work, {
+      readConcern: { level: 'snapshot' },
+      writeConcern: { w: 'majority' },
+    }),
+  );
 }
 
 /** The driver's own collection, for bulk work where casting each document would cost more than storing it. */

@@ -4,6 +4,7 @@ import { closeSync, existsSync, openSync, readFileSync, renameSync } from 'node:
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal } from '../../core/rules/refusal.js';
+import { cut } from '../../core/rules/text.js';
 import { log } from '../log.js';
 import { PACKAGE_ROOT } from '../package.js';
 import { stopLeftover } from './processes.js';
@@ -37,11 +38,12 @@ export class ServerProcess {
         break;
       } catch (error) {
         await sleep(100);
-        if (child.exitCode === null && child.signalCode === null && Date.now() < deadline) continue;
+        const running = child.exitCode === null && child.signalCode === null;
+        if (running && Date.now() < deadline) continue;
         await this.stop();
-        const lastLine =
-          readFileSync(this.logPath, 'utf8').trim().split('\n').at(-1)?.slice(0, 200) || messageOf(error);
-        throw new Refusal('invalid', `${this.name} did not start; see ${this.logPath} (${lastLine})`);
+        const lastLine = readFileSync(this.logPath, 'utf8').trim().split('\n').at(-1);
+        const cause = cut(running || !lastLine ? messageOf(error) : lastLine, 300);
+        throw new Refusal('invalid', `${this.name} did not start; see ${this.logPath} (${cause})`);
       }
     }
     this.wanted = true;

@@ -10,13 +10,21 @@ export interface TemporalPorts {
   temporalUi: number;
 }
 
-async function provision(program: string, { temporal, temporalUi }: TemporalPorts, namespace: string): Promise<void> {
+async function provision(
+  program: string,
+  folder: string,
+  { temporal, temporalUi }: TemporalPorts,
+  namespace: string,
+): Promise<void> {
   // The UI comes up last, and asking it is quicker than waiting out a gRPC reconnection.
   await (await fetch(`http://${LOOPBACK}:${temporalUi}/healthz`, { signal: AbortSignal.timeout(2000) })).arrayBuffer();
   // The development server's default would drop Friday's workflows before Monday.
   const update = ['operator', 'namespace', 'update', `--namespace=${namespace}`, '--retention=336h'];
   // Without our environment, whose TEMPORAL_ settings the CLI would take for its own.
-  await promisify(execFile)(program, [...update, `--address=${LOOPBACK}:${temporal}`], { env: {}, timeout: 10_000 });
+  await promisify(execFile)(program, [...update, `--address=${LOOPBACK}:${temporal}`], {
+    env: { HOME: folder },
+    timeout: 10_000,
+  });
 }
 
 export async function startTemporalServer(
@@ -41,5 +49,5 @@ export async function startTemporalServer(
     ...Object.entries(options).map(([name, value]) => `--${name}=${value}`),
     ...Object.values(SEARCH_ATTRIBUTES).map((name) => `--search-attribute=${name}=Keyword`),
   ];
-  await server.start(command, () => provision(program, ports, namespace));
+  await server.start(command, () => provision(program, folder, ports, namespace));
 }

@@ -80,7 +80,8 @@ class ReportCheck {
     for (const { details } of findings) {
       details.product = this.scan.product ?? details.product;
       if (!this.org.products.includes(details.product)) {
-        return this.tally.skip({ at, reason: `the organisation lacks the ${details.product} product` });
+        this.tally.skip({ at, reason: `the organisation lacks the ${details.product} product` });
+        return;
       }
     }
     this.tally.count('reported');
