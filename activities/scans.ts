@@ -1,7 +1,7 @@
 import { activityInfo, log } from '@temporalio/activity';
 import type { ScanRef } from '../core/rules/workflow-inputs.js';
 import { isDatabaseError, type Context } from '../core/services/context.js';
-import { applyBatch, planScan } from '../core/services/scans/apply.js';
+import { applyBatch, applyRenames, planRenames, planScan } from '../core/services/scans/apply.js';
 import { checkReport } from '../core/services/scans/check.js';
 import { endScan } from '../core/services/scans/finish.js';
 import { withHeartbeat } from './heartbeat.js';
@@ -12,6 +12,8 @@ export interface ScanActivities {
   checkReport: (ref: ScanRef) => Promise<boolean>;
   planScan: (ref: ScanRef) => Promise<number | 'wait'>;
   applyBatch: (ref: ScanRef, index: number) => Promise<void>;
+  planRenames: (ref: ScanRef) => Promise<number>;
+  applyRenames: (ref: ScanRef, index: number) => Promise<void>;
   completeScan: (ref: ScanRef) => Promise<boolean>;
 }
 
@@ -34,6 +36,8 @@ export function scanActivities(context: Context): ScanActivities {
     checkReport: (ref) => withHeartbeat(() => checkOrGiveUp(context, ref)),
     planScan: (ref) => withHeartbeat(() => planScan(context, ref)),
     applyBatch: (ref, index) => withHeartbeat(() => applyBatch(context, ref, index)),
+    planRenames: (ref) => withHeartbeat(() => planRenames(context, ref)),
+    applyRenames: (ref, index) => withHeartbeat(() => applyRenames(context, ref, index)),
     completeScan: (ref) => withHeartbeat(() => endScan(context, ref)),
   };
 }

@@ -11,7 +11,8 @@ import type { Activities } from '../activities/index.js';
 import { YOUR_TURN_SIGNAL, type ScanRef } from '../core/rules/workflow-inputs.js';
 import { DATABASE_WORK } from './options.js';
 
-const { checkReport, planScan, applyBatch, completeScan } = proxyActivities<Activities>(DATABASE_WORK);
+const { checkReport, planScan, applyBatch, planRenames, applyRenames, completeScan } =
+  proxyActivities<Activities>(DATABASE_WORK);
 
 /** Two keep the worker and MongoDB busy at once, and leave room for other scans. */
 const BATCHES_AT_ONCE = 2;
@@ -24,6 +25,21 @@ export interface ScanProgress {
 
 export const yourTurnSignal = defineSignal(YOUR_TURN_SIGNAL);
 export const progressQuery = defineQuery<ScanProgress>('progress');
+
+async function inLanes(
+  batches: number,
+  apply: (index: number) => Promise<void>,
+  progress: ScanProgress,
+): Promise<void> {
+  let next = 0;
+  const lane = async (): Promise<void> => {
+    while (next < batches) {
+      await apply(next++);
+      progress.batchesDone += 1;
+    }
+  };
+  await Promise.all(Array.from({ length: BATCHES_AT_ONCE }, lane));
+}
 
 /** Checks a whole report, waits for earlier scans of its config, then applies it in batches. */
 export async function scanWorkflow(ref: ScanRef): Promise<ScanProgress> {
@@ -49,15 +65,10 @@ export async function scanWorkflow(ref: ScanRef): Promise<ScanProgress> {
   }
 
   progress.step = 'applying';
-  let next = 0;
-  const lane = async (): Promise<void> => {
-    while (next < progress.batches) {
-      await applyBatch(ref, next++);
-      progress.batchesDone += 1;
-    }
-  };
-  await Promise.all(Array.from({ length: BATCHES_AT_ONCE }, lane));
-
+  await inLanes(progress.batches, (index) => applyBatch(ref, index), progress);
+  const renameBatches = await planRenames(ref);
+  progress.batches += renameBatches;
+  await inLanes(renameBatches, (index) => applyRenames(ref, index), progress);
   await completeScan(ref);
   progress.step = 'completed';
   return progress;

@@ -48,6 +48,11 @@ export function anyCaseObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodT
   }, z.object(shape));
 }
 
+/** The schema of a report's record. It runs for each of them, so it is compiled. */
+export function reportRecord<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  return z.compile(anyCaseObject(shape), { strict: true });
+}
+
 /** The http and https addresses in some text. Other schemes could run as script when they are shown as links. */
 export function linksIn(texts: (string | undefined)[]): string[] | undefined {
   const links = texts.flatMap((part) => part?.match(/https?:\/\/[^\s<>"]{1,2000}/gi) ?? []);

@@ -3,7 +3,7 @@ import type { IdentityInputs } from '../rules/identity/identity.js';
 import { Refusal } from '../rules/refusal.js';
 import type { Product } from '../rules/vocabulary.js';
 import type { ReportHead } from './reading/head.js';
-import { placeOf, type JsonEvent } from './reading/json-walker.js';
+import { placeOf, type JsonEvent, type JsonEvents } from './reading/json-walker.js';
 import type { ReportSource } from './reading/source.js';
 
 export interface ReportedFinding {
@@ -57,7 +57,14 @@ export interface Importer {
   mayBeEmpty: boolean;
   recognises: (head: ReportHead) => boolean;
   /** Throws a `Refusal` if the report as a whole cannot be trusted. */
-  read: (source: ReportSource) => AsyncIterable<ReportItem>;
+  read: (source: ReportSource) => AsyncIterable<ReportItem[]>;
+}
+
+export async function* itemsOf(
+  stream: JsonEvents,
+  convert: (event: JsonEvent) => ReportItem[],
+): AsyncGenerator<ReportItem[]> {
+  for await (const events of stream) yield events.flatMap(convert);
 }
 
 /** Converts one record, and turns a refusal into a skip with the record's place. */

@@ -7,6 +7,12 @@ const EXCERPT_CHARS = 2000;
 /** Redaction reads past the excerpt's end, so that a secret lying across the cut is still recognised. */
 const LOOKAHEAD_CHARS = 6000;
 
+/** Our own vocabulary holds no secret, and the other fields need more than the mask. */
+const HANDLED_APART = new Set<string>([
+  ...['product', 'finding_type', 'severity', 'severity_rule', 'confidence'],
+  ...['request', 'response', 'proof', 'narrative', 'interpretation', 'matched', 'exfiltrated'],
+]);
+
 export interface Concealed {
   /** Safe for every reader, and the only text that search sees. */
   open: FindingDetails;
@@ -21,33 +27,30 @@ function excerpt(text: string, redact: (text: string) => string): string {
 }
 
 /** Splits a finding into what may be stored as plain text and what must be encrypted. */
-export function conceal(details: FindingDetails): Concealed {
-  const { request, response, proof, payload, resource, narrative, interpretation, exfiltrated, matched, ...rest } =
-    details;
+export function conceal(details: FindingDetails, maskText = maskSecrets): Concealed {
+  const { request, response, proof, payload, resource, narrative, interpretation, exfiltrated, matched } = details;
   const credentials = credentialValues([...(request?.headers ?? []), ...(response?.headers ?? [])]);
-  const mask = (text: string): string =>
-    credentials.reduce((masked, value) => masked.replaceAll(value, secretMask('credential')), maskSecrets(text));
+  const mask = (text: string): string => {
+    let masked = maskText(text);
+    for (const value of credentials)
+      if (masked.includes(value)) masked = masked.replaceAll(value, secretMask('credential'));
+    return masked;
+  };
   const redact = (text: string): string => redactPersonalData(mask(text));
 
-  const open: FindingDetails = {
-    ...mapStrings(rest, mask),
-    // Our own vocabulary must survive a cookie that happens to equal one of its words.
-    product: rest.product,
-    severity: rest.severity,
-    resource: mapStrings(resource, mask),
-    payload: payload && mask(payload),
-    request: request && mapStrings({ ...request, headers: maskCredentialHeaders(request.headers) }, mask),
-    response: response && {
-      status: response.status,
-      headers: mapStrings(maskCredentialHeaders(response.headers), mask),
-      body: excerpt(response.body, redact),
-    },
-    proof: mapStrings(proof, redact),
-    narrative: narrative?.map(redact),
-    interpretation: interpretation && redact(interpretation),
-    matched: matched && excerpt(matched, redact),
-    exfiltrated: exfiltrated && excerpt(exfiltrated, redact),
-  };
+  const open = { ...details };
+  const fields: Record<string, unknown> = open;
+  for (const name in fields) if (!HANDLED_APART.has(name)) fields[name] = mapStrings(fields[name], mask);
+  if (request) open.request = mapStrings({ ...request, headers: maskCredentialHeaders(request.headers) }, mask);
+  if (response) {
+    const headers = mapStrings(maskCredentialHeaders(response.headers), mask);
+    open.response = { status: response.status, headers, body: excerpt(response.body, redact) };
+  }
+  if (proof) open.proof = mapStrings(proof, redact);
+  if (narrative) open.narrative = narrative.map(redact);
+  if (interpretation) open.interpretation = redact(interpretation);
+  if (matched) open.matched = excerpt(matched, redact);
+  if (exfiltrated) open.exfiltrated = excerpt(exfiltrated, redact);
   const resourceWasMasked = open.resource.name !== resource.name;
   return { open, recorded: { request, response, proof, payload, resource: resourceWasMasked ? resource : undefined } };
 }

@@ -29,6 +29,9 @@ const TOKEN_SHAPES: [kind: string, shape: RegExp][] = [
 ];
 const ANY_TOKEN = new RegExp(TOKEN_SHAPES.map(([, shape]) => `(${shape.source})`).join('|'), 'g');
 
+/** Every shape above holds one of these, and looking for them is several times quicker. */
+const TOKEN_START = /---|eyJ|A[KSBCI][ICz]|[a-z]_|gl[a-z]{2,3}-|x(?:ox|app)|\/services\/|ya29|GOC|-AgE|SG\.|hv[sb]|sk-/;
+
 const PASSWORD_WORD = 'pass(?:word|wd|phrase|code)|pwd|(?<![a-z])pass';
 const SECRET_WORD =
   `${PASSWORD_WORD}|secret|token|(?:api|access|secret|private|account|signing|encryption)[_-]?key|credentials?|` +
@@ -117,9 +120,11 @@ function maskHeaderLines(text: string): string {
 /** Replaces each secret with its kind, such as `[secret:password]`. Masking masked text changes nothing. */
 export function maskSecrets(text: string): string {
   if (text.length < 5) return text;
-  const withoutTokens = text.replace(ANY_TOKEN, (_whole, ...groups: unknown[]) =>
-    secretMask(TOKEN_SHAPES[groups.findIndex((group) => group !== undefined)]?.[0] ?? 'credential'),
-  );
+  const withoutTokens = !TOKEN_START.test(text)
+    ? text
+    : text.replace(ANY_TOKEN, (_whole, ...groups: unknown[]) =>
+        secretMask(TOKEN_SHAPES[groups.findIndex((group) => group !== undefined)]?.[0] ?? 'credential'),
+      );
   if (!MIGHT_HOLD_FIELD.test(withoutTokens)) return withoutTokens;
   const maskValue = (whole: string, lead: string, word: string, value: string): string =>
     MASK.test(value) ? whole : lead + maskOf(word);
@@ -151,4 +156,16 @@ export function credentialValues(headers: Headers): string[] {
     .map((part) => part.trim().replace(/^[\w.$-]{1,100}(?:=(?=[^=])| )/, ''))
     .filter((value) => value.length >= 16 || (value.length >= 8 && looksRandom(value)))
     .slice(0, 20);
+}
+
+/** `maskSecrets` for one batch of findings, where most text, such as a rule's description, comes again and again. */
+export function rememberingMask(): (text: string) => string {
+  const known = new Map<string, string>();
+  return (text) => {
+    // V8 hashes longer strings by their length alone, which would make the look-up quadratic.
+    if (text.length > 16_000) return maskSecrets(text);
+    let masked = known.get(text);
+    if (masked === undefined) known.set(text, (masked = maskSecrets(text)));
+    return masked;
+  };
 }

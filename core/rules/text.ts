@@ -37,11 +37,15 @@ export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Rewrites every string in plain data, and is told the name of the field that holds it. */
+/** Rewrites every string in plain data, and is told the name of the field that holds it. Unchanged objects are not copied. */
 export function mapStrings<T>(value: T, rewrite: (text: string, field: string) => string, field = ''): T {
   if (typeof value === 'string') return rewrite(value, field) as T;
-  if (typeof value !== 'object' || value === null || value instanceof Date) return value;
+  if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, rewrite, field)) as T;
-  const entries = Object.entries(value).map(([name, item]) => [name, mapStrings<unknown>(item, rewrite, name)]);
-  return Object.fromEntries(entries) as T;
+  let copy: T | undefined;
+  for (const name in value) {
+    const item = mapStrings(value[name], rewrite, name);
+    if (item !== value[name]) (copy ??= { ...value })[name] = item;
+  }
+  return copy ?? value;
 }

@@ -5,19 +5,28 @@ import {
   hash,
   hkdfSync,
   randomBytes,
-  randomFillSync,
   type KeyObject,
 } from 'node:crypto';
 import mongoose from 'mongoose';
 
 export type Sealed = mongoose.mongo.Binary;
 
-const FORMAT = 1;
+const FORMAT = Buffer.of(1);
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
 export function newKey(): Buffer {
   return randomBytes(32);
+}
+
+let unusedRandom: Buffer = Buffer.alloc(0);
+
+/** Drawn many at a time, since an import seals once per finding and each draw is a slow call. */
+function newNonce(): Buffer {
+  if (unusedRandom.length === 0) unusedRandom = randomBytes(256 * NONCE_BYTES);
+  const nonce = unusedRandom.subarray(0, NONCE_BYTES);
+  unusedRandom = unusedRandom.subarray(NONCE_BYTES);
+  return nonce;
 }
 
 /** Encryption (AES-256-GCM) and keyed hashing, each under its own key derived from one secret. */
@@ -33,11 +42,10 @@ export class Vault {
 
   /** `owner` is authenticated with the data, so sealed data cannot be moved to another organisation. */
   seal(owner: string, plain: Buffer | string): Sealed {
-    const header = randomFillSync(Buffer.allocUnsafe(1 + NONCE_BYTES));
-    header[0] = FORMAT;
-    const cipher = createCipheriv('aes-256-gcm', this.cipherKey, header.subarray(1)).setAAD(Buffer.from(owner));
+    const nonce = newNonce();
+    const cipher = createCipheriv('aes-256-gcm', this.cipherKey, nonce).setAAD(Buffer.from(owner));
     return new mongoose.mongo.Binary(
-      Buffer.concat([header, cipher.update(plain), cipher.final(), cipher.getAuthTag()]),
+      Buffer.concat([FORMAT, nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]),
     );
   }
 

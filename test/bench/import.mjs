@@ -24,7 +24,7 @@ async function importFile(server, path) {
   const body = await openAsBlob(path);
   let scan = await (await fetch(`${server.url}/api/v1/scans?config=bench`, { method: 'POST', headers, body })).json();
   while (scan.status === 'queued' || scan.status === 'running') {
-    await sleep(100);
+    await sleep(200);
     scan = await (await fetch(`${server.url}/api/v1/scans/${scan.id}`, { headers })).json();
   }
   assert.equal(scan.status, 'completed', JSON.stringify(scan));

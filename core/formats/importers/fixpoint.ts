@@ -8,9 +8,19 @@ import { confirmedImpacts, decideSeverity } from '../../rules/severity.js';
 import { slug } from '../../rules/text.js';
 import { CONFIDENCES, SEVERITIES } from '../../rules/vocabulary.js';
 import { cveIn, cweOf, owaspOf } from '../classification.js';
-import { anyCaseObject, linksIn, optional, Prose, ShortText, text, TEXT_CHARS, textList } from '../fields.js';
+import {
+  anyCaseObject,
+  linksIn,
+  optional,
+  Prose,
+  reportRecord,
+  ShortText,
+  text,
+  TEXT_CHARS,
+  textList,
+} from '../fields.js';
 import { addressOf, headerFromLine, recordedRequest, recordedResponse } from '../http-message.js';
-import { isObject, readRecord, type Importer, type ReportItem } from '../importer.js';
+import { isObject, itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
 import { walkJson } from '../reading/json-walker.js';
 
 const TOOL = 'fixpoint';
@@ -35,7 +45,7 @@ const Body = z.preprocess((value) => (typeof value === 'object' ? JSON.stringify
 const HttpStatus = numeric(z.int().min(100).max(999));
 const Slug = text(100).transform(slug).pipe(z.string().min(1));
 
-export const AgentFinding = anyCaseObject({
+export const AgentFinding = reportRecord({
   title: ShortText,
   category: Slug,
   resource: text(TEXT_CHARS.address),
@@ -131,17 +141,16 @@ export const fixpoint: Importer = {
   mayBeEmpty: false,
   recognises: ({ fields }) => fields.has('findings') || fields.has('retests'),
   async *read(source) {
-    let hasList = false;
-    yield { type: 'tool', tool: TOOL };
-    for await (const event of walkJson(source, ['findings.*', 'retests.*'])) {
-      hasList = true;
-      if (event.route === 'findings.*') {
-        yield* readRecord(event, toRecord, ({ category }) => typeof category === 'string' && slug(category));
-      } else if (event.route === 'retests.*') {
-        const items = readRecord(event, (value, at) => [{ type: 'verdict', at, ...parseInput(AgentVerdict, value) }]);
-        yield* items.map((item) => (item.type === 'skipped' ? { ...item, isVerdict: true } : item));
-      }
-    }
-    if (!hasList) throw new Refusal('invalid', 'A fixpoint report needs a `findings` or a `retests` list.');
+    const seen = new Set<string>();
+    yield [{ type: 'tool', tool: TOOL }];
+    yield* itemsOf(walkJson(source, ['findings.*', 'retests.*']), (event) => {
+      seen.add(event.route);
+      if (event.route === 'findings.*')
+        return readRecord(event, toRecord, ({ category }) => typeof category === 'string' && slug(category));
+      if (event.route !== 'retests.*') return [];
+      const items = readRecord(event, (value, at) => [{ type: 'verdict', at, ...parseInput(AgentVerdict, value) }]);
+      return items.map((item) => (item.type === 'skipped' ? { ...item, isVerdict: true } : item));
+    });
+    if (seen.size === 0) throw new Refusal('invalid', 'A fixpoint report needs a `findings` or a `retests` list.');
   },
 };

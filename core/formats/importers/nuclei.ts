@@ -7,9 +7,19 @@ import { scannerSeverity } from '../../rules/severity.js';
 import { cut } from '../../rules/text.js';
 import { parseWebAddress } from '../../rules/web-address.js';
 import { categoryOf, cveIn, cweOf } from '../classification.js';
-import { anyCaseObject, lenient, linksIn, Prose, ShortText, text, TEXT_CHARS, textList } from '../fields.js';
+import {
+  anyCaseObject,
+  lenient,
+  linksIn,
+  Prose,
+  reportRecord,
+  ShortText,
+  text,
+  TEXT_CHARS,
+  textList,
+} from '../fields.js';
 import { parseRawRequest, parseRawResponse, recordedRequest, recordedResponse } from '../http-message.js';
-import { isObject, readRecord, type Importer, type ReportItem } from '../importer.js';
+import { isObject, itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
 import { jsonRecords } from '../reading/json-records.js';
 
 const TOOL = 'nuclei';
@@ -25,7 +35,7 @@ const RENAMED = {
   extracted_results: 'extracted-results',
 };
 
-const Result = anyCaseObject({
+const Result = reportRecord({
   'template-id': ShortText,
   'matcher-name': lenient(ShortText),
   'extractor-name': lenient(ShortText),
@@ -138,13 +148,13 @@ export const nuclei: Importer = {
   async *read(source) {
     let records = 0;
     let results = 0;
-    yield { type: 'tool', tool: TOOL };
-    for await (const event of jsonRecords(source)) {
+    yield [{ type: 'tool', tool: TOOL }];
+    yield* itemsOf(jsonRecords(source), (event) => {
       const items = readRecord(event, toRecord, templateOf);
       records += 1;
       if (items.some((item) => item.type !== 'skipped' || item.rule)) results += 1;
-      yield* items;
-    }
+      return items;
+    });
     if (records > 0 && results === 0) {
       throw new Refusal('invalid', 'No line of the report is a Nuclei result. Run Nuclei with -jsonl or -json-export.');
     }

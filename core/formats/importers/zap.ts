@@ -7,9 +7,9 @@ import { Refusal } from '../../rules/refusal.js';
 import { scannerSeverity } from '../../rules/severity.js';
 import { severityAt, type Confidence } from '../../rules/vocabulary.js';
 import { categoryOf, cveIn, cweOf, newestOwasp } from '../classification.js';
-import { anyCaseObject, lenient, linksIn, optional, Prose, ShortText, text, TEXT_CHARS } from '../fields.js';
+import { lenient, linksIn, optional, Prose, reportRecord, ShortText, text, TEXT_CHARS } from '../fields.js';
 import { addressOf, parseRawRequest, parseRawResponse, recordedRequest, recordedResponse } from '../http-message.js';
-import { readRecord, type Importer, type ReportedFinding, type ReportItem } from '../importer.js';
+import { itemsOf, readRecord, type Importer, type ReportedFinding, type ReportItem } from '../importer.js';
 import { walkJson } from '../reading/json-walker.js';
 
 const TOOL = 'zap';
@@ -21,7 +21,7 @@ const XSS_CATEGORY = new Map([
   ['40026', 'xss-dom'],
 ]);
 
-const Alert = anyCaseObject({
+const Alert = reportRecord({
   pluginid: ShortText,
   alertRef: lenient(ShortText),
   alert: lenient(ShortText),
@@ -37,7 +37,7 @@ const Alert = anyCaseObject({
   instances: z.array(z.unknown()).min(1),
 });
 
-const Instance = anyCaseObject({
+const Instance = reportRecord({
   uri: text(TEXT_CHARS.address),
   method: optional(ShortText),
   param: lenient(ShortText),
@@ -127,18 +127,18 @@ export const zap: Importer = {
   mayBeEmpty: false,
   recognises: ({ fields }) => fields.has('site'),
   async *read(source) {
-    let hasSiteList = false;
-    let sites = 0;
-    yield { type: 'tool', tool: TOOL };
+    const seen = new Set<string>();
+    yield [{ type: 'tool', tool: TOOL }];
     // Old versions write a lone site without the list around it.
-    for await (const event of walkJson(source, ['site.*.alerts.*', 'site.alerts.*', 'afPlanErrors.*'])) {
-      hasSiteList ||= event.route.startsWith('site');
-      if (event.route.endsWith('alerts')) sites += 1;
-      if (event.route.endsWith('alerts.*'))
-        yield* readRecord(event, toRecord, (alert) => alert.alertRef ?? alert.pluginid);
-      if (event.route === 'afPlanErrors.*') yield { type: 'gap', reason: "ZAP's automation plan reported errors" };
-    }
-    if (!hasSiteList) throw new Refusal('invalid', 'A ZAP report needs a `site` list.');
-    if (sites === 0) yield { type: 'gap', reason: 'ZAP reached no site' };
+    yield* itemsOf(walkJson(source, ['site.*.alerts.*', 'site.alerts.*', 'afPlanErrors.*']), (event) => {
+      seen.add(event.route);
+      if (event.route === 'afPlanErrors.*') return [{ type: 'gap', reason: "ZAP's automation plan reported errors" }];
+      return event.route.endsWith('alerts.*')
+        ? readRecord(event, toRecord, (alert) => alert.alertRef ?? alert.pluginid)
+        : [];
+    });
+    if (seen.has('site.*.alerts') || seen.has('site.alerts')) return;
+    if (!seen.has('site')) throw new Refusal('invalid', 'A ZAP report needs a `site` list.');
+    yield [{ type: 'gap', reason: 'ZAP reached no site' }];
   },
 };

@@ -4,6 +4,7 @@ import { Refusal } from '../../rules/refusal.js';
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const COMMA = 0x2c;
+const BRACE = 0x7b;
 
 const OPENS = 1;
 const CLOSES = 2;
@@ -14,6 +15,12 @@ for (const byte of Buffer.from('[{')) BYTE_CLASS[byte] = OPENS;
 for (const byte of Buffer.from(']}')) BYTE_CLASS[byte] = CLOSES;
 for (const byte of Buffer.from(', \t\r\n')) BYTE_CLASS[byte] = ENDS_SCALAR;
 BYTE_CLASS[QUOTE] = STARTS_STRING;
+
+function pastSpace(chunk: Buffer, from: number): number {
+  let at = from;
+  while (at < chunk.length && BYTE_CLASS[chunk[at] as number] === ENDS_SCALAR && chunk[at] !== COMMA) at += 1;
+  return at;
+}
 
 /** Finds where one JSON value ends, across any number of chunks, without building it. */
 export class ValueScanner {
@@ -85,16 +92,26 @@ export class JsonCursor {
   /** The next character that is not white space, or "" at the end. */
   async peek(): Promise<string> {
     do {
-      for (; this.at < this.chunk.length; this.at += 1) {
-        const byte = this.chunk[this.at] as number;
-        if (BYTE_CLASS[byte] !== ENDS_SCALAR || byte === COMMA) return String.fromCharCode(byte);
-      }
+      this.at = pastSpace(this.chunk, this.at);
+      if (this.at < this.chunk.length) return String.fromCharCode(this.chunk[this.at] as number);
     } while (await this.refill());
     return '';
   }
 
   advance(): void {
     this.at += 1;
+  }
+
+  /** Like `peek`, `value` and `advance` for a comma and the object after it, if this chunk holds all that. */
+  nextObjectAtHand(depth: number): Buffer | undefined {
+    const { chunk } = this;
+    const comma = pastSpace(chunk, this.at);
+    const start = pastSpace(chunk, comma + 1);
+    if (chunk[comma] !== COMMA || chunk[start] !== BRACE) return undefined;
+    const end = new ValueScanner(depth).scan(chunk, start);
+    if (end < 0) return undefined;
+    this.at = end;
+    return chunk.subarray(start, end);
   }
 
   /** Passes the value that `peek` found, and returns its bytes if there are at most `keep`. */

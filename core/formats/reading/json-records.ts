@@ -2,7 +2,14 @@ import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { readHead } from './head.js';
 import { ValueScanner } from './json-cursor.js';
-import { OVERSIZE, walkJson, walkJsonSequence, type JsonEvent } from './json-walker.js';
+import {
+  EVENTS_AT_ONCE,
+  OVERSIZE,
+  walkJson,
+  walkJsonSequence,
+  type JsonEvent,
+  type JsonEvents,
+} from './json-walker.js';
 import { textOf, type ReportSource } from './source.js';
 
 const NEWLINE = 0x0a;
@@ -24,11 +31,12 @@ function lineEvent(number: number, pieces: Buffer[], size: number): JsonEvent | 
   }
 }
 
-async function* jsonLines(source: ReportSource): AsyncGenerator<JsonEvent> {
+async function* jsonLines(source: ReportSource): JsonEvents {
   let pieces: Buffer[] = [];
   let size = 0;
   let number = 1;
   for await (const chunk of source()) {
+    const events: JsonEvent[] = [];
     for (let start = 0; start < chunk.length;) {
       const end = chunk.indexOf(NEWLINE, start);
       const piece = chunk.subarray(start, end < 0 ? undefined : end);
@@ -36,22 +44,23 @@ async function* jsonLines(source: ReportSource): AsyncGenerator<JsonEvent> {
       if (size <= LIMITS.recordBytes) pieces.push(piece);
       if (end < 0) break;
       const event = size > 0 ? lineEvent(number, pieces, size) : undefined;
-      if (event) yield event;
+      if (event && events.push(event) >= EVENTS_AT_ONCE) yield events.splice(0);
       [pieces, size, number, start] = [[], 0, number + 1, end + 1];
     }
+    yield events;
   }
   const last = lineEvent(number, pieces, size);
   if (last?.problem === NOT_JSON && Buffer.concat(pieces).includes('{')) {
     throw new Refusal('invalid', `The report is cut off: it ends inside line ${number}.`);
   }
-  if (last) yield last;
+  if (last) yield [last];
 }
 
 /** The records of a tool that writes JSON lines, whether they arrive so, as one list, or pretty-printed. */
-export async function* jsonRecords(source: ReportSource): AsyncGenerator<JsonEvent> {
+export async function* jsonRecords(source: ReportSource): JsonEvents {
   const { text } = await readHead(source);
   if (/^\[\s*[{\]]/.test(text)) {
-    for await (const event of walkJson(source, ['*'])) if (event.route === '*') yield event;
+    for await (const events of walkJson(source, ['*'])) yield events.filter(({ route }) => route === '*');
   } else {
     yield* /^\{[ \t]*[\r\n]/.test(text) ? walkJsonSequence(source) : jsonLines(source);
   }

@@ -15,6 +15,10 @@ export interface JsonEvent {
   problem?: string;
 }
 
+/** Events come a few at a time, because an `await` for each would cost as much as parsing it. */
+export type JsonEvents = AsyncGenerator<JsonEvent[]>;
+export const EVENTS_AT_ONCE = 64;
+
 export const OVERSIZE = `is larger than ${describeBytes(LIMITS.recordBytes)}, the limit for one record`;
 
 /** Values that no route asks for are checked if they are small, and otherwise only passed over. */
@@ -66,16 +70,34 @@ class Walk {
 
   private async read(path: Path, keep: number): Promise<Pick<JsonEvent, 'value' | 'problem'>> {
     if ((await this.cursor.peek()) === '') throw this.cutOff(path);
-    const { offset } = this.cursor;
     const bytes = await this.cursor.value(path.length, keep);
     if (bytes === 'cut-off') throw this.cutOff(path);
-    if (bytes === 'oversize') return { problem: OVERSIZE };
+    return bytes === 'oversize' ? { problem: OVERSIZE } : { value: this.parse(bytes, path) };
+  }
+
+  private parse(bytes: Buffer, path: Path): unknown {
     try {
-      return { value: JSON.parse(textOf(bytes)) };
+      return JSON.parse(textOf(bytes));
     } catch {
       // The parser's own message quotes the text, which may be a secret.
-      throw this.malformed(path, offset);
+      throw this.malformed(path, this.cursor.offset - bytes.length);
     }
+  }
+
+  /** The list's next item, and those after it that have already arrived. */
+  private async items(route: string, list: Path, first: number): Promise<JsonEvent[]> {
+    const events = [{ route, path: [...list, first], ...(await this.read([...list, first], LIMITS.recordBytes)) }];
+    while (events.length < EVENTS_AT_ONCE) {
+      const bytes = this.cursor.nextObjectAtHand(list.length + 1);
+      if (!bytes) break;
+      const path = [...list, first + events.length];
+      events.push(
+        bytes.length > LIMITS.recordBytes
+          ? { route, path, problem: OVERSIZE }
+          : { route, path, value: this.parse(bytes, path) },
+      );
+    }
+    return events;
   }
 
   private async fieldName(path: Path): Promise<string> {
@@ -86,7 +108,7 @@ class Walk {
     return typeof value === 'string' ? value : '';
   }
 
-  async *value(node: RouteNode, path: Path): AsyncGenerator<JsonEvent> {
+  async *value(node: RouteNode, path: Path): JsonEvents {
     const opener = await this.cursor.peek();
     const wantsList = node.children.has('*');
     const isList = opener === '[' && wantsList;
@@ -98,7 +120,7 @@ class Walk {
         `The report should have ${wantsList ? 'a list' : 'an object'} at ${placeOf({ path })}.`,
       );
     }
-    if (isList) yield { route: node.route, path };
+    if (isList) yield [{ route: node.route, path }];
     const closer = isList ? ']' : '}';
     this.cursor.advance();
     for (let index = 0, more = (await this.cursor.peek()) !== closer; more; index += 1) {
@@ -107,24 +129,25 @@ class Walk {
       const childPath = [...path, step];
       if (!child || step === '*') await this.read(childPath, CHECKED_BYTES);
       else if (child.children.size > 0) yield* this.value(child, childPath);
-      else yield { route: child.route, path: childPath, ...(await this.read(childPath, LIMITS.recordBytes)) };
+      else if (isList) {
+        const events = await this.items(child.route, path, index);
+        index += events.length - 1;
+        yield events;
+      } else yield [{ route: child.route, path: childPath, ...(await this.read(childPath, LIMITS.recordBytes)) }];
       more = (await this.expect(`,${closer}`, path)) === ',';
       if (more) this.cursor.advance();
     }
     this.cursor.advance();
   }
 
-  async *sequence(): AsyncGenerator<JsonEvent> {
+  async *sequence(): JsonEvents {
     for (let index = 0; (await this.cursor.peek()) !== ''; index += 1) {
-      yield { route: '*', path: [index], ...(await this.read([index], LIMITS.recordBytes)) };
+      yield [{ route: '*', path: [index], ...(await this.read([index], LIMITS.recordBytes)) }];
     }
   }
 }
 
-async function* walking(
-  source: ReportSource,
-  steps: (walk: Walk) => AsyncIterable<JsonEvent>,
-): AsyncGenerator<JsonEvent> {
+async function* walking(source: ReportSource, steps: (walk: Walk) => JsonEvents): JsonEvents {
   const chunks = source()[Symbol.asyncIterator]();
   const cursor = new JsonCursor(chunks);
   const walk = new Walk(cursor);
@@ -142,11 +165,11 @@ async function* walking(
  * Streams the values at the given routes, such as "runs.*.results.*", where "*" is any item of a list.
  * Field names match in any letter case. Memory is bounded by the largest value asked for.
  */
-export function walkJson(source: ReportSource, routes: readonly string[]): AsyncGenerator<JsonEvent> {
+export function walkJson(source: ReportSource, routes: readonly string[]): JsonEvents {
   return walking(source, (walk) => walk.value(routeTree(routes), []));
 }
 
 /** Streams JSON values that follow one another, as `jq` prints them. */
-export function walkJsonSequence(source: ReportSource): AsyncGenerator<JsonEvent> {
+export function walkJsonSequence(source: ReportSource): JsonEvents {
   return walking(source, (walk) => walk.sequence());
 }

@@ -1,11 +1,13 @@
 import type { ScanRef } from '../../rules/workflow-inputs.js';
+import type { BatchRecord } from '../../store/models/scans.js';
+import type { Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
 import { compareScan } from './compare.js';
-import { loadRun, matchBatch, sizeUp, stagedIn } from './matching.js';
+import { batchesFor, loadRun, matchBatch, sizeUp, stagedIn } from './matching.js';
 import { firstInQueue, UNFINISHED, unfinishedScan } from './queue.js';
 import { Reconciliation } from './reconcile.js';
-import { followRenames } from './renames.js';
+import { holdBackLeftovers, matchLeftovers } from './renames.js';
 
 /** Returns how many batches there are to apply, or "wait" while an earlier scan of the config is unfinished. */
 export async function planScan(context: Context, ref: ScanRef): Promise<number | 'wait'> {
@@ -24,26 +26,58 @@ export async function planScan(context: Context, ref: ScanRef): Promise<number |
     const counts = { ...run.scan.counts, ...(await compareScan(context, run, batches)) };
     await store.scans.updateOne(unplanned, { batches: 0, counts });
   } else {
-    if (known > 0 && run.report.has_code && run.report.closes) await followRenames(context, run, batches);
-    await store.scans.updateOne(unplanned, { batches, progress: { done: 0, total: batches } });
+    const follows_renames = known > 0 && run.report.has_code && run.report.closes;
+    await store.scans.updateOne(unplanned, { batches, follows_renames, progress: { done: 0, total: batches } });
   }
   // An overlapping attempt may have planned first, and its plan is the one that counts.
   return planScan(context, ref);
 }
 
-/** Applies one batch exactly once, however often it is called. */
-export async function applyBatch(context: Context, ref: ScanRef, index: number): Promise<void> {
+/** Commits a batch exactly once, however often it is called. */
+async function once(
+  context: Context,
+  ref: ScanRef,
+  name: string,
+  apply: (session: Session) => Promise<Pick<BatchRecord, 'counts' | 'leftovers'>>,
+): Promise<void> {
   const { batches } = context.store;
-  const run = await loadRun(context, ref);
-  if (!run?.scan.batches) return;
-  const batch = { index, of: run.scan.batches };
-  const marker = { _id: `${ref.scan}/${index}`, org: ref.org, scan: ref.scan };
-  const { findings, verdicts } = await stagedIn(context, run, batch);
+  const marker = { _id: `${ref.scan}/${name}`, org: ref.org, scan: ref.scan };
   await commit(context, async (session) => {
     // An ended scan has lost its staged findings, and would look like a scan that found nothing.
     if (!(await unfinishedScan(context, ref, session)) || (await batches.exists(marker).session(session))) return;
-    const pairing = await matchBatch(context, run, batch, findings, session);
-    const counts = await new Reconciliation(context, run, session).apply(pairing, verdicts);
-    await batches.create([{ ...marker, counts }], { session });
+    await batches.create([{ ...marker, ...(await apply(session)) }], { session });
   });
+}
+
+export async function applyBatch(context: Context, ref: ScanRef, index: number): Promise<void> {
+  const run = await loadRun(context, ref);
+  if (!run?.scan.batches) return;
+  const batch = { index, of: run.scan.batches };
+  const lines = await stagedIn(context, run, batch);
+  await once(context, ref, String(index), async (session) => {
+    const match = await matchBatch(context, run, batch, lines, session);
+    const leftovers = run.scan.follows_renames
+      ? await holdBackLeftovers(context, run, batch, match, session)
+      : undefined;
+    return { leftovers, counts: await new Reconciliation(context, run, session).apply(match) };
+  });
+}
+
+/** Returns how many further batches it takes to settle what the first ones held back. */
+export async function planRenames({ store }: Context, { org, scan }: ScanRef): Promise<number> {
+  const held = (await store.batches.find({ org, scan }).lean()).flatMap(({ leftovers }) => leftovers ?? []);
+  const total = (field: 'entries' | 'bytes'): number => held.reduce((sum, size) => sum + size[field], 0);
+  const count = batchesFor(total('entries'), total('bytes'));
+  const unplanned = { org, _id: scan, status: UNFINISHED, rename_batches: { $exists: false } };
+  if (count > 0) await store.scans.updateOne(unplanned, { rename_batches: count, $inc: { 'progress.total': count } });
+  return count;
+}
+
+export async function applyRenames(context: Context, ref: ScanRef, index: number): Promise<void> {
+  const run = await loadRun(context, ref);
+  if (!run?.scan.rename_batches) return;
+  const batch = { index, of: run.scan.rename_batches };
+  await once(context, ref, `renames-${index}`, async (session) => ({
+    counts: await new Reconciliation(context, run, session).apply(await matchLeftovers(context, run, batch, session)),
+  }));
 }

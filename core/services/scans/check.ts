@@ -43,22 +43,24 @@ class ReportCheck {
     this.staging = new StagingWriter(chunks, (text) => context.vault.digest(org.id, text));
   }
 
-  async read(items: AsyncIterable<ReportItem>, step?: number): Promise<void> {
-    for await (const item of items) {
-      if (step !== undefined && 'at' in item) item.at = `step ${step + 1}, ${item.at}`;
-      if (item.type === 'record') this.addRecord(item.at, item.findings);
-      else if (item.type === 'tool') this.addTool(item.tool);
-      else if (item.type === 'not_failing') this.tally.count('not_failing');
-      else if (item.type === 'skipped') this.tally.skip(item);
-      else if (item.type === 'gap') this.tally.gap(item);
-      else if (this.verdicts.push(item) >= VERDICTS_PER_LOOKUP) await this.stageVerdicts();
-      if (this.staging.isFull) await this.staging.flush();
+  async read(report: AsyncIterable<ReportItem[]>, step?: number): Promise<void> {
+    for await (const items of report) {
+      for (const item of items) {
+        if (step !== undefined && 'at' in item) item.at = `step ${step + 1}, ${item.at}`;
+        if (item.type === 'record') this.addRecord(item.at, item.findings);
+        else if (item.type === 'tool') this.addTool(item.tool);
+        else if (item.type === 'not_failing') this.tally.count('not_failing');
+        else if (item.type === 'skipped') this.tally.skip(item);
+        else if (item.type === 'gap') this.tally.gap(item);
+        else if (this.verdicts.push(item) >= VERDICTS_PER_LOOKUP) await this.stageVerdicts();
+        if (this.staging.isFull) await this.staging.flush();
+      }
     }
   }
 
   async finish(): Promise<CheckedReport> {
     await this.stageVerdicts();
-    await this.staging.flush();
+    await this.staging.finish();
     const { entries, bytes } = this.staging;
     return {
       stream: this.stream,
@@ -92,7 +94,7 @@ class ReportCheck {
       this.addTool(finding.tool);
       this.products.add(finding.details.product);
       this.hasCode ||= finding.identity.kind === 'code';
-      this.staging.add(finding);
+      this.staging.addFinding(finding);
     }
   }
 

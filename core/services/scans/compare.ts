@@ -4,7 +4,7 @@ import { transition } from '../../rules/lifecycle.js';
 import type { AdditionRecord, ScanCounts } from '../../store/models/scans.js';
 import { native } from '../../store/store.js';
 import type { Context } from '../context.js';
-import { matchAll, type KnownFinding, type ScanRun } from './matching.js';
+import { matchBatch, stagedIn, type KnownFinding, type ScanRun } from './matching.js';
 import { reportedEvent } from './records.js';
 import { departed } from './renames.js';
 import { bodyOf, type StagedFinding } from './staging.js';
@@ -43,8 +43,15 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
 
   await additions.deleteMany({ org, scan });
   const finder = new RenameFinder<Marked & { _id: string }, KnownFinding>();
-  for await (const { pairs, added, missing } of matchAll(context, run, batches)) {
-    findings += pairs.length + added.length;
+  for (let index = 0; index < batches; index += 1) {
+    const batch = { index, of: batches };
+    const { pairs, added, missing, unchanged } = await matchBatch(
+      context,
+      run,
+      batch,
+      await stagedIn(context, run, batch),
+    );
+    findings += unchanged + pairs.length + added.length;
     const fresh = added.filter(({ suppression }) => suppression === undefined).map((staged) => addition(staged, 'new'));
     const returning = pairs.flatMap(([staged, known]) => {
       const move = transition(known.standing, reportedEvent(run, staged, known));

@@ -14,7 +14,8 @@ import { scopeId } from './scopes.js';
 async function recordCompletion({ store }: Context, scan: ScanRecord, session: Session): Promise<Partial<ScanRecord>> {
   const { org, checked, scanned_at } = scan;
   const batches = await store.batches.find({ org, scan: scan._id }, null, { session }).lean();
-  if (!checked || batches.length !== scan.batches) throw new Error(`Scan ${scan._id} has batches left to apply.`);
+  if (!checked || batches.length !== (scan.batches ?? NaN) + (scan.rename_batches ?? 0))
+    throw new Error(`Scan ${scan._id} has batches left to apply.`);
   const counts = { ...scan.counts };
   for (const batch of batches) {
     for (const [name, count] of Object.entries(batch.counts)) counts[name as keyof ScanCounts] += count;

@@ -1,13 +1,16 @@
 import { groupBy, pairUp, type Pairing } from '../../rules/identity/pairing.js';
+import { isAfter } from '../../rules/time.js';
+import { STATUSES_OF } from '../../rules/vocabulary.js';
 import type { ScanRef } from '../../rules/workflow-inputs.js';
 import { ChunkStream } from '../../store/chunks.js';
 import type { FindingRecord, ScopeRecord } from '../../store/models/findings.js';
 import type { CheckedReport, ScanRecord } from '../../store/models/scans.js';
 import { native, type Session } from '../../store/store.js';
 import type { Context } from '../context.js';
+import { keyRangeOf, PARTS, readLines, type Batch } from './parts.js';
 import { unfinishedScan } from './queue.js';
 import { scopeId } from './scopes.js';
-import { PARTS, readStaged, type Staged, type StagedFinding } from './staging.js';
+import { keyAndDigestOf, keyOf, parseStaged, type Staged, type StagedFinding } from './staging.js';
 
 const FINDINGS_PER_BATCH = 4000;
 const BYTES_PER_BATCH = 16 * 1024 * 1024;
@@ -49,67 +52,98 @@ function inScope({ scan, scopes }: ScanRun): { org: string; scope: { $in: string
   return { org: scan.org, scope: { $in: [...scopes.keys()] } };
 }
 
+export function batchesFor(entries: number, bytes: number): number {
+  return Math.min(Math.ceil(Math.max(entries / FINDINGS_PER_BATCH, bytes / BYTES_PER_BATCH)), PARTS);
+}
+
 export async function sizeUp(context: Context, run: ScanRun): Promise<{ known: number; batches: number }> {
   const known = await context.store.findings.countDocuments(inScope(run));
-  const wanted = Math.max(
-    Math.max(known, run.report.entries) / FINDINGS_PER_BATCH,
-    run.report.bytes / BYTES_PER_BATCH,
-    1,
+  return { known, batches: batchesFor(Math.max(known, run.report.entries, 1), run.report.bytes) };
+}
+
+export async function stagedIn(context: Context, { scan, report }: ScanRun, batch: Batch): Promise<string[]> {
+  return readLines(new ChunkStream(context, { org: scan.org, scan: scan._id, stream: report.stream }), batch);
+}
+
+export async function knownFindings(
+  { store }: Context,
+  run: ScanRun,
+  filter: { key: { $gte: string; $lt: string } | { $in: string[] } } | { _id: { $in: string[] } },
+  session?: Session,
+): Promise<KnownFinding[]> {
+  const known = await native(store.findings)
+    .find({ ...inScope(run), ...filter }, { session, batchSize: 10_000, hint: '_id' in filter ? '_id_' : undefined })
+    .project<KnownFinding>(Object.fromEntries(KNOWN_FIELDS.map((field) => [field, 1])))
+    .toArray();
+  for (const finding of known) finding.live = finding.standing.status !== 'fixed';
+  return known;
+}
+
+/**
+ * Most of a rescan is open findings reported exactly as before, where there is nothing to do.
+ * Returns the keys that have only such findings, how many these are, and the other stored keys.
+ */
+async function sortOutUnchanged(
+  { store }: Context,
+  run: ScanRun,
+  batch: Batch,
+  lines: string[],
+  session?: Session,
+): Promise<{ idleKeys: Set<string>; unchanged: number; busyKeys: string[] }> {
+  const at = run.scan.scanned_at;
+  const isNewest = [...run.scopes.values()].every(({ seen_at }) => !isAfter(seen_at, at));
+  const isIdle = { $and: [isNewest, '$present', { $in: ['$standing.status', STATUSES_OF.NEW] }] };
+  // One short text for each finding decodes many times faster than a document. Without its digest it matches no line.
+  const groups = await store.findings.aggregate<{ stored: string[] }>(
+    [
+      { $match: { ...inScope(run), key: keyRangeOf(batch) } },
+      {
+        $group: {
+          _id: { $substrBytes: ['$key', 0, 2] },
+          stored: { $push: { $concat: ['$key', { $cond: [isIdle, '$digest', ''] }] } },
+        },
+      },
+    ],
+    { session },
   );
-  return { known, batches: Math.min(Math.ceil(wanted), PARTS) };
+  const stored = new Set(groups.flatMap((group) => group.stored));
+  const reported = new Set(stored.size > 0 ? lines.map(keyAndDigestOf) : []);
+  const differing = new Set<string>();
+  for (const entry of stored) if (!reported.has(entry)) differing.add(keyOf(entry));
+  for (const entry of reported) if (!stored.has(entry)) differing.add(keyOf(entry));
+  const idle = [...stored].map(keyOf).filter((key) => !differing.has(key));
+  return { idleKeys: new Set(idle), unchanged: idle.length, busyKeys: [...differing] };
 }
 
-export interface Batch {
-  index: number;
-  of: number;
+export interface Match extends Pairing<StagedFinding, KnownFinding> {
+  /** How many findings were left out of the pairs, because nothing about them changes. */
+  unchanged: number;
+  verdicts: Staged['verdicts'];
 }
 
-function partsOf({ index, of }: Batch): [first: number, end: number] {
-  return [Math.floor((index * PARTS) / of), Math.floor(((index + 1) * PARTS) / of)];
-}
-
-export async function stagedIn(context: Context, { scan, report }: ScanRun, batch: Batch): Promise<Staged> {
-  return readStaged(
-    new ChunkStream(context, { org: scan.org, scan: scan._id, stream: report.stream }),
-    ...partsOf(batch),
-  );
-}
-
-/** Pairs a batch's reported findings with the stored ones in the same range of keys. */
+/** Pairs a batch's staged findings with the stored ones in the same range of keys. */
 export async function matchBatch(
   context: Context,
   run: ScanRun,
   batch: Batch,
-  reported: StagedFinding[],
+  lines: string[],
   session?: Session,
-): Promise<Pairing<StagedFinding, KnownFinding>> {
-  // Keys are hexadecimal, so "g" is above them all.
-  const [$gte, $lt] = partsOf(batch).map((part) => (part < PARTS ? part.toString(16).padStart(2, '0') : 'g'));
-  const known = await native(context.store.findings)
-    .find({ ...inScope(run), key: { $gte, $lt } }, { session, batchSize: 10_000 })
-    .project<KnownFinding>(Object.fromEntries(KNOWN_FIELDS.map((field) => [field, 1])))
-    .toArray();
-  for (const finding of known) finding.live = finding.standing.status !== 'fixed';
-  const unclaimed = groupBy(known, ({ key }) => [key]);
-  const pairings = [...groupBy(reported, ({ key }) => [key])].map(([key, group]) => {
-    const candidates = unclaimed.get(key) ?? [];
-    unclaimed.delete(key);
+): Promise<Match> {
+  const { idleKeys, unchanged, busyKeys } = await sortOutUnchanged(context, run, batch, lines, session);
+  const { findings, verdicts } = parseStaged(lines.filter((line) => !idleKeys.has(keyOf(line))));
+  const key = unchanged > 0 ? { $in: busyKeys } : keyRangeOf(batch);
+  const known = busyKeys.length > 0 ? await knownFindings(context, run, { key }, session) : [];
+  const unclaimed = groupBy(known, (finding) => [finding.key]);
+  const pairings = [...groupBy(findings, (finding) => [finding.key])].map(([shared, group]) => {
+    const candidates = unclaimed.get(shared) ?? [];
+    unclaimed.delete(shared);
     return pairUp(group, candidates);
   });
   return {
     pairs: pairings.flatMap(({ pairs }) => pairs),
     added: pairings.flatMap(({ added }) => added),
     missing: [...pairings.flatMap(({ missing }) => missing), ...[...unclaimed.values()].flat()],
+    unchanged,
+    verdicts,
   };
-}
-
-export async function* matchAll(
-  context: Context,
-  run: ScanRun,
-  batches: number,
-): AsyncGenerator<Pairing<StagedFinding, KnownFinding>> {
-  for (let index = 0; index < batches; index += 1) {
-    const batch = { index, of: batches };
-    yield matchBatch(context, run, batch, (await stagedIn(context, run, batch)).findings);
-  }
 }

@@ -1,5 +1,6 @@
-import { groupBy, type Pairing } from '../../rules/identity/pairing.js';
+import { groupBy } from '../../rules/identity/pairing.js';
 import type { LifecycleEvent } from '../../rules/lifecycle.js';
+import { rememberingMask } from '../../rules/secrets.js';
 import { signatureOf } from '../../rules/signature.js';
 import { isAfter } from '../../rules/time.js';
 import { rankOf, severityAt } from '../../rules/vocabulary.js';
@@ -13,16 +14,17 @@ import { ChangeSet, type Movable } from '../findings/change-set.js';
 import { lastSeen } from '../findings/last-seen.js';
 import { ensureTargets } from '../targets.js';
 import { isSuperseded, provedAbsent } from './absence.js';
-import type { KnownFinding, ScanRun } from './matching.js';
+import { type KnownFinding, type Match, type ScanRun } from './matching.js';
 import { reportedEvent, reportedFields, scanActor } from './records.js';
 import type { StagedFinding } from './staging.js';
 
-type Judged = Pick<FindingRecord, '_id' | 'rank' | 'severity_override' | 'details'>;
+type Judged = Pick<FindingRecord, '_id' | 'key' | 'rank' | 'severity_override' | 'details'>;
 
 /** Turns one batch's pairing into changes of findings. */
 export class Reconciliation {
   private readonly counts = { ...NO_COUNTS };
   private readonly changes: ChangeSet;
+  private readonly mask = rememberingMask();
   private readonly at: Date;
 
   constructor(
@@ -34,11 +36,8 @@ export class Reconciliation {
     this.at = run.scan.scanned_at;
   }
 
-  async apply(
-    { pairs, added, missing }: Pairing<StagedFinding, KnownFinding>,
-    verdicts: Map<string, boolean>,
-  ): Promise<ScanCounts> {
-    this.counts.findings = pairs.length + added.length;
+  async apply({ pairs, added, missing, unchanged, verdicts }: Match): Promise<ScanCounts> {
+    this.counts.findings = unchanged + pairs.length + added.length;
     const current = pairs.filter(([, known]) => !isSuperseded(this.run, known));
     this.counts.superseded = pairs.length - current.length;
     const rewritten = current.filter(([staged, known]) => staged.digest !== known.digest);
@@ -73,7 +72,7 @@ export class Reconciliation {
   /** Fetches the few fields that only changed and re-tested findings need. */
   private async loadJudged(findings: KnownFinding[]): Promise<(finding: KnownFinding) => Judged> {
     const filter = { org: this.run.scan.org, _id: { $in: findings.map(({ _id }) => _id) } };
-    const fields = { rank: 1, severity_override: 1, 'details.severity': 1, 'details.impacts': 1, 'details.cwe': 1 };
+    const fields = 'key rank severity_override details.severity details.impacts details.cwe details.resource.name';
     const records =
       findings.length > 0
         ? await this.context.store.findings.find(filter, fields, { session: this.session }).lean<Judged[]>()
@@ -105,9 +104,13 @@ export class Reconciliation {
   }
 
   private refresh(staged: StagedFinding, id: string, before: Judged): void {
-    const fields = reportedFields(this.context, this.run.scan.org, staged);
+    const fields = reportedFields(this.context, this.run.scan.org, staged, this.mask);
     const { severity } = fields.details;
     this.changes.set(id, { ...fields, recorded: fields.recorded ?? null });
+    if (staged.key !== before.key) {
+      this.changes.set(id, { key: staged.key });
+      this.changes.record(id, { type: 'moved', from: before.details.resource.name, to: fields.details.resource.name });
+    }
     if (before.severity_override || before.rank === rankOf(severity)) return;
     this.changes.set(id, { rank: rankOf(severity) });
     this.changes.record(id, { type: 'severity', from: severityAt(before.rank), to: severity, cause: 'reported' });
@@ -132,7 +135,7 @@ export class Reconciliation {
         target: scan.target,
         tool: staged.tool,
         key: staged.key,
-        ...reportedFields(this.context, scan.org, staged),
+        ...reportedFields(this.context, scan.org, staged, this.mask),
         suppressed: staged.suppression !== undefined || undefined,
         standing: { status: 'open', since: this.at },
         rank: rankOf(staged.signature.severity),

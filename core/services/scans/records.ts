@@ -12,13 +12,18 @@ import { bodyOf, type StagedFinding } from './staging.js';
 export type ReportedFields = Pick<FindingRecord, 'marks' | 'identity' | 'details' | 'recorded' | 'search' | 'digest'>;
 
 /** The part of a stored finding that comes from the report. */
-export function reportedFields({ vault }: Context, org: string, staged: StagedFinding): ReportedFields {
+export function reportedFields(
+  { vault }: Context,
+  org: string,
+  staged: StagedFinding,
+  mask: (text: string) => string,
+): ReportedFields {
   const { details, identity } = bodyOf(staged);
-  const { open, recorded } = conceal(details);
+  const { open, recorded } = conceal(details, mask);
   const exchange = JSON.stringify(recorded);
   return {
     marks: staged.marks,
-    identity: { version: IDENTITY_VERSION, inputs: mapStrings(identity, maskSecrets) },
+    identity: { version: IDENTITY_VERSION, inputs: mapStrings(identity, mask) },
     details: open,
     recorded: exchange === '{}' ? undefined : vault.seal(org, exchange),
     search: searchText(open),

@@ -1,28 +1,23 @@
 import type { ReportedFinding } from '../../formats/importer.js';
-import { identify, sameFindingLabel, type Digest, type Identity } from '../../rules/identity/identity.js';
+import { identify, sameFindingLabel, type Digest, type Identity, type Marks } from '../../rules/identity/identity.js';
 import { describeBytes, LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { signatureOf, type Signature } from '../../rules/signature.js';
 import { rankOf } from '../../rules/vocabulary.js';
-import type { ChunkStream, Piece } from '../../store/chunks.js';
+import type { ChunkStream } from '../../store/chunks.js';
+import { PartWriter } from './parts.js';
 
-// A checked report waits here, sorted into parts by the first byte of each identity key. All that could be one
-// finding shares a part, so parts can be applied one by one, in any order, in memory that does not grow with the report.
+// A checked report waits here, in parts by identity key, until it is applied.
 
-export const PARTS = 256;
-const BUFFER_CHARS = 16 * 1024 * 1024;
-const PIECE_CHARS = 1024 * 1024;
 const LOAD_SLOTS = 2 ** 20;
+/** Repeats among this many recent findings are dropped at once, and the others when their part is read. */
+const RECENT_LABELS = 10_000;
 
-/** Enough to pair a finding and to see that it has not changed. */
-interface Heading extends Identity {
+export interface StagedFinding extends Identity {
   tool: string;
   digest: string;
   signature: Signature;
   suppression?: string;
-}
-
-export interface StagedFinding extends Heading {
   /** Left as text, since most findings of most scans are unchanged and never need it. */
   body: string;
 }
@@ -36,59 +31,88 @@ export function bodyOf({ body }: StagedFinding): Pick<ReportedFinding, 'details'
   return JSON.parse(body) as ReportedFinding;
 }
 
-/** Of records that describe one finding, an unsuppressed one is kept, then the most severe, then the first. */
-function keepStrongest(findings: Map<string, StagedFinding>, label: string, finding: StagedFinding): void {
-  const weight = ({ suppression, signature }: Heading): number =>
-    (suppression === undefined ? 10 : 0) + rankOf(signature.severity);
-  const kept = findings.get(label);
-  if (!kept || weight(finding) > weight(kept)) findings.set(label, finding);
+const HASH_CHARS = 32;
+
+/** The key and digest lead, so that an unchanged finding is known without parsing. JSON holds no raw tab or newline. */
+export function lineOf({ key, digest, marks, tool, signature, suppression, body }: StagedFinding): string {
+  return `${key}${digest}${JSON.stringify([marks, tool, signature, suppression])}\t${body}`;
 }
 
-export class StagingWriter {
+export function keyOf(line: string): string {
+  return line.slice(0, HASH_CHARS);
+}
+
+export function keyAndDigestOf(line: string): string {
+  return line.slice(0, 2 * HASH_CHARS);
+}
+
+export function findingIn(line: string): StagedFinding | undefined {
+  const tab = line.indexOf('\t');
+  if (tab < 0) return undefined;
+  const [marks, tool, signature, suppression] = JSON.parse(line.slice(2 * HASH_CHARS, tab)) as [
+    Marks,
+    string,
+    Signature,
+    string | null,
+  ];
+  const digest = line.slice(HASH_CHARS, 2 * HASH_CHARS);
+  return {
+    key: keyOf(line),
+    digest,
+    marks,
+    tool,
+    signature,
+    suppression: suppression ?? undefined,
+    body: line.slice(tab + 1),
+  };
+}
+
+/** Of records that describe one finding, an unsuppressed one is kept, then the most severe, then the first. */
+function weightOf({ suppression, signature }: Pick<StagedFinding, 'suppression' | 'signature'>): number {
+  return (suppression === undefined ? 10 : 0) + rankOf(signature.severity);
+}
+
+export class StagingWriter extends PartWriter {
   entries = 0;
   bytes = 0;
-  private findings = new Map<string, StagedFinding>();
-  private verdicts: [key: string, verdict: StagedVerdict][] = [];
-  private buffered = 0;
-  private position = 0;
+  private readonly recent = new Map<string, number>();
   // Load per key in fixed memory. Keys that share a slot only make the count a little high.
   private readonly keyEntries = new Uint32Array(LOAD_SLOTS);
   private readonly keyBytes = new Uint32Array(LOAD_SLOTS);
 
   constructor(
-    private readonly stream: ChunkStream,
+    stream: ChunkStream,
     private readonly digest: Digest,
-  ) {}
-
-  get isFull(): boolean {
-    return this.buffered >= BUFFER_CHARS;
+  ) {
+    super(stream);
   }
 
-  add({ tool, details, identity, suppression }: ReportedFinding): void {
+  addFinding({ tool, details, identity, suppression }: ReportedFinding): void {
     const { key, marks } = identify(tool, identity, details, this.digest);
+    const signature = signatureOf(details);
+    const [label, weight] = [sameFindingLabel({ key, marks }), weightOf({ suppression, signature })];
+    if (weight <= (this.recent.get(label) ?? -1)) return;
+    if (this.recent.size >= RECENT_LABELS) this.recent.clear();
+    this.recent.set(label, weight);
     // The snippet may be a secret, and its hash is among the marks.
     const body = JSON.stringify({
       details,
       identity: identity.kind === 'code' ? { ...identity, snippet: undefined } : identity,
     });
-    const finding = { key, marks, tool, digest: this.digest(body), signature: signatureOf(details), suppression, body };
-    const label = sameFindingLabel(finding);
-    if (!this.findings.has(label)) this.count(key, body.length);
-    keepStrongest(this.findings, label, finding);
+    const digest = this.digest(label + body + (suppression ?? ''));
+    this.stage(key, lineOf({ key, marks, tool, digest, signature, suppression, body }));
   }
 
   addVerdict(key: string, { id, exploitable }: StagedVerdict): void {
-    this.count(key, 100);
-    this.verdicts.push([key, { id, exploitable }]);
+    this.stage(key, JSON.stringify({ id, exploitable }));
   }
 
-  private count(key: string, size: number): void {
+  private stage(key: string, line: string): void {
     const slot = parseInt(key.slice(0, 5), 16);
     const entries = (this.keyEntries[slot] = (this.keyEntries[slot] ?? 0) + 1);
-    const bytes = (this.keyBytes[slot] = (this.keyBytes[slot] ?? 0) + size);
+    const bytes = (this.keyBytes[slot] = (this.keyBytes[slot] ?? 0) + line.length);
     this.entries += 1;
-    this.bytes += size;
-    this.buffered += size;
+    this.bytes += line.length;
     if (entries > LIMITS.findingsPerKey || bytes > LIMITS.bytesPerKey) {
       const limit = `${LIMITS.findingsPerKey} findings or ${describeBytes(LIMITS.bytesPerKey)}`;
       throw new Refusal('too_large', `The report has more than ${limit} for one rule in one place.`);
@@ -97,28 +121,7 @@ export class StagingWriter {
       const limit = `${LIMITS.findingsPerReport} findings or ${describeBytes(LIMITS.expandedBytes)} of them`;
       throw new Refusal('too_large', `The report has more than ${limit}.`);
     }
-  }
-
-  async flush(): Promise<void> {
-    const pieces: Piece[] = [];
-    const texts = new Map<number, string>();
-    const emit = (part: number, text: string): void => {
-      pieces.push({ part, position: this.position++, bytes: Buffer.from(text) });
-      texts.delete(part);
-    };
-    const append = (key: string, line: string): void => {
-      const part = parseInt(key.slice(0, 2), 16);
-      const text = (texts.get(part) ?? '') + line;
-      if (text.length >= PIECE_CHARS) emit(part, text);
-      else texts.set(part, text);
-    };
-    // JSON holds no raw tab or newline, so those can separate.
-    for (const { body, ...heading } of this.findings.values())
-      append(heading.key, `${JSON.stringify(heading)}\t${body}\n`);
-    for (const [key, verdict] of this.verdicts) append(key, `${JSON.stringify(verdict)}\n`);
-    for (const [part, text] of texts) emit(part, text);
-    [this.findings, this.verdicts, this.buffered] = [new Map<string, StagedFinding>(), [], 0];
-    await this.stream.write(pieces);
+    this.add(key, line);
   }
 }
 
@@ -128,20 +131,18 @@ export interface Staged {
   verdicts: Map<string, boolean>;
 }
 
-export async function readStaged(stream: ChunkStream, firstPart: number, endPart: number): Promise<Staged> {
+export function parseStaged(lines: string[]): Staged {
   const findings = new Map<string, StagedFinding>();
   const verdicts = new Map<string, boolean>();
-  for await (const piece of stream.read(firstPart, endPart)) {
-    for (const line of piece.toString().split('\n')) {
-      const tab = line.indexOf('\t');
-      if (tab >= 0) {
-        const finding = JSON.parse(line.slice(0, tab)) as StagedFinding;
-        finding.body = line.slice(tab + 1);
-        keepStrongest(findings, sameFindingLabel(finding), finding);
-      } else if (line) {
-        const { id, exploitable } = JSON.parse(line) as StagedVerdict;
-        verdicts.set(id, exploitable);
-      }
+  for (const line of lines) {
+    const finding = findingIn(line);
+    if (finding) {
+      const label = sameFindingLabel(finding);
+      const kept = findings.get(label);
+      if (!kept || weightOf(finding) > weightOf(kept)) findings.set(label, finding);
+    } else {
+      const { id, exploitable } = JSON.parse(line) as StagedVerdict;
+      verdicts.set(id, exploitable);
     }
   }
   return { findings: [...findings.values()], verdicts };

@@ -44,11 +44,13 @@ export async function openScan(
 async function previewStep(step: Buffer): Promise<StepResult> {
   if (step.length === 0) refuseEmptyReport('fixpoint');
   const result: StepResult = { findings: 0, retests: 0, skipped: [] };
-  for await (const item of IMPORTERS.fixpoint.read(() => Readable.from([step]))) {
-    if (item.type === 'record') result.findings += 1;
-    if (item.type === 'verdict') result.retests += 1;
-    if (item.type === 'skipped' && result.skipped.length < LIMITS.listedSkips)
-      result.skipped.push({ at: item.at, reason: item.reason });
+  for await (const items of IMPORTERS.fixpoint.read(() => Readable.from([step]))) {
+    for (const item of items) {
+      if (item.type === 'record') result.findings += 1;
+      if (item.type === 'verdict') result.retests += 1;
+      if (item.type === 'skipped' && result.skipped.length < LIMITS.listedSkips)
+        result.skipped.push({ at: item.at, reason: item.reason });
+    }
   }
   return result;
 }

@@ -60,6 +60,9 @@ export interface ScanRecord extends TenantRecord {
 
   checked?: CheckedReport;
   batches?: number;
+  /** Its batches hold back what may be a rename, which further batches then settle. */
+  follows_renames?: boolean;
+  rename_batches?: number;
   progress: { done: number; total: number };
   counts: ScanCounts;
   skipped: { at: string; reason: string }[];
@@ -95,6 +98,8 @@ export const scanSchema = tenantSchema<ScanRecord>('scans', {
   idempotency: Mixed,
   checked: Mixed,
   batches: Number,
+  follows_renames: Boolean,
+  rename_batches: Number,
   progress: Mixed,
   counts: Mixed,
   skipped: Mixed,
@@ -138,9 +143,14 @@ export const chunkSchema = tenantSchema<ChunkRecord>('scan_chunks', {
 export interface BatchRecord extends TenantRecord {
   scan: string;
   counts: Partial<ScanCounts>;
+  leftovers?: { entries: number; bytes: number };
 }
 
-export const batchSchema = tenantSchema<BatchRecord>('scan_batches', { scan: RequiredText, counts: Mixed }).index({
+export const batchSchema = tenantSchema<BatchRecord>('scan_batches', {
+  scan: RequiredText,
+  counts: Mixed,
+  leftovers: Mixed,
+}).index({
   org: 1,
   scan: 1,
 });

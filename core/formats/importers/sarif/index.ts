@@ -1,7 +1,7 @@
 import { parseInput } from '../../../rules/input.js';
-import { readRecord, type Importer, type ReportItem } from '../../importer.js';
+import { itemsOf, readRecord, type Importer, type ReportItem } from '../../importer.js';
 import { walkJson } from '../../reading/json-walker.js';
-import { toFinding, toolOf } from './result.js';
+import { toFinding } from './result.js';
 import { emptyRun, gapsOf, readRuns, type Run } from './runs.js';
 import { Result } from './schema.js';
 
@@ -20,23 +20,20 @@ export const sarif: Importer = {
   async *read(source) {
     const runs = await readRuns(source);
     const withoutResults = new Set(runs.keys());
-    for (const [index, run] of runs) {
-      yield { type: 'tool', tool: toolOf(run) };
-      yield* gapsOf(run, index);
-    }
-    for await (const event of walkJson(source, ['runs.*.results.*'])) {
+    for (const [index, run] of runs) yield [{ type: 'tool', tool: run.tool }, ...gapsOf(run, index)];
+    yield* itemsOf(walkJson(source, ['runs.*.results.*']), (event) => {
       const index = Number(event.path[1]);
       if (event.route === 'runs.*.results') withoutResults.delete(index);
-      if (event.route !== 'runs.*.results.*') continue;
+      if (event.route !== 'runs.*.results.*') return [];
       const run = runs.get(index) ?? emptyRun();
-      yield* readRecord(
+      return readRecord(
         event,
         (value, at) => toRecord(run, value, at),
         ({ ruleId }) => ruleId,
       );
-    }
+    });
     // In SARIF an empty list is a clean scan, while no list means that the tool did not get to scan.
-    for (const index of withoutResults) yield { type: 'gap', reason: `runs[${index}] has no results list` };
-    if (runs.size === 0) yield { type: 'gap', reason: 'the report names no tool' };
+    for (const index of withoutResults) yield [{ type: 'gap', reason: `runs[${index}] has no results list` }];
+    if (runs.size === 0) yield [{ type: 'gap', reason: 'the report names no tool' }];
   },
 };

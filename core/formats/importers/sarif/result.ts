@@ -3,7 +3,7 @@ import type { FindingDetails, Headers } from '../../../rules/finding.js';
 import { webIdentity, type IdentityInputs } from '../../../rules/identity/identity.js';
 import { Refusal } from '../../../rules/refusal.js';
 import { scannerSeverity } from '../../../rules/severity.js';
-import { cut, slug, unique } from '../../../rules/text.js';
+import { cut, unique } from '../../../rules/text.js';
 import type { Severity } from '../../../rules/vocabulary.js';
 import { parseWebAddress, type WebAddress } from '../../../rules/web-address.js';
 import { categoryOf, cveIn, cweOf, newestOwasp } from '../../classification.js';
@@ -16,11 +16,6 @@ import type { Message, Result, Rule } from './schema.js';
 
 const SECRET_TOOLS = /gitleaks|trufflehog|detect-secrets|secretlint|gitguardian|ggshield|nosey|kingfisher/i;
 const IAC_TOOLS = /checkov|tfsec|kics|terrascan|hadolint|cfn|kube-?linter|tflint|snyk iac/i;
-
-/** Without any version in the name, so that an upgrade does not look like another tool. */
-export function toolOf(run: Run): string {
-  return slug(run.tool?.replace(/\s+v?\d[\w.+-]*$/, '') ?? '').slice(0, 100) || 'sarif';
-}
 
 function ruleOf(run: Run, result: Result): Rule | undefined {
   const component = result.rule?.toolComponent?.index;
@@ -121,7 +116,7 @@ function webDetails({ webRequest: sent, webResponse: received }: Result, address
 }
 
 export function toFinding(run: Run, result: Result): ReportedFinding {
-  const tool = toolOf(run);
+  const { tool } = run;
   const rule = ruleOf(run, result);
   const message = textOf(result.message, rule);
   const ruleId = result.ruleId ?? result.rule?.id ?? rule?.id ?? (message && 'unnamed-rule');

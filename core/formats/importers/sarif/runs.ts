@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Flag } from '../../../rules/input.js';
 import { Refusal } from '../../../rules/refusal.js';
-import { decodeLoosely } from '../../../rules/text.js';
+import { decodeLoosely, slug } from '../../../rules/text.js';
 import { ShortText } from '../../fields.js';
 import type { Gap } from '../../importer.js';
 import { placeOf, walkJson, type JsonEvent } from '../../reading/json-walker.js';
@@ -14,7 +14,7 @@ const MAX_RUNS = 10_000;
 
 /** What a run's results refer to. */
 export interface Run {
-  tool?: string;
+  tool: string;
   repository?: string;
   rules: Rule[];
   extensionRules: Rule[][];
@@ -62,7 +62,9 @@ const Roots = z.record(z.string(), z.object({ uri: z.string().optional() }));
 
 const READERS: Record<string, (run: Run, event: JsonEvent) => void> = {
   'runs.*.tool.driver.name': (run, { value }) => {
-    run.tool = ShortText.safeParse(value).data;
+    // Without any version in the name, so that an upgrade does not look like another tool.
+    const name = ShortText.safeParse(value).data?.replace(/\s+v?\d[\w.+-]*$/, '');
+    run.tool = slug(name ?? '').slice(0, 100) || run.tool;
   },
   'runs.*.tool.driver.rules.*': (run, event) => addRule(run, run.rules, event),
   'runs.*.tool.extensions.*.rules.*': (run, event) =>
@@ -88,6 +90,7 @@ const READERS: Record<string, (run: Run, event: JsonEvent) => void> = {
 
 export function emptyRun(): Run {
   return {
+    tool: 'sarif',
     rules: [],
     extensionRules: [],
     rulesById: new Map(),
@@ -103,21 +106,23 @@ export async function readRuns(source: ReportSource): Promise<Map<number, Run>> 
   const runs = new Map<number, Run>();
   let hasRunList = false;
   let descriptors = 0;
-  for await (const event of walkJson(source, ['version', ...Object.keys(READERS)])) {
-    hasRunList ||= event.route === 'runs';
-    if (event.route === 'version' && !String(event.value).startsWith('2.')) {
-      throw new Refusal('invalid', 'version: only SARIF 2 is read.');
-    }
-    const read = READERS[event.route];
-    if (!read) continue;
-    const run = runs.get(Number(event.path[1])) ?? emptyRun();
-    runs.set(Number(event.path[1]), run);
-    read(run, event);
-    if ((descriptors += 1) > MAX_DESCRIPTORS || runs.size > MAX_RUNS) {
-      throw new Refusal(
-        'too_large',
-        `The report has more than ${MAX_RUNS} runs or ${MAX_DESCRIPTORS} rules and artifacts.`,
-      );
+  for await (const events of walkJson(source, ['version', ...Object.keys(READERS)])) {
+    for (const event of events) {
+      hasRunList ||= event.route === 'runs';
+      if (event.route === 'version' && !String(event.value).startsWith('2.')) {
+        throw new Refusal('invalid', 'version: only SARIF 2 is read.');
+      }
+      const read = READERS[event.route];
+      if (!read) continue;
+      const run = runs.get(Number(event.path[1])) ?? emptyRun();
+      runs.set(Number(event.path[1]), run);
+      read(run, event);
+      if ((descriptors += 1) > MAX_DESCRIPTORS || runs.size > MAX_RUNS) {
+        throw new Refusal(
+          'too_large',
+          `The report has more than ${MAX_RUNS} runs or ${MAX_DESCRIPTORS} rules and artifacts.`,
+        );
+      }
     }
   }
   if (!hasRunList) throw new Refusal('invalid', 'A SARIF report needs a `runs` list.');

@@ -1,6 +1,16 @@
 import { z } from 'zod';
 import { anyCase, numeric } from '../../../rules/input.js';
-import { anyCaseObject, lenient, optional, Prose, ShortText, text, TEXT_CHARS, textList } from '../../fields.js';
+import {
+  anyCaseObject,
+  lenient,
+  optional,
+  Prose,
+  reportRecord,
+  ShortText,
+  text,
+  TEXT_CHARS,
+  textList,
+} from '../../fields.js';
 
 const Index = lenient(numeric(z.int().min(0)));
 const Level = anyCase(['error', 'warning', 'note', 'none']);
@@ -42,7 +52,7 @@ const Locations = optional(
   ),
 );
 
-export const Rule = anyCaseObject({
+export const Rule = reportRecord({
   id: lenient(ShortText),
   name: lenient(ShortText),
   shortDescription: lenient(Message),
@@ -68,7 +78,7 @@ const Fingerprints = lenient(z.record(z.string(), z.string()));
 const HttpHeaders = lenient(z.record(z.string(), z.string()));
 const HttpBody = lenient(z.object({ text: lenient(z.string()) }));
 
-export const Result = anyCaseObject({
+export const Result = reportRecord({
   ruleId: optional(ShortText),
   ruleIndex: Index,
   rule: lenient(
