@@ -7,6 +7,8 @@ export default {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
   globalSetup: '<rootDir>/test/support/global-setup.mjs',
   globalTeardown: '<rootDir>/test/support/global-teardown.mjs',
+  setupFiles: ['<rootDir>/test/support/seeded.mjs'],
+  reporters: ['default', '<rootDir>/test/support/totals-reporter.mjs'],
   // Generous on purpose: a limit here only ends a hang, it never measures speed.
   testTimeout: 180_000,
   maxWorkers: 2,

@@ -1,0 +1,268 @@
+import { gzipSync } from 'node:zlib';
+import {
+  agentFinding,
+  agentReport,
+  jsonLines,
+  nucleiResult,
+  sarifReport,
+  sarifResult,
+  word,
+  zapAlert,
+  zapReport,
+} from '../support/reports.js';
+import { shared, temporalClient } from '../support/shared.js';
+import { newTenant } from '../support/tenant.js';
+
+let api, org;
+beforeEach(async () => ({ api, org } = await newTenant()));
+
+const hoursAgo = (hours) => new Date(Date.now() - hours * 3_600_000).toISOString();
+const stored = (name) => shared.context.store[name].find({ org: org.id }).sort({ _id: 1 }).lean();
+
+test('one ZAP alert on several URLs gives one finding per distinct place', async () => {
+  const scan = await api.scan(
+    zapReport(
+      zapAlert([
+        'https://shop.example/orders/17',
+        'https://shop.example/orders/18?page=2',
+        'https://shop.example/cart',
+        { uri: 'https://shop.example/cart', method: 'POST' },
+        { uri: 'https://shop.example/cart', method: 'POST', param: 'item' },
+        'https://admin.example/cart',
+      ]),
+    ),
+  );
+  expect(scan).toMatchObject({
+    status: 'completed',
+    format: 'zap',
+    counts: { records: 1, reported: 1, findings: 5, new: 5 },
+  });
+});
+
+describe.each([
+  ['sarif', (names) => sarifReport(names)],
+  ['zap', (names) => zapReport(...names.map((name) => zapAlert([`https://shop.example/${name}`], { name })))],
+  ['nuclei', (names) => jsonLines(...names.map((name) => nucleiResult(name)))],
+])('a %s report', (format, report) => {
+  test('changes nothing the second time', async () => {
+    expect((await api.scan(report(['a', 'b', 'c']))).format).toBe(format);
+    const before = [await stored('findings'), await stored('history')];
+    const { counts } = await api.scan(report(['a', 'b', 'c']));
+    expect(counts).toMatchObject({ findings: 3, new: 0, regressed: 0, resolved: 0 });
+    expect([await stored('findings'), await stored('history')]).toEqual(before);
+  });
+
+  test('resolves exactly the one record that was removed, which regresses when it returns', async () => {
+    await api.scan(report(['a', 'b', 'c']));
+    expect((await api.scan(report(['a', 'c']))).counts).toMatchObject({ findings: 2, resolved: 1 });
+    expect(await api.statuses()).toEqual({ a: 'open', b: 'fixed', c: 'open' });
+    expect((await api.scan(report(['a', 'b', 'c']))).counts).toMatchObject({ new: 0, regressed: 1 });
+  });
+
+  test('changes nothing when it is cut off', async () => {
+    await api.scan(report(['a', 'b']));
+    const before = await stored('findings');
+    const whole = report(['c', 'd']);
+    const text = typeof whole === 'string' ? whole : JSON.stringify(whole);
+    for (const body of [text.slice(0, -3), gzipSync(text).subarray(0, -5)]) {
+      expect(await api.scan(body)).toMatchObject({ status: 'failed', error: expect.stringMatching(/cut off/) });
+    }
+    expect(await stored('findings')).toEqual(before);
+    expect(await stored('chunks')).toEqual([]);
+  });
+});
+
+test("a scan leaves other configs', tools' and targets' findings alone", async () => {
+  await api.scan(sarifReport(['mine']));
+  await api.scan(sarifReport(['other-config']), { config: 'other' });
+  await api.scan(sarifReport(['other-tool'], { tool: 'checker' }));
+  await api.scan(sarifReport(['other-target']), { target: 'billing' });
+  await api.scan(jsonLines(nucleiResult('other-format')));
+  const clean = await api.scan(sarifReport([], { tool: 'Linter 2.0.1' }));
+  expect(clean).toMatchObject({ status: 'completed', counts: { records: 0, resolved: 1 } });
+  expect(await api.statuses({ state: 'resolved' })).toEqual({ mine: 'fixed' });
+});
+
+describe('a late upload of an old scan', () => {
+  test('reopens, closes, adds and rewrites nothing', async () => {
+    await api.scan(sarifReport(['gone', 'stays']), { scanned_at: hoursAgo(3) });
+    await api.scan(sarifReport(['stays', 'recent']), { scanned_at: hoursAgo(1) });
+    const before = await stored('findings');
+    const late = await api.scan(sarifReport(['gone', 'brief', sarifResult('stays', { level: 'error' })]), {
+      scanned_at: hoursAgo(2),
+    });
+    expect(await stored('findings')).toEqual(before);
+    expect(late.counts).toMatchObject({ new: 0, regressed: 0, resolved: 0, superseded: 3 });
+    expect(late.notes.join()).toMatch(/ran later/);
+  });
+
+  test('overrides no later decision', async () => {
+    const { id } = await api.only(sarifReport(['a']), { scanned_at: hoursAgo(3) });
+    await api.decide(id, { status: 'resolved' });
+    await api.scan(sarifReport(['a']), { scanned_at: hoursAgo(2) });
+    expect(await api.statuses()).toEqual({ a: 'resolved' });
+    await api.scan(sarifReport(['a']));
+    expect(await api.statuses()).toEqual({ a: 'open' });
+  });
+});
+
+test('ten simultaneous first uploads create one config and no duplicate', async () => {
+  const uploads = await Promise.all(
+    Array.from({ length: 10 }, (_, index) =>
+      api.upload(agentReport('a', 'b'), { config: index % 2 ? 'Shop' : 'shop' }),
+    ),
+  );
+  const scans = await Promise.all(uploads.map((scan) => api.ended(scan)));
+  expect(scans.map(({ status }) => status)).toEqual(Array(10).fill('completed'));
+  expect(scans.reduce((sum, { counts }) => sum + counts.new, 0)).toBe(2);
+  expect([(await api.get('/configs')).count, (await api.get('/targets')).count, (await api.findings()).length]).toEqual(
+    [1, 1, 2],
+  );
+});
+
+test('scans of one config apply in the order of their upload, even when the first is slower', async () => {
+  const large = await api.upload(sarifReport(Array.from({ length: 5000 }, (_, index) => word(index))));
+  const small = await api.scan(sarifReport(['a']));
+  expect((await api.ended(large)).counts.new).toBe(5000);
+  expect(small.counts).toMatchObject({ new: 0, resolved: 4999 });
+});
+
+test('security-severity may be a number or a word', async () => {
+  const stated = { a: 9.1, b: '7.5', c: 'MEDIUM', d: 'low', e: 0, f: 'unheard-of' };
+  const rules = Object.entries(stated).map(([id, value]) => ({ id, properties: { 'security-severity': value } }));
+  await api.scan(
+    sarifReport(
+      rules.map(({ id }) => sarifResult(id, { ruleId: id, level: 'error' })),
+      { rules },
+    ),
+  );
+  expect((await api.findings()).map(({ severity, cvss }) => [severity, cvss])).toEqual([
+    ['critical', 9.1],
+    ['high', 7.5],
+    ['medium', null],
+    ['low', null],
+    ['info', 0],
+    ['high', null],
+  ]);
+});
+
+test('a bad record is skipped with its place and reason', async () => {
+  const scan = await api.scan(
+    agentReport('a', { title: 'No place', category: 'xss' }, agentFinding('c', { cvss_vector: 'AV:X' }), 7),
+  );
+  expect(scan.counts).toMatchObject({ records: 4, reported: 1, skipped: 3, new: 1 });
+  expect(scan.skipped).toEqual([
+    { at: 'findings[1]', reason: 'resource: is required' },
+    { at: 'findings[2]', reason: 'cvss_vector: AV must be one of N, A, L, P' },
+    { at: 'findings[3]', reason: 'must be of type object' },
+  ]);
+});
+
+test.each([
+  ['an error message', 'FATAL could not resolve host', {}, /is not JSON/],
+  ['an error in JSON', '{"error":"licence expired"}', {}, /none of the fields/],
+  ['another format than stated', JSON.stringify(sarifReport([])), { format: 'zap' }, /looks like sarif, not zap/],
+  ['nested too deeply', `{"findings":[${'['.repeat(200_000)}`, {}, /deeper than 100 levels/],
+])('a report that is %s fails and says so', async (_name, body, options, error) => {
+  expect(await api.scan(body, options)).toMatchObject({ status: 'failed', error: expect.stringMatching(error) });
+});
+
+test('an empty file is a clean scan only from a tool that writes one', async () => {
+  await api.scan(jsonLines(nucleiResult('a')));
+  expect(await api.refusal('POST', '/scans?config=main', '')).toMatch(/^400 The report is empty/);
+  expect(await api.refusal('POST', '/scans?config=main&format=sarif', '')).toMatch(/^400 .*never is/);
+  expect((await api.scan('', { format: 'NUCLEI' })).counts.resolved).toBe(1);
+});
+
+test.each([
+  ['', '400 config: is required'],
+  ['config=a&format=nessus', '400 format: must be one of'],
+  ['config=a&scanned_at=2999-01-01', '400 scanned_at: must not be in the future'],
+  ['config=a&partal=true', '400 unknown field partal'],
+])('an upload with ?%s is refused and creates nothing', async (query, refusal) => {
+  expect(await api.refusal('POST', `/scans?${query}`, agentReport('a'))).toContain(refusal);
+  expect((await api.get('/configs')).count).toBe(0);
+});
+
+test('an Idempotency-Key returns the first scan, and only for the same request', async () => {
+  const send = (report) => api.send('POST', '/scans?config=main', report, { 'idempotency-key': 'build-7' });
+  const answers = await Promise.all([send(agentReport('a')), send(agentReport('a'))]);
+  expect(answers.map(({ status }) => status)).toEqual([202, 202]);
+  expect(answers[0].body.id).toBe(answers[1].body.id);
+  expect((await send(agentReport('b'))).status).toBe(409);
+  expect((await api.get('/scans')).count).toBe(1);
+});
+
+test('a scan of another branch is only compared', async () => {
+  await api.scan(sarifReport(['kept', 'fixed', 'moved', 'dropped']), { ref: 'refs/heads/main' });
+  await api.scan(sarifReport(['kept', 'moved', 'dropped']));
+  const before = await stored('findings');
+  const scan = await api.scan(sarifReport(['kept', 'fixed', 'added', sarifResult('moved', { file: 'lib/moved.js' })]), {
+    ref: 'refs/pull/7/merge',
+  });
+  expect(scan).toMatchObject({ compare_only: true, counts: { findings: 4, new: 1, regressed: 1, resolved: 0 } });
+  const { items } = await api.get(`/scans/${scan.id}/additions`);
+  expect(items.map(({ title, change }) => `${title} ${change}`).sort()).toEqual(['added new', 'fixed regressed']);
+  expect(await stored('findings')).toEqual(before);
+});
+
+test('an archived config takes no scans, and its findings leave the list until it is restored', async () => {
+  await api.scan(agentReport('a'));
+  await api.patch('/configs/MAIN', { archived: true });
+  expect(await api.refusal('POST', '/scans?config=main', agentReport('b'))).toMatch(/^409 .*archived/);
+  expect([await api.statuses(), await api.statuses({ config: 'main' })]).toEqual([{}, { a: 'open' }]);
+  await api.patch('/configs/main', { archived: false });
+  expect(await api.statuses()).toEqual({ a: 'open' });
+});
+
+describe('step by step', () => {
+  test('an agent asks what is due, reports as it goes, and completes', async () => {
+    await api.scan(agentReport('mended', 'unmended'));
+    const ids = (await api.findings()).map(({ id }) => id);
+    await api.post('/findings/bulk', { ids, status: 'resolved' });
+    const due = (await api.get('/configs/main/retests')).items;
+    expect(due.map(({ id }) => id).sort()).toEqual(ids.toSorted());
+
+    const { id } = await api.post('/scans/open?config=main');
+    const step = await api.post(`/scans/${id}/findings`, agentReport('fresh', { title: 'Broken' }));
+    expect(step).toMatchObject({ findings: 1, skipped: [{ at: 'findings[1]' }] });
+    const retests = due.map((finding) => ({ id: finding.id, exploitable: finding.title === 'unmended' }));
+    await api.post(`/scans/${id}/findings`, { retests: [...retests, { id: 'unknown', exploitable: false }] });
+    expect(await api.statuses()).toEqual({ mended: 'resolved', unmended: 'resolved' });
+
+    const scan = await api.ended(await api.post(`/scans/${id}/complete`));
+    expect(scan.counts).toMatchObject({ new: 1, regressed: 1, resolved: 1, retests: 2, retests_skipped: 1 });
+    expect(await api.statuses()).toEqual({ fresh: 'open', mended: 'fixed', unmended: 'open' });
+    expect(await api.refusal('POST', `/scans/${id}/findings`, agentReport('late'))).toMatch(/^409/);
+  });
+
+  test('an open scan blocks no other, and cancelling it leaves nothing', async () => {
+    const { id } = await api.post('/scans/open?config=main');
+    await api.post(`/scans/${id}/findings`, agentReport('never'));
+    await api.scan(agentReport('a'));
+    expect((await api.post(`/scans/${id}/cancel`)).status).toBe('failed');
+    expect([await api.statuses(), await stored('chunks')]).toEqual([{ a: 'open' }, []]);
+  });
+
+  test("a verdict cannot reach another config's finding", async () => {
+    const { id } = await api.only(agentReport('a'));
+    const scan = await api.scan({ retests: [{ id, exploitable: false }] }, { config: 'other' });
+    expect(scan.skipped).toEqual([{ at: 'retests[0]', reason: 'id: is no finding of this config, tool and target' }]);
+    expect(await api.statuses()).toEqual({ a: 'open' });
+  });
+});
+
+test("a scan's workflow can be found by name, and its history holds no finding text", async () => {
+  const scan = await api.scan(agentReport('very-telling-title'));
+  const handle = (await temporalClient()).workflow.getHandle(scan.workflow_id);
+  expect(await handle.result()).toMatchObject({ step: 'completed' });
+  expect(scan.workflow_id).toBe(`scan/${org.name}/main/${scan.id}`);
+  expect((await handle.describe()).searchAttributes).toMatchObject({
+    FixpointOrg: [org.name],
+    FixpointConfig: ['main'],
+  });
+  const { events } = await handle.fetchHistory();
+  const payloads = [...JSON.stringify(events).matchAll(/"data":"([^"]*)"/g)].map(([, data]) => atob(data)).join();
+  expect(payloads).toContain(scan.id);
+  expect(payloads).not.toContain('telling');
+});

@@ -1,0 +1,43 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Client, Connection } from '@temporalio/client';
+import { closeContext, openContext } from '../../core/services/context.js';
+import { mongoUri } from '../../infra/embedded/mongodb.js';
+
+const { folder, url } = JSON.parse(process.env.SHARED_FIXPOINT);
+const ports = JSON.parse(readFileSync(join(folder, 'ports.json'), 'utf8'));
+const closers = [];
+
+/** Runs when the test file ends, newest first. */
+export function cleanUp(close) {
+  closers.push(close);
+}
+
+afterAll(async () => {
+  for (const close of closers.reverse()) await close();
+});
+
+export async function connect(uri, key) {
+  const context = await openContext(uri, Buffer.from(key, 'base64'), { region: 'us1', rateLimit: 1 });
+  cleanUp(() => closeContext(context));
+  return context;
+}
+
+export async function temporalClient() {
+  const connection = await Connection.connect({ address: shared.temporalAddress });
+  cleanUp(() => connection.close());
+  return new Client({ connection });
+}
+
+const encryptionKey = readFileSync(join(folder, 'encryption.key'), 'utf8');
+
+/** The Fixpoint that the global set-up started. */
+export const shared = {
+  url,
+  folder,
+  ports,
+  encryptionKey,
+  temporalAddress: `127.0.0.1:${ports.temporal}`,
+  mongoUri: (user) => mongoUri(folder, ports.mongodb, user),
+  context: await connect(mongoUri(folder, ports.mongodb, 'fixpoint'), encryptionKey),
+};
