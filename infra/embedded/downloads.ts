@@ -15,6 +15,7 @@ export type Download = (settings: Settings, folder: string) => Promise<void>;
 export const downloadMongod: Download = async (settings, folder) => {
   // The library knows which archive fits each Linux distribution, and takes its mirror only from the environment.
   process.env.MONGOMS_DOWNLOAD_MIRROR = settings.FIXPOINT_MONGODB_MIRROR;
+  process.env.MONGOMS_USE_HTTP = String(settings.FIXPOINT_MONGODB_MIRROR.startsWith('http:'));
   const { MongoBinary } = await import('mongodb-memory-server-core');
   const downloadDir = join(folder, 'download');
   const path = await MongoBinary.getPath({ version: MONGODB_VERSION, downloadDir, checkMD5: true });

@@ -109,7 +109,7 @@ export async function readRuns(source: ReportSource): Promise<Map<number, Run>> 
   for await (const events of walkJson(source, ['version', ...Object.keys(READERS)])) {
     for (const event of events) {
       hasRunList ||= event.route === 'runs';
-      if (event.route === 'version' && !String(event.value).startsWith('2.')) {
+      if (event.route === 'version' && !ShortText.safeParse(event.value).data?.startsWith('2.')) {
         throw new Refusal('invalid', 'version: only SARIF 2 is read.');
       }
       const read = READERS[event.route];

@@ -1,0 +1,121 @@
+import { ROUTES } from '../../api/rest/routes/index.js';
+import { Api } from '../support/client.js';
+import { assistant } from '../support/mcp.js';
+import { agentFinding, agentReport } from '../support/reports.js';
+import { shared } from '../support/shared.js';
+import { newTenant } from '../support/tenant.js';
+
+// The routes and tools come from the registries, so a new one is tried here without anyone remembering to add it.
+
+const MARK = 'classified';
+const [theirs, ours] = [await newTenant(), await newTenant()];
+const finding = await theirs.api.only(agentReport(agentFinding(MARK, { resource: `https://${MARK}.example/` })), {
+  config: MARK,
+});
+await theirs.api.decide(finding.id, { status: 'resolved' });
+const THEIR_IDS = {
+  findings: finding.id,
+  scans: (await theirs.api.post(`/scans/open?config=${MARK}`)).id,
+  configs: MARK,
+  targets: finding.target.id,
+  users: (await theirs.newUser('member')).id,
+  keys: (await theirs.newKey({ name: MARK })).id,
+};
+const admin = await ours.newUser('admin');
+await ours.api.scan(agentReport('our-own'));
+
+/** Valid requests, so that only tenancy can be what stops them. */
+const BODIES = {
+  changeFinding: { status: 'open' },
+  changeConfig: { archived: true },
+  changeTarget: { name: 'Taken over' },
+  changeUser: { disabled: true },
+  addToScan: agentReport('planted'),
+};
+const QUERIES = { groupFindings: '?group_by=resource' };
+
+async function theirData() {
+  const tenantModels = Object.values(shared.context.store).filter((model) => model.schema?.path('org'));
+  return Promise.all(tenantModels.map((model) => model.find({ org: theirs.org.id }).sort({ _id: 1 }).lean()));
+}
+
+let before;
+beforeAll(async () => (before = await theirData()));
+afterEach(async () => expect(await theirData()).toEqual(before));
+
+function expectNothingOfTheirs(answer) {
+  for (const secret of [...Object.values(THEIR_IDS), theirs.org.id, theirs.org.name])
+    expect(JSON.stringify(answer)).not.toContain(secret);
+}
+
+const byName = (routes) => routes.map((route) => [route.name, route]);
+
+test.each(byName(ROUTES.filter(({ path }) => path.includes(':'))))(
+  "%s answers 404 for another organisation's id",
+  async (name, { method, path }) => {
+    const id = THEIR_IDS[path.split('/')[1]];
+    expect(id).toBeDefined();
+    for (const caller of [admin, ours.api]) {
+      const answer = await caller.refusal(method.toUpperCase(), path.replace(/:\w+/, id), BODIES[name]);
+      expect(answer).toMatch(caller === admin ? /^404 .* was not found/ : /^404 |^403 This is for a signed-in/);
+    }
+  },
+);
+
+test.each(byName(ROUTES.filter(({ method, path }) => method === 'get' && !path.includes(':'))))(
+  '%s lists nothing of another organisation',
+  async (name, { path }) => {
+    expectNothingOfTheirs(await admin.get(path + (QUERIES[name] ?? '')));
+  },
+);
+
+test.each(byName(ROUTES.filter(({ access }) => access !== 'anyone')))(
+  '%s needs a credential',
+  async (_name, { method, path }) => {
+    expect((await new Api(shared.url).send(method.toUpperCase(), path.replace(/:\w+/, 'x'))).status).toBe(401);
+  },
+);
+
+test('no tool reveals anything of another organisation', async () => {
+  const { tools, raw } = await assistant(ours.api);
+  for (const { name, inputSchema } of tools) {
+    const values = { product: 'pentest', id: finding.id, group_by: 'resource' };
+    const input = Object.fromEntries(Object.entries(values).filter(([field]) => field in inputSchema.properties));
+    const result = await raw(name, input);
+    expect([name, result.isError ? result.content[0].text : 'ok']).toEqual([
+      name,
+      input.id ? 'The finding was not found.' : 'ok',
+    ]);
+    expectNothingOfTheirs(result);
+    expect((await raw(name, { ...input, org: theirs.org.id })).content[0].text).toBe('unknown field org');
+  }
+});
+
+test('ids in bodies and filters reach nothing either, and equal names are separate things', async () => {
+  expect(await admin.refusal('POST', '/findings/bulk', { ids: [finding.id], status: 'open' })).toMatch(/^404/);
+  expect(
+    await admin.refusal('POST', '/keys', {
+      name: 'k',
+      type: 'api-readonly',
+      surfaces: ['rest'],
+      owner: THEIR_IDS.users,
+    }),
+  ).toMatch(/^404/);
+  for (const filter of [{ target: finding.target.id }, { config: MARK }, { search: MARK }])
+    expect(await admin.findings(filter)).toEqual([]);
+  const report = {
+    ...agentReport(agentFinding(MARK, { resource: `https://${MARK}.example/` })),
+    retests: [{ id: finding.id, exploitable: false }],
+  };
+  expect((await ours.api.scan(report, { config: MARK })).counts).toMatchObject({
+    new: 1,
+    regressed: 0,
+    retests_skipped: 1,
+  });
+});
+
+test('a query that names no organisation fails', async () => {
+  const { findings } = shared.context.store;
+  await expect(findings.findOne({ _id: finding.id })).rejects.toThrow('names no organisation');
+  await expect(findings.aggregate([{ $match: {} }])).rejects.toThrow('names no organisation');
+});

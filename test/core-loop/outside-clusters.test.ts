@@ -1,0 +1,101 @@
+import { Api } from '../support/client.js';
+import { outsideCluster } from '../support/cluster.js';
+import { launch } from '../support/instance.mjs';
+import { agentReport, sarifReport, sarifResult, word } from '../support/reports.js';
+import { newTenant } from '../support/tenant.js';
+import { until } from '../support/waiting.js';
+
+const cluster = await outsideCluster();
+const [{ url }, context] = await Promise.all([cluster.run('api'), cluster.connect()]);
+const tenant = () => newTenant({ on: { context, url } });
+
+test('an upload is acknowledged with no worker and no Temporal, and applied once they are there', async () => {
+  const cutOff = await outsideCluster();
+  const server = await cutOff.run('api', { TEMPORAL_ADDRESS: `127.0.0.1:${new URL(url).port}` });
+  const api = Api.withKey(server.url, server.printed('API key'));
+  const scan = await api.upload(agentReport('a'));
+  const ready = await fetch(`${server.url}/readyz`);
+  expect([scan.status, ready.status, (await ready.json()).checks]).toEqual([
+    'queued',
+    503,
+    { database: true, migrations: true, temporal: false },
+  ]);
+  const worker = await cutOff.run('worker');
+  expect(await api.ended(scan)).toMatchObject({ status: 'completed', counts: { new: 1 } });
+  await Promise.all([worker.stop(), server.stop()]);
+});
+
+test('killing the worker in mid-scan gives the same findings and history as an undisturbed run', async () => {
+  const names = (from, to) => Array.from({ length: to - from }, (_, index) => word(from + index));
+  const first = sarifReport(names(0, 14_000));
+  // Some go, some stay, some change, some move and some are new.
+  const second = sarifReport([
+    ...names(3000, 6000),
+    ...names(6000, 9000).map((name) => sarifResult(name, { level: 'error' })),
+    ...names(9000, 14_000).map((name) => sarifResult(name, { file: `lib/${name}.js` })),
+    ...names(14_000, 25_000),
+  ]);
+  let worker = await cluster.run('worker');
+
+  async function outcome(killWhen) {
+    const { api, org } = await tenant();
+    await api.scan(first, { scanned_at: '2025-01-01' });
+    const { id } = await api.upload(second, { scanned_at: '2025-02-01' });
+    for (const isMoment of killWhen) {
+      const scan = await until(async () => {
+        const now = await api.get(`/scans/${id}`);
+        return (isMoment(now) || now.phase === 'done') && now;
+      });
+      await worker.stop('SIGKILL');
+      expect((await api.get(`/scans/${scan.id}`)).status).toBe('running');
+      worker = await cluster.run('worker');
+    }
+    const { counts } = await api.ended({ id });
+    const findings = await context.store.findings
+      .find({ org: org.id }, 'details standing rank tags present first_seen last_seen')
+      .lean();
+    const titles = new Map(findings.map(({ _id, details }) => [_id, details.title]));
+    const history = await context.store.history.find({ org: org.id }).lean();
+    return {
+      counts,
+      findings: findings.map(({ _id, ...finding }) => JSON.stringify(finding)).sort(),
+      history: history
+        .map(({ finding, type, from, to, cause }) => [titles.get(finding), type, from, to, cause].join())
+        .sort(),
+      audit: (await api.get('/audit?action=scan')).items.map(({ action }) => action),
+    };
+  }
+
+  const undisturbed = await outcome([]);
+  expect(undisturbed.counts).toMatchObject({ findings: 22_000, new: 11_000, resolved: 3000 });
+  expect(undisturbed.history).toHaveLength(11_000);
+  const whileChecking = ({ phase }) => phase === 'checking';
+  const whileApplying = ({ phase, progress }) => phase === 'applying' && progress.done >= 2;
+  expect(await outcome([whileChecking, whileApplying])).toEqual(undisturbed);
+  await worker.stop();
+}, 400_000);
+
+test("a key's rate limit holds across replicas, and leaves other keys alone", async () => {
+  const replicas = await Promise.all([1, 2].map(() => cluster.run('api', { FIXPOINT_RATE_LIMIT: '6' })));
+  const { api, newKey } = await tenant();
+  const ask = (key, index) => Api.withKey(replicas[index % 2].url, key).send('GET', '/findings');
+  const answers = await Promise.all(Array.from({ length: 10 }, (_, index) => ask(api.key, index)));
+  expect(answers.map(({ status }) => status).sort()).toEqual([...Array(6).fill(200), ...Array(4).fill(429)]);
+  expect(Number(answers.find(({ status }) => status === 429).headers.get('retry-after'))).toBeGreaterThan(0);
+  expect((await ask((await newKey()).key, 0)).status).toBe(200);
+});
+
+test.each([
+  ['api', { MONGODB_READONLY_URI: cluster.settings.MONGODB_URI }, /^fixpoint: MONGODB_READONLY_URI: can write/],
+  [
+    'api',
+    { MONGODB_URI: cluster.settings.MONGODB_URI.replace(':test@', ':wrong@') },
+    /^fixpoint: MONGODB_URI: .*Authentication failed/,
+  ],
+  ['api', { FIXPOINT_ENCRYPTION_KEY: 'A'.repeat(43) }, /^fixpoint: FIXPOINT_ENCRYPTION_KEY: is not the key/],
+  ['worker', { MONGODB_URI: '' }, /^fixpoint: MONGODB_URI: is required/],
+  ['worker', { TEMPORAL_NAMESPACE: 'missing' }, /^fixpoint: TEMPORAL_NAMESPACE: cannot use "missing"/],
+])('fixpoint %s ends with one line on a wrong setting (%#)', async (command, settings, line) => {
+  const { code, stderr } = await launch([command], { ...cluster.settings, FIXPOINT_PORT: '0', ...settings }).ended;
+  expect([code, stderr.trim().split('\n')]).toEqual([1, [expect.stringMatching(line)]]);
+});

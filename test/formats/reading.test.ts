@@ -1,0 +1,105 @@
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import iconv from 'iconv-lite';
+import { walkJson } from '../../core/formats/reading/json-walker.js';
+import { Refusal } from '../../core/rules/refusal.js';
+import { collect, read, sourceOf } from '../support/reading.js';
+import { agentReport, jsonLines, nucleiResult, sarifReport, zapAlert, zapReport } from '../support/reports.js';
+
+const REPORTS = {
+  fixpoint: agentReport('café', 'b'),
+  sarif: sarifReport(['café', 'b']),
+  zap: zapReport(zapAlert(['https://shop.example/café', 'https://shop.example/b'])),
+  nuclei: [nucleiResult('café'), nucleiResult('b')],
+};
+
+describe.each(Object.entries(REPORTS))('a %s report', (format, report) => {
+  const text = format === 'nuclei' ? jsonLines(...report) : JSON.stringify(report, null, 2);
+
+  test.each([
+    ['with a byte order mark', iconv.encode(text, 'utf8', { addBOM: true })],
+    ['as UTF-16 LE', iconv.encode(text, 'utf16le', { addBOM: true })],
+    ['as UTF-16 BE with no mark', iconv.encode(text, 'utf16be')],
+    ['as UTF-32', iconv.encode(text, 'utf32le', { addBOM: true })],
+    ['in the Windows code page', iconv.encode(text, 'windows-1252')],
+    ['with CRLF', text.replaceAll('\n', '\r\n')],
+    ['with white space at its end', `${text}\n\n  `],
+    ['gzipped', gzipSync(text)],
+    [
+      'with capitalised field names',
+      text.replace(/"([a-z])([\w-]*":)/g, (_, first, rest) => `"${first.toUpperCase()}${rest}`),
+    ],
+  ])('reads the same %s', async (_name, saved) => {
+    const clean = await read(text);
+    expect([clean.format, clean.findings.length]).toEqual([format, 2]);
+    expect(await read(saved, 7)).toEqual(clean);
+  });
+
+  test('is refused wherever it is cut off', async () => {
+    const whole = JSON.stringify(report);
+    for (let length = 0; length < whole.length; length += 1)
+      await expect(read(whole.slice(0, length))).rejects.toBeInstanceOf(Refusal);
+  });
+
+  test('with any value in any place is read or refused, and never breaks the importer', async () => {
+    const paths = (value) => [
+      [],
+      ...Object.entries(typeof value === 'object' ? (value ?? {}) : {}).flatMap(([name, item]) =>
+        paths(item).map((path) => [name, ...path]),
+      ),
+    ];
+    const odd = fc.oneof(
+      fc.jsonValue({ maxDepth: 2 }),
+      fc.constantFrom('constructor', '__proto__', '', -1, 1e21, [null], { toString: 1 }),
+    );
+    await fc.assert(
+      fc.asyncProperty(fc.constantFrom(...paths(report).slice(1)), odd, async (path, value) => {
+        const changed = JSON.parse(JSON.stringify(report));
+        path.slice(0, -1).reduce((node, name) => node[name], changed)[path.at(-1)] = value;
+        const outcome = await read(changed).then(
+          () => 'read',
+          (error) => (error instanceof Refusal ? 'refused' : error),
+        );
+        expect(['read', 'refused']).toContain(outcome);
+      }),
+      { numRuns: 500 },
+    );
+  });
+});
+
+test('the walker finds what JSON.parse finds, however the bytes are cut up', async () => {
+  const value = fc.jsonValue({ stringUnit: fc.constantFrom(...'"\\{}[],: é😀\n') });
+  const item = fc.oneof(value, fc.record({ value }));
+  await fc.assert(
+    fc.asyncProperty(
+      value,
+      fc.array(item, { maxLength: 150, size: 'large' }),
+      fc.constantFrom(1, 2, 13, 500, 1e6),
+      fc.nat(2),
+      async (other, items, chunkBytes, indent) => {
+        const text = JSON.stringify({ before: other, items, after: other }, null, indent);
+        const events = (await collect(walkJson(sourceOf(text, chunkBytes), ['items.*']))).slice(1);
+        expect(events.map(({ path, value }) => [path[1], value])).toEqual([...JSON.parse(text).items.entries()]);
+      },
+    ),
+    { numRuns: 60 },
+  );
+});
+
+test.each([
+  ['{"findings":[{"a":1},]}', 'not valid JSON at findings[1]'],
+  ['{"findings":[{"a":1},{"password":hunter2}]}', /^The report is not valid JSON at findings\[1\], near byte 21\.$/],
+  ['{"findings":[]}{"findings":[]}', 'goes on after its JSON document'],
+  ['{"findings":{}}', 'should have a list at findings'],
+  ['PK\x03\x04', 'zip archive'],
+])('%j is refused', async (text, cause) => {
+  await expect(read(text)).rejects.toThrow(cause);
+});
+
+test('a record above the limit is skipped, and the next one is read', async () => {
+  const { skipped, findings } = await read(agentReport({ title: 'x'.repeat(64 * 1024 * 1024) }, 'b'), 1 << 20);
+  expect([skipped, findings.length]).toEqual([
+    [{ type: 'skipped', at: 'findings[0]', reason: expect.stringContaining('64 MiB') }],
+    1,
+  ]);
+});

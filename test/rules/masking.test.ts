@@ -1,0 +1,99 @@
+import fc from 'fast-check';
+import { redactPersonalData } from '../../core/rules/personal-data.js';
+import { maskSecrets } from '../../core/rules/secrets.js';
+import { mapStrings } from '../../core/rules/text.js';
+import { cleanForModel, markUntrusted } from '../../core/rules/untrusted.js';
+
+// Put together here, so that secret scanners find no token in this file.
+const filler = (length) => 'Z7QX4KD9'.repeat(20).slice(0, length);
+const TOKENS = [
+  ['private-key', `-----BEGIN RSA ${'PRIVATE'} KEY-----\n${filler(64)}\n-----END RSA PRIVATE KEY-----`],
+  ['jwt', `eyJ${filler(20)}.${filler(20)}.${filler(20)}`],
+  ...['AKIA', 'ASIA', 'ABIA', 'ACCA'].map((start) => ['aws-key-id', start + filler(16)]),
+  ...['ghp_', 'ghs_', 'github_pat_'].map((start) => ['github-token', start + filler(36)]),
+  ...['glpat-', 'glrt-', 'gldt-', 'glptt-'].map((start) => ['gitlab-token', start + filler(20)]),
+  ...['xoxb-1', 'xapp-1'].map((start) => ['slack-token', start + filler(30)]),
+  ['stripe-key', `sk_live_${filler(24)}`],
+  ['webhook-secret', `whsec_${filler(32)}`],
+  ...['AIza', 'ya29.', 'GOCSPX-'].map((start) => ['google-key', start + filler(35)]),
+  ['npm-token', `npm_${filler(36)}`],
+  ['pypi-token', `pypi-AgE${filler(40)}`],
+  ['sendgrid-key', `SG.${filler(22)}.${filler(43)}`],
+  ['vault-token', `hvs.${filler(24)}`],
+  ...['sk-', 'sk-proj-'].map((start) => ['api-key', start + filler(40)]),
+  ['fixpoint-key', `fxp_us1_${filler(40)}`],
+];
+
+test.each(TOKENS)('a %s is masked in any surroundings (%#)', (kind, token) => {
+  expect(maskSecrets(`Found ${token} there`)).toBe(`Found [secret:${kind}] there`);
+  fc.assert(
+    fc.property(
+      fc.string(),
+      fc.string(),
+      (before, after) => !maskSecrets(`${before} ${token} ${after}`).includes(filler(16)),
+    ),
+    { numRuns: 20 },
+  );
+});
+
+test.each([
+  ['user=a&password=hunter2&next=/', 'user=a&password=[secret:password]&next=/'],
+  ['{"client_secret": "a \\" b", "id": 4}', '{"client_secret": "[secret:credential]", "id": 4}'],
+  ['{"body":"{\\"apiKey\\":\\"abc\\"}"}', '{"body":"{\\"apiKey\\":\\"[secret:credential]\\"}"}'],
+  ['next=%2F%3Ftoken%3Dabc123%26a', 'next=%2F%3Ftoken%3D[secret:credential]%26a'],
+  ['<Password>abc</Password>', '<Password>[secret:password]</Password>'],
+  ['<input name="csrf" value="abc">', '<input name="csrf" value="[secret:credential]">'],
+  ['postgres://app:s3cr3t@db/app', 'postgres://app:[secret:password]@db/app'],
+  [`https://hooks.slack.com/services/${filler(30)}`, 'https://hooks.slack.com/services/[secret:slack-webhook]'],
+  ['Cookie: a=1; b=2\r\nHost: x', 'Cookie: a=[secret:cookie]; b=[secret:cookie]\r\nHost: x'],
+  ['Set-Cookie: a=1; Path=/; HttpOnly', 'Set-Cookie: a=[secret:cookie]; Path=/; HttpOnly'],
+  ['Authorization: Basic YTpiYzEyMw==', 'Authorization: Basic [secret:credential]'],
+  ['Signed in with the password Winter2031!', 'Signed in with the password [secret:password]'],
+])('%s is masked, and then stays as it is', (text, masked) => {
+  expect([maskSecrets(text), maskSecrets(masked)]).toEqual([masked, masked]);
+});
+
+test.each([
+  'The password reset token is predictable.',
+  'Basic authentication is on, and a Bearer token bypasses it.',
+  'Cookie: without the Secure flag',
+  'secret: false',
+  'CVE-2021-44228 at commit 9fceb02d0ae598e95dc970b74767f19372d61af8',
+])('"%s" is left alone', (text) => {
+  expect(maskSecrets(text)).toBe(text);
+});
+
+test.each([
+  ['jo.doe+x@mail.example.com', 'j***@mail.example.com'],
+  ['ssn=219-09-9999&a=1', 'ssn=[personal:national-id]&a=1'],
+  ['4111 1111 1111 1111, 4111 1111 1111 1112', '[personal:card], 4111 1111 1111 1112'],
+  ['"GB82 WEST 1234 5698 7654 32"', '"[personal:iban]"'],
+  ['call +44 20 7946 0958', 'call [personal:phone]'],
+  [
+    '2031-05-01T10:00:00Z v10.200.3000 1735689600000 lodash@4.17.21',
+    '2031-05-01T10:00:00Z v10.200.3000 1735689600000 lodash@4.17.21',
+  ],
+])('personal data in %s', (text, redacted) => {
+  expect(redactPersonalData(text)).toBe(redacted);
+});
+
+test('marked text holds no other mark and nothing invisible', () => {
+  const unit = fc.oneof(
+    fc.constantFrom('⟦', '⟧', '〛', '\u200b', '\u202e', '\u{E0041}', '\x1b'),
+    fc.string({ unit: 'binary', maxLength: 2 }),
+  );
+  fc.assert(fc.property(fc.string({ unit }), (text) => /^⟦[^⟦⟧〛\p{Cf}]*⟧$/u.test(markUntrusted(cleanForModel(text)))));
+});
+
+test('rewriting strings reaches every one, and leaves the original as it was', () => {
+  const strings = (value) =>
+    typeof value === 'object' ? Object.values(value ?? {}).flatMap(strings) : typeof value === 'string' ? [value] : [];
+  fc.assert(
+    fc.property(fc.json(), (json) => {
+      const value = JSON.parse(`{"__proto__":${json}}`);
+      const before = strings(value);
+      expect(strings(mapStrings(value, (text) => `${text}!`))).toEqual(before.map((text) => `${text}!`));
+      expect(strings(value)).toEqual(before);
+    }),
+  );
+});

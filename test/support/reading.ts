@@ -1,0 +1,32 @@
+import { decodedSource } from '../../core/formats/reading/source.js';
+import { chooseFormat, IMPORTERS } from '../../core/formats/registry.js';
+
+export function sourceOf(report, chunkBytes = 65_536) {
+  const bytes = Buffer.from(typeof report === 'string' || Buffer.isBuffer(report) ? report : JSON.stringify(report));
+  return decodedSource(async function* () {
+    for (let start = 0; start < bytes.length; start += chunkBytes) yield bytes.subarray(start, start + chunkBytes);
+  });
+}
+
+export async function collect(batches) {
+  const all = [];
+  for await (const batch of batches) all.push(...batch);
+  return all;
+}
+
+/** Detects the format and reads the report, as a scan does. */
+export async function read(report, chunkBytes?) {
+  const source = sourceOf(report, chunkBytes);
+  const format = await chooseFormat(source, undefined);
+  const items = await collect(IMPORTERS[format].read(source));
+  const ofType = (wanted) => items.filter(({ type }) => type === wanted);
+  const findings = ofType('record').flatMap((record) => record.findings);
+  return {
+    format,
+    findings,
+    details: findings.map(({ details }) => details),
+    skipped: ofType('skipped'),
+    gaps: ofType('gap'),
+    passed: ofType('not_failing').length,
+  };
+}
