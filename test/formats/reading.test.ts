@@ -23,6 +23,7 @@ describe.each(Object.entries(REPORTS))('a %s report', (format, report) => {
     ['as UTF-32', iconv.encode(text, 'utf32le', { addBOM: true })],
     ['in the Windows code page', iconv.encode(text, 'windows-1252')],
     ['with CRLF', text.replaceAll('\n', '\r\n')],
+    ['with CR alone', text.replaceAll('\n', '\r')],
     ['with white space at its end', `${text}\n\n  `],
     ['gzipped', gzipSync(text)],
     [

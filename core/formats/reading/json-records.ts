@@ -12,7 +12,6 @@ import {
 } from './json-walker.js';
 import { textOf, type ReportSource } from './source.js';
 
-const NEWLINE = 0x0a;
 const NOT_JSON = 'is not valid JSON';
 
 function lineEvent(number: number, pieces: Buffer[], size: number): JsonEvent | undefined {
@@ -31,14 +30,14 @@ function lineEvent(number: number, pieces: Buffer[], size: number): JsonEvent | 
   }
 }
 
-async function* jsonLines(source: ReportSource): JsonEvents {
+async function* jsonLines(source: ReportSource, lineEnd: string): JsonEvents {
   let pieces: Buffer[] = [];
   let size = 0;
   let number = 1;
   for await (const chunk of source()) {
     const events: JsonEvent[] = [];
     for (let start = 0; start < chunk.length;) {
-      const end = chunk.indexOf(NEWLINE, start);
+      const end = chunk.indexOf(lineEnd.charCodeAt(0), start);
       const piece = chunk.subarray(start, end < 0 ? undefined : end);
       size += piece.length;
       if (size <= LIMITS.recordBytes) pieces.push(piece);
@@ -62,6 +61,7 @@ export async function* jsonRecords(source: ReportSource): JsonEvents {
   if (/^\[\s*[{\]]/.test(text)) {
     for await (const events of walkJson(source, ['*'])) yield events.filter(({ route }) => route === '*');
   } else {
-    yield* /^\{[ \t]*[\r\n]/.test(text) ? walkJsonSequence(source) : jsonLines(source);
+    const lineEnd = text.includes('\r') && !text.includes('\n') ? '\r' : '\n';
+    yield* /^\{[ \t]*[\r\n]/.test(text) ? walkJsonSequence(source) : jsonLines(source, lineEnd);
   }
 }
