@@ -1,12 +1,17 @@
 import type { Context } from '../core/services/context.js';
 import { keepHouse } from '../core/services/housekeeping.js';
 import { withHeartbeat } from './heartbeat.js';
+import { reviewActivities, type ReviewActivities } from './reviews.js';
 import { scanActivities, type ScanActivities } from './scans.js';
 
-export interface Activities extends ScanActivities {
+export interface Activities extends ScanActivities, ReviewActivities {
   keepHouse: () => Promise<void>;
 }
 
 export function createActivities(context: Context): Activities {
-  return { ...scanActivities(context), keepHouse: () => withHeartbeat(() => keepHouse(context)) };
+  return {
+    ...scanActivities(context),
+    ...reviewActivities(context),
+    keepHouse: () => withHeartbeat(() => keepHouse(context)),
+  };
 }

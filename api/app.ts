@@ -36,7 +36,7 @@ const logRequest: RequestHandler = (request, response, next) => {
 
 export function createApp(backend: Backend): Express {
   const app = express();
-  const openApi = openApiDocument(ROUTES, backend.publicUrl);
+  const openApi = openApiDocument(ROUTES, backend.context.publicUrl);
   const directives = {
     defaultSrc: ["'self'"],
     baseUri: ["'none'"],
@@ -56,6 +56,9 @@ export function createApp(backend: Backend): Express {
   app.use(API_ROOT, restRouter(backend, ROUTES));
   app.use('/mcp', mcpRouter(backend));
   app.use(['dashboard/public', 'dist/dashboard'].map((folder) => express.static(join(PACKAGE_ROOT, folder))));
+  app.get(['/findings{/:id}', '/scans/:id'], (_request, response) =>
+    response.sendFile('dashboard/public/index.html', { root: PACKAGE_ROOT }),
+  );
   app.use((_request, response) =>
     sendProblem(response, 404, `There is no such route. ${API_ROOT}/openapi.json lists them.`),
   );

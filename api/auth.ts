@@ -9,7 +9,7 @@ import type { Backend } from './backend.js';
 export const SESSION_COOKIE = 'fixpoint_session';
 const LOOPBACK_HOSTS = ['localhost', '127.0.0.1', '[::1]'];
 
-export function cookieOptions({ publicUrl }: Backend): CookieOptions {
+export function cookieOptions({ context: { publicUrl } }: Backend): CookieOptions {
   return { httpOnly: true, sameSite: 'lax', secure: publicUrl.startsWith('https:'), path: '/' };
 }
 
@@ -20,7 +20,7 @@ export function bearerToken(request: Request): string {
 }
 
 /** Browsers name the page behind a request, and programs send no `Origin` at all. */
-export function demandOwnOrigin({ publicUrl }: Backend, request: Request): void {
+export function demandOwnOrigin({ context: { publicUrl } }: Backend, request: Request): void {
   const origin = request.get('Origin');
   const own = new URL(publicUrl);
   const aliases = LOOPBACK_HOSTS.includes(own.hostname) ? LOOPBACK_HOSTS : [own.hostname];

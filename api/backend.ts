@@ -7,7 +7,7 @@ export interface Backend {
   /** The same data through the database user that cannot write. */
   reader: Context;
   temporal: Temporal;
-  publicUrl: string;
+  mcpWrites: boolean;
   /** How many proxies in front of us may say where a request came from. */
   trustedProxies: number;
 }

@@ -20,9 +20,8 @@ export class Listener {
     });
   }
 
-  get url(): string {
-    const host = ['0.0.0.0', '::'].includes(this.host) ? '127.0.0.1' : this.host;
-    return `http://${host.includes(':') ? `[${host}]` : host}:${(this.server.address() as AddressInfo).port}`;
+  get port(): number {
+    return (this.server.address() as AddressInfo).port;
   }
 
   async listen(port: number): Promise<void> {

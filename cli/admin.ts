@@ -5,12 +5,12 @@ import { closeContext, type Context } from '../core/services/context.js';
 import { createKey, NewKey, revokeKey } from '../core/services/tenancy/keys.js';
 import {
   allOrganisations,
-  changeOrganisation,
   createOrganisation,
   NewOrganisation,
   operatorOf,
   Products,
 } from '../core/services/tenancy/organisations.js';
+import { changeOrganisation } from '../core/services/tenancy/policy.js';
 import { createUser, NewUser, resetPassword } from '../core/services/tenancy/users.js';
 import { connectDatabase } from '../infra/connect.js';
 import { attachToEmbedded } from '../infra/embedded/embedded.js';

@@ -20,6 +20,8 @@ async function holdPort(settings: Settings, onStop: OnStop): Promise<Listener> {
   const listener = new Listener(settings.FIXPOINT_HOST);
   await listener.listen(settings.FIXPOINT_PORT);
   onStop(() => listener.close());
+  // Port 0 has become a real one, which links need.
+  settings.FIXPOINT_PORT = listener.port;
   return listener;
 }
 
@@ -43,8 +45,14 @@ async function serveApi(
   const reader = await connectReadOnly(settings, context);
   onStop(() => closeContext(reader));
   const [{ createApp }] = await Promise.all([import('../api/app.js'), alongside?.()]);
-  const publicUrl = settings.FIXPOINT_PUBLIC_URL ?? listener.url;
-  const app = createApp({ context, reader, temporal, publicUrl, trustedProxies: settings.FIXPOINT_TRUST_PROXY });
+  const { publicUrl } = context;
+  const app = createApp({
+    context,
+    reader,
+    temporal,
+    mcpWrites: settings.FIXPOINT_MCP_WRITES,
+    trustedProxies: settings.FIXPOINT_TRUST_PROXY,
+  });
 
   // Last of all, so that no failure can come between making the credentials and showing them.
   const first = await setUpFirstOrganisation(context, settings.FIXPOINT_ADMIN_EMAIL);

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { Refusal } from '../core/rules/refusal.js';
 import { deploymentKey } from '../infra/connect.js';
 import { log } from '../infra/log.js';
-import type { Settings } from '../infra/settings.js';
+import { publicUrlOf, type Settings } from '../infra/settings.js';
 
 const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
 const RESTART_AFTER_MS = 1000;
@@ -36,6 +36,7 @@ export class WorkerChild {
       ...process.env,
       MONGODB_URI,
       TEMPORAL_ADDRESS,
+      FIXPOINT_PUBLIC_URL: publicUrlOf(this.settings),
       FIXPOINT_ENCRYPTION_KEY: deploymentKey(this.settings),
     };
     // Detached from Ctrl-C. It still ends with us, because it stops when the channel to us closes.

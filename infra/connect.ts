@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { messageOf, Refusal } from '../core/rules/refusal.js';
 import { canWrite, closeContext, openContext, reconnectAs, type Context } from '../core/services/context.js';
 import { secretFile } from './data-dir.js';
-import type { Settings } from './settings.js';
+import { publicUrlOf, type Settings } from './settings.js';
 
 export function required(
   settings: Settings,
@@ -30,7 +30,12 @@ async function connecting<T>(setting: string, attempt: Promise<T>): Promise<T> {
 
 export async function connectDatabase(settings: Settings): Promise<Context> {
   const uri = required(settings, 'MONGODB_URI');
-  const deployment = { region: settings.FIXPOINT_REGION, rateLimit: settings.FIXPOINT_RATE_LIMIT };
+  const deployment = {
+    region: settings.FIXPOINT_REGION,
+    rateLimit: settings.FIXPOINT_RATE_LIMIT,
+    publicUrl: publicUrlOf(settings),
+    outboundAllow: settings.FIXPOINT_OUTBOUND_ALLOW,
+  };
   return connecting('MONGODB_URI', openContext(uri, Buffer.from(deploymentKey(settings), 'base64'), deployment));
 }
 

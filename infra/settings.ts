@@ -2,11 +2,14 @@ import { accessSync, constants } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { anyCase, Email, Flag, numeric, parseInput } from '../core/rules/input.js';
+import { anyCase, commaList, Email, Flag, HttpUrl, numeric, parseInput } from '../core/rules/input.js';
+import { parseRange, type AddressRange } from '../core/rules/outbound.js';
 
-const WebUrl = z
-  .url({ protocol: /^https?$/, error: 'must be an http or https address' })
-  .transform((url) => url.replace(/\/+$/, ''));
+const WebUrl = HttpUrl.transform((url) => url.replace(/\/+$/, ''));
+const Range = z
+  .string()
+  .transform(parseRange)
+  .pipe(z.custom<AddressRange>(Boolean, 'must be an address or a range, such as 10.0.0.0/8'));
 const MongoUri = z.string().regex(/^mongodb(\+srv)?:\/\/./, 'must start with mongodb:// or mongodb+srv://');
 
 function file(mode: number, kind: string): z.ZodType<string> {
@@ -42,6 +45,8 @@ export const Settings = z.object({
     .regex(/^[a-z0-9-]{1,20}$/, 'must be up to 20 letters, digits or hyphens')
     .default('us1'),
   FIXPOINT_RATE_LIMIT: numeric(z.int().min(1)).default(600),
+  FIXPOINT_MCP_WRITES: Flag.default(false),
+  FIXPOINT_OUTBOUND_ALLOW: commaList(Range).default([]),
   FIXPOINT_TRUST_PROXY: numeric(z.int().min(0).max(10)).default(0),
   FIXPOINT_ADMIN_EMAIL: Email.default('admin@localhost'),
   FIXPOINT_ENCRYPTION_KEY: z
@@ -79,4 +84,9 @@ export type Settings = z.infer<typeof Settings>;
 export function readSettings<T>(schema: z.ZodType<T>, environment: NodeJS.ProcessEnv = process.env): T {
   const entries = Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]);
   return parseInput(schema, Object.fromEntries(entries));
+}
+
+export function publicUrlOf({ FIXPOINT_PUBLIC_URL, FIXPOINT_HOST, FIXPOINT_PORT }: Settings): string {
+  const host = ['0.0.0.0', '::'].includes(FIXPOINT_HOST) ? '127.0.0.1' : FIXPOINT_HOST;
+  return FIXPOINT_PUBLIC_URL ?? `http://${host.includes(':') ? `[${host}]` : host}:${FIXPOINT_PORT}`;
 }

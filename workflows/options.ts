@@ -6,3 +6,8 @@ export const DATABASE_WORK: ActivityOptions = {
   heartbeatTimeout: '15 seconds',
   retry: { maximumInterval: '30 seconds' },
 };
+
+/** Never zero: if Temporal's clock runs ahead of a worker's, the work is not yet due when the timer ends. */
+export function timeUntil(moment: string): number {
+  return Math.max(Date.parse(moment) - Date.now(), 250);
+}

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { KeyActor } from '../../core/rules/access.js';
+import { may, type KeyActor } from '../../core/rules/access.js';
 import { parseInput } from '../../core/rules/input.js';
 import { Refusal } from '../../core/rules/refusal.js';
 import { cut } from '../../core/rules/text.js';
@@ -16,7 +16,7 @@ const AUDITED_PARAMETER_CHARS = 2000;
 
 export type ToolOutcome = { result: Record<string, unknown> } | { error: string; unknownTool?: boolean };
 
-function definitionOf({ name, title, description, input, output }: Tool): object {
+function definitionOf({ name, title, description, input, output, access, effect }: Tool): object {
   const outputSchema = jsonSchema(output, 'output');
   return {
     name,
@@ -27,11 +27,25 @@ function definitionOf({ name, title, description, input, output }: Tool): object
       ...outputSchema,
       properties: { notice: jsonSchema(z.string(), 'output'), ...outputSchema.properties },
     },
-    annotations: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+    annotations: {
+      readOnlyHint: access === 'read',
+      destructiveHint: effect?.destructive ?? false,
+      idempotentHint: effect?.idempotent ?? true,
+      openWorldHint: false,
+    },
   };
 }
 
-export const TOOL_DEFINITIONS = TOOLS.map(definitionOf);
+const DEFINITIONS = new Map(TOOLS.map((tool) => [tool, definitionOf(tool)]));
+
+/** To any other key, a write tool does not exist. */
+function toolsFor({ mcpWrites }: Backend, actor: KeyActor): Tool[] {
+  return TOOLS.filter(({ access }) => access === 'read' || (mcpWrites && may(actor, 'change')));
+}
+
+export function toolDefinitions(backend: Backend, actor: KeyActor): object[] {
+  return toolsFor(backend, actor).flatMap((tool) => DEFINITIONS.get(tool) ?? []);
+}
 
 export function outcomeOf(error: unknown): Outcome {
   if (!(error instanceof Refusal)) return 'failed';
@@ -57,16 +71,18 @@ export async function callTool(
   actor: KeyActor,
   call: { name: string; arguments?: unknown },
 ): Promise<ToolOutcome> {
-  const tool = TOOLS.find(({ name }) => name === call.name);
+  const tools = toolsFor(backend, actor);
+  const tool = tools.find(({ name }) => name === call.name);
   let result;
   try {
     if (!tool)
       throw new Refusal(
         'not_found',
-        `There is no such tool. The tools are: ${TOOLS.map(({ name }) => name).join(', ')}.`,
+        `There is no such tool. The tools are: ${tools.map(({ name }) => name).join(', ')}.`,
       );
     const input = parseInput(tool.input, screenInput(call.arguments ?? {}));
-    result = screenResult(tool.output.parse(await tool.run(input, { context: backend.reader, actor })), tool.textLimit);
+    const context = tool.access === 'read' ? backend.reader : backend.context;
+    result = screenResult(tool.output.parse(await tool.run(input, { context, actor })), tool.textLimit);
   } catch (error) {
     const reason = screenError(explain(error).detail);
     await auditCall(backend, actor, call, outcomeOf(error), reason);

@@ -14,7 +14,7 @@ import { VERSION } from '../../infra/package.js';
 import type { Backend } from '../backend.js';
 import { explain } from '../problems.js';
 import { NOTICE } from './firewall.js';
-import { callTool, TOOL_DEFINITIONS } from './registry.js';
+import { callTool, toolDefinitions } from './registry.js';
 
 const INSTRUCTIONS = `Fixpoint keeps this organisation's security findings. ${NOTICE} [secret:KIND] stands where a secret was removed.`;
 /** Shared, because the SDK would otherwise build one for every request. */
@@ -34,7 +34,7 @@ export async function serveWithSdk(
     { name: 'fixpoint', version: VERSION },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS, jsonSchemaValidator },
   );
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: TOOL_DEFINITIONS }));
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolDefinitions(backend, actor) }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { requestId }) => {
     handled.add(requestId);
     const outcome = await callTool(backend, actor, params).catch((error: unknown) => ({

@@ -7,7 +7,9 @@ export interface Tool<Input = unknown, Output extends object = object> {
   name: string;
   title: string;
   description: string;
-  access: 'read';
+  access: 'read' | 'write';
+  /** For a write tool: whether it can overwrite something, and whether a repeat changes nothing more. */
+  effect?: { destructive: boolean; idempotent: boolean };
   input: z.ZodType<Input>;
   /** Only the fields it lists reach the model. */
   output: z.ZodType<Output>;

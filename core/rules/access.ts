@@ -1,4 +1,5 @@
 import { Refusal } from './refusal.js';
+import type { SlaDays } from './sla.js';
 import { rankOf, ROLES, type KeyType, type Product, type Role, type Severity, type Surface } from './vocabulary.js';
 
 export interface Organisation {
@@ -7,6 +8,9 @@ export interface Organisation {
   products: Product[];
   /** From this severity up, only a signed-in approver may mute or accept. */
   approver_required_from?: Severity;
+  sla_days: SlaDays;
+  /** How long before an acceptance ends its reviewer is reminded. */
+  review_reminder_days: number[];
 }
 
 interface Identified {
@@ -20,6 +24,7 @@ export type KeyActor = Identified & {
   kind: 'key';
   /** The owner's role. A key never has more power than its owner. */
   role: Role;
+  owner?: string;
   type: KeyType;
   surfaces: Surface[];
   configs?: string[];
@@ -39,6 +44,12 @@ export function refOf({ kind, id, name }: Actor): ActorRef {
   return { kind, id, name };
 }
 
+/** The id of the person who acts, or who owns the key that does. */
+export function personOf(actor: Actor): string | undefined {
+  if (actor.kind === 'key') return actor.owner;
+  return actor.kind === 'user' ? actor.id : undefined;
+}
+
 export function systemActor(org: Organisation, name: 'operator' | 'fixpoint'): SystemActor {
   return { kind: 'system', org, id: name, name };
 }
@@ -48,9 +59,10 @@ const PERMISSIONS = {
   read: { role: 'viewer', key: 'api-readonly', action: 'read' },
   change: { role: 'member', key: 'api-readwrite', action: 'report or change findings, targets and configs' },
   see_credentials: { role: 'member', key: undefined, action: 'see recorded credentials' },
+  review: { role: 'approver', key: 'api-readwrite', action: 'review an acceptance that does not name you' },
   approve: { role: 'approver', key: undefined, action: 'approve' },
-  read_audit: { role: 'admin', key: 'api-readonly', action: 'read the audit log' },
-  administer: { role: 'admin', key: undefined, action: 'manage users, keys and policy' },
+  read_audit: { role: 'admin', key: 'api-readonly', action: 'read the audit and delivery logs' },
+  administer: { role: 'admin', key: undefined, action: 'manage users, keys, channels and policy' },
 } as const satisfies Record<string, { role: Role; key: KeyType | undefined; action: string }>;
 export type Permission = keyof typeof PERMISSIONS;
 

@@ -10,12 +10,17 @@ function oneYearAfter(now: Date): Date {
   return date;
 }
 
-/** When an acceptance made at `now` ends. A date with no time lasts to the end of that day, in UTC. */
+/** A date with no time lasts to the end of that day, in UTC. */
+export function endOf(moment: string): Date {
+  return new Date(Date.parse(moment) + (moment.includes('T') ? 0 : DAY_MS - 1));
+}
+
+/** When an acceptance made at `now` ends. */
 export function acceptanceExpiry(asked: string | undefined, now: Date): Date {
   const latest = oneYearAfter(now);
   if (asked === undefined) return latest;
   const start = new Date(asked);
-  const end = asked.includes('T') ? start : new Date(start.getTime() + DAY_MS - 1);
+  const end = endOf(asked);
   if (!isAfter(end, now)) throw new Refusal('invalid', 'expires_at: must be in the future');
   if (start.getTime() > latest.getTime() + CLOCK_SKEW_MS) {
     throw new Refusal('invalid', `expires_at: must be at most one year ahead (${latest.toISOString()})`);

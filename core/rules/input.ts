@@ -91,3 +91,5 @@ export function parseInput<T>(schema: z.ZodType<T>, value: unknown): T {
   });
   throw new Refusal('invalid', causes.join('; '));
 }
+
+export const HttpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https address' }).max(2000);

@@ -1,6 +1,8 @@
 import { acceptanceExpiry } from './expiry.js';
 import { Refusal } from './refusal.js';
 import { signatureChanged, type Signature } from './signature.js';
+import { clockAfter, type Clock } from './sla.js';
+import { unique } from './text.js';
 import { isAfter } from './time.js';
 import { stateOf, type Status } from './vocabulary.js';
 
@@ -9,7 +11,10 @@ export interface Standing {
   status: Status;
   /** When the decision was made, or when the scan that set the status ran. */
   since: Date;
+  clock: Clock;
   justification?: string;
+  /** The decision that accepted it. It stays after the expiry until someone acts, so that it can still be renewed. */
+  acceptance?: string;
   /** Accepted findings only. */
   expires_at?: Date;
   /** Muted findings only. */
@@ -23,6 +28,8 @@ export interface Decided {
   status: Status;
   justification?: string;
   expires_at?: string;
+  /** Gives the id of the acceptance that ends at this time. */
+  acceptanceUntil?: (expiresAt: Date) => string;
   signature: Signature;
 }
 
@@ -46,22 +53,30 @@ export interface Move {
   cause: Cause;
 }
 
-export function tagFor({ cause }: Move): string | undefined {
-  return TAGGED_CAUSES.find((tag) => tag === cause);
+type Step = Omit<Move, 'to'> & { to: Omit<Standing, 'clock'> };
+
+export function newStanding(at: Date): Standing {
+  return { status: 'open', since: at, clock: { start: at } };
 }
 
-function reopen(at: Date, cause: Cause): Move {
+/** The tags that a finding has after this move. */
+export function tagsAfter(tags: string[], { cause, to }: Move): string[] {
+  if (to.expires_at) return tags.filter((tag) => tag !== 'acceptance-expired');
+  return TAGGED_CAUSES.some((tag) => tag === cause) ? unique([...tags, cause]) : tags;
+}
+
+function reopen(at: Date, cause: Cause): Step {
   return { to: { status: 'open', since: at }, cause };
 }
 
-function suppress({ at, signature, suppression }: Reported): Move {
+function suppress({ at, signature, suppression }: Reported): Step {
   return {
     to: { status: 'muted', since: at, justification: suppression, muted_signature: signature, muted_by_scanner: true },
     cause: 'suppressed',
   };
 }
 
-function decide(from: Standing, event: Decided): Move | undefined {
+function decide(from: Standing, event: Decided): Step | undefined {
   // Only a re-test can show that a finding is fixed.
   const status = event.status === 'fixed' ? 'resolved' : event.status;
   const state = stateOf(status);
@@ -70,23 +85,27 @@ function decide(from: Standing, event: Decided): Move | undefined {
   if (state !== 'ACCEPTED' && event.expires_at !== undefined) {
     throw new Refusal('invalid', 'expires_at: only an accepted finding has an expiry');
   }
-  const to: Standing = { status, since: event.at, justification };
-  if (state === 'ACCEPTED') to.expires_at = acceptanceExpiry(event.expires_at, event.at);
+  const to: Step['to'] = { status, since: event.at, justification };
+  if (state === 'ACCEPTED') {
+    to.expires_at = acceptanceExpiry(event.expires_at, event.at);
+    to.acceptance = event.acceptanceUntil?.(to.expires_at);
+  }
   if (state === 'MUTED') to.muted_signature = event.signature;
   const repeats =
     from.status === status &&
     !from.muted_by_scanner &&
+    from.acceptance === to.acceptance &&
     from.justification === justification &&
     from.expires_at?.getTime() === to.expires_at?.getTime();
   return repeats ? undefined : { to, cause: 'decision' };
 }
 
-function expire(from: Standing, at: Date): Move | undefined {
+function expire(from: Standing, at: Date): Step | undefined {
   if (!from.expires_at || isAfter(from.expires_at, at)) return undefined;
-  return reopen(from.expires_at, 'acceptance-expired');
+  return { to: { status: 'open', since: from.expires_at, acceptance: from.acceptance }, cause: 'acceptance-expired' };
 }
 
-function report(from: Standing, event: Reported): Move | undefined {
+function report(from: Standing, event: Reported): Step | undefined {
   const suppressed = event.suppression !== undefined;
   // Only a new suppression mutes, so a person can reopen a suppressed result for good.
   const newlySuppressed = suppressed && !event.was_suppressed;
@@ -105,8 +124,7 @@ function report(from: Standing, event: Reported): Move | undefined {
   }
 }
 
-/** The one place where a status changes. Returns nothing when the finding stays as it is. */
-export function transition(from: Standing, event: LifecycleEvent): Move | undefined {
+function step(from: Standing, event: LifecycleEvent): Step | undefined {
   if (event.type === 'decided') return decide(from, event);
   if (event.type === 'clock') return expire(from, event.at);
   // A scan knows nothing of what happened after it ran.
@@ -114,4 +132,10 @@ export function transition(from: Standing, event: LifecycleEvent): Move | undefi
   if (event.type === 'reported') return report(from, event);
   if (from.status === 'fixed' || stateOf(from.status) === 'MUTED') return undefined;
   return { to: { status: 'fixed', since: event.at }, cause: 'gone' };
+}
+
+/** The one place where a status changes. Returns nothing when the finding stays as it is. */
+export function transition(from: Standing, event: LifecycleEvent): Move | undefined {
+  const next = step(from, event);
+  return next && { ...next, to: { ...next.to, clock: clockAfter(from.clock, next.to.status, next.to.since) } };
 }

@@ -24,6 +24,7 @@ export const LIMITS = {
   bulkFindings: 5000,
   pageSize: 500,
   tagsPerFinding: 50,
+  channels: 50,
 } as const;
 
 export function describeBytes(bytes: number): string {

@@ -9,3 +9,7 @@ export function isAfter(moment: Date | undefined, other: Date): boolean {
 export function later(first: Date, second: Date | undefined): Date {
   return second && isAfter(second, first) ? second : first;
 }
+
+export function ago(milliseconds: number): Date {
+  return new Date(Date.now() - milliseconds);
+}

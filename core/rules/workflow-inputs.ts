@@ -7,3 +7,20 @@ export interface ScanRef {
 
 /** Tells a waiting scan that the one before it has ended. */
 export const YOUR_TURN_SIGNAL = 'yourTurn';
+
+export interface AcceptanceRef {
+  org: string;
+  acceptance: string;
+}
+
+/** Each makes an acceptance's workflow look at MongoDB again. They differ so that its history reads well. */
+export const ACCEPTANCE_SIGNALS = ['renewed', 'revoked', 'resolved', 'changed'] as const;
+export type AcceptanceSignal = (typeof ACCEPTANCE_SIGNALS)[number];
+
+export type AcceptanceWait =
+  { waiting_for: 'reminder' | 'expiry'; at: string; findings: number } | { waiting_for: 'nothing' };
+
+export interface DeliveryRef {
+  org: string;
+  delivery: string;
+}

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import type { AddressRange } from '../rules/outbound.js';
 import { prepareDatabase } from '../store/migrations.js';
 import { openStore, type Store } from '../store/store.js';
 import type { Vault } from '../store/vault.js';
@@ -10,6 +11,9 @@ export interface Deployment {
   region: string;
   /** Requests a minute per API key. */
   rateLimit: number;
+  /** Where people reach the dashboard. */
+  publicUrl: string;
+  outboundAllow: AddressRange[];
 }
 
 /** What every service needs. */

@@ -1,16 +1,27 @@
+import type { Organisation } from '../rules/access.js';
+import { rearmAcceptances } from './acceptances/timer.js';
 import type { Context } from './context.js';
-import { expireAcceptances } from './findings/expire.js';
+import { resumeDeliveries } from './notifications/deliver.js';
+import { sendDigest } from './notifications/digest.js';
 import { deleteOrphanedChunks, resumeScans } from './scans/recovery.js';
 import { allOrganisations } from './tenancy/organisations.js';
 
-const CHORES = [expireAcceptances, resumeScans, deleteOrphanedChunks];
+type Chore = (context: Context, org: Organisation) => Promise<void>;
 
-/** Does from MongoDB alone whatever is overdue, so that nothing depends on one workflow staying alive. */
-export async function keepHouse(context: Context): Promise<void> {
+async function forEveryOrganisation(context: Context, chores: Chore[]): Promise<void> {
   const failures: unknown[] = [];
   for (const org of await allOrganisations(context)) {
     // One organisation's trouble must not hold up the others.
-    for (const chore of CHORES) await chore(context, org).catch((error: unknown) => failures.push(error));
+    for (const chore of chores) await chore(context, org).catch((error: unknown) => failures.push(error));
   }
   if (failures.length > 0) throw failures[0];
+}
+
+/** Finds unfinished work in MongoDB alone, so that nothing depends on one workflow staying alive. */
+export function keepHouse(context: Context): Promise<void> {
+  return forEveryOrganisation(context, [rearmAcceptances, resumeScans, resumeDeliveries, deleteOrphanedChunks]);
+}
+
+export function sendDigests(context: Context, run: string): Promise<void> {
+  return forEveryOrganisation(context, [(_, org) => sendDigest(context, org, run)]);
 }

@@ -1,3 +1,5 @@
+import type { Organisation } from '../rules/access.js';
+import { slug } from '../rules/text.js';
 import type { WorkflowOrder } from '../store/models/deployment.js';
 import { transaction, type Session } from '../store/store.js';
 import type { Context } from './context.js';
@@ -17,9 +19,32 @@ export async function commit<T>(context: Context, work: (session: Session) => Pr
 }
 
 /** Stores the order with the change that needs it, so that an outage of Temporal delays it and never loses it. */
-export async function orderWorkflow({ store }: Context, order: WorkflowOrder, session: Session): Promise<void> {
-  await store.outbox.create([{ ...order, due_at: new Date() }], { session });
+export async function orderWorkflow(
+  { store }: Context,
+  orders: WorkflowOrder | WorkflowOrder[],
+  session: Session,
+): Promise<void> {
+  await store.outbox.insertMany(
+    [orders].flat().map((order) => ({ ...order, due_at: new Date() })),
+    { session },
+  );
   ordering.add(session);
+}
+
+/** Keeps one order for the workflow until `dueAt`, or none. It starts the workflow anew if someone has ended it by then. */
+export async function setStandingOrder(
+  { store }: Context,
+  order: WorkflowOrder,
+  dueAt: Date | undefined,
+  session: Session,
+): Promise<void> {
+  await store.outbox.deleteMany({ workflow_id: order.workflow_id, standing: true }, { session });
+  if (dueAt) await store.outbox.create([{ ...order, standing: true, due_at: dueAt }], { session });
+}
+
+/** Reads well in the Temporal UI, and can be searched by its start. */
+export function workflowId(kind: string, org: Organisation, id: string, within?: string): string {
+  return [kind, slug(org.name).slice(0, 40), ...(within ? [slug(within).slice(0, 60)] : []), id].join('/');
 }
 
 /** Delivers every order that is due, at least once. Stops at the first failure. */

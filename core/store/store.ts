@@ -1,8 +1,10 @@
 import mongoose, { type ClientSession, type Connection, type Model, type Schema } from 'mongoose';
+import { acceptanceSchema } from './models/acceptances.js';
 import { auditSchema } from './models/audit.js';
 import { configSchema, targetSchema } from './models/catalogue.js';
 import { deploymentSchema, outboxSchema, rateLimitSchema } from './models/deployment.js';
 import { findingSchema, historySchema, scopeSchema } from './models/findings.js';
+import { channelSchema, deliverySchema, notificationSchema } from './models/notifications.js';
 import { additionSchema, batchSchema, chunkSchema, scanSchema } from './models/scans.js';
 import { keySchema, orgSchema, sessionSchema, userSchema } from './models/tenancy.js';
 
@@ -24,6 +26,10 @@ const SCHEMAS = {
   chunks: chunkSchema,
   batches: batchSchema,
   additions: additionSchema,
+  acceptances: acceptanceSchema,
+  notifications: notificationSchema,
+  channels: channelSchema,
+  deliveries: deliverySchema,
 };
 
 type Models = { [Name in keyof typeof SCHEMAS]: (typeof SCHEMAS)[Name] extends Schema<infer T> ? Model<T> : never };

@@ -1,4 +1,4 @@
-import { changeOrganisation } from '../../core/services/tenancy/organisations.js';
+import { changeOrganisation } from '../../core/services/tenancy/policy.js';
 import { agentFinding, agentReport, sarifReport, word } from '../support/reports.js';
 import { shared } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';

@@ -1,9 +1,19 @@
 import type { Tool } from '../tool.js';
 import { findingGet } from './finding-get.js';
+import { findingUpdateStatus } from './finding-update-status.js';
 import { findingsSearch } from './findings-search.js';
 import { findingsSummary } from './findings-summary.js';
 import { getRemediation } from './get-remediation.js';
 import { scanStatus } from './scan-status.js';
+import { workflowSearch } from './workflow-search.js';
 
 /** Listed in this order. */
-export const TOOLS: Tool[] = [findingsSearch, findingGet, findingsSummary, getRemediation, scanStatus];
+export const TOOLS: Tool[] = [
+  findingsSearch,
+  findingGet,
+  findingsSummary,
+  getRemediation,
+  scanStatus,
+  workflowSearch,
+  findingUpdateStatus,
+];

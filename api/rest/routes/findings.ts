@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Note } from '../../../core/rules/input.js';
 import {
   findingTotals,
   groupFindings,
@@ -6,10 +7,17 @@ import {
   GroupView,
   TotalsView,
 } from '../../../core/services/findings/counts.js';
+import { FindingChange } from '../../../core/services/findings/edits.js';
 import { FindingFilter } from '../../../core/services/findings/filter.js';
-import { FindingSearch, getFinding, getHistory, searchFindings } from '../../../core/services/findings/read.js';
-import { FindingDetail, FindingSummary, HistoryView } from '../../../core/services/findings/schemas.js';
-import { BulkChange, BulkResult, changeFindings, FindingChange } from '../../../core/services/findings/triage.js';
+import {
+  FindingSearch,
+  getComments,
+  getFinding,
+  getHistory,
+  searchFindings,
+} from '../../../core/services/findings/read.js';
+import { CommentView, FindingDetail, FindingSummary, HistoryView } from '../../../core/services/findings/schemas.js';
+import { BulkChange, BulkResult, changeFindings } from '../../../core/services/findings/triage.js';
 import { pageSchema, Paging } from '../../../core/services/paging.js';
 import { REST, route } from '../route.js';
 
@@ -68,7 +76,7 @@ export const findingRoutes = [
     method: 'patch',
     path: '/findings/:id',
     access: REST,
-    summary: "Change a finding's status, assignee, severity or tags",
+    summary: "Change a finding's status, severity, assignee, due date, ticket or tags",
     body: FindingChange,
     result: FindingDetail,
     async handle({ context, actor, id, body }) {
@@ -85,5 +93,29 @@ export const findingRoutes = [
     query: Paging,
     result: pageSchema(HistoryView),
     handle: ({ context, actor, id, query }) => getHistory(context, actor, id, query),
+  }),
+  route({
+    name: 'listComments',
+    method: 'get',
+    path: '/findings/:id/comments',
+    access: REST,
+    summary: "Read a finding's comments, oldest first",
+    query: Paging,
+    result: pageSchema(CommentView),
+    handle: ({ context, actor, id, query }) => getComments(context, actor, id, query),
+  }),
+  route({
+    name: 'addComment',
+    method: 'post',
+    path: '/findings/:id/comments',
+    access: REST,
+    summary: 'Comment on a finding',
+    body: z.strictObject({ text: Note.min(1) }),
+    status: 201,
+    result: FindingDetail,
+    async handle({ context, actor, id, body }) {
+      await changeFindings(context, actor, [id], { comment: body.text });
+      return getFinding(context, actor, id);
+    },
   }),
 ];

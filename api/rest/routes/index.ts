@@ -1,6 +1,8 @@
 import type { Route } from '../route.js';
+import { acceptanceRoutes } from './acceptances.js';
 import { configRoutes } from './configs.js';
 import { findingRoutes } from './findings.js';
+import { notificationRoutes } from './notifications.js';
 import { organisationRoutes } from './organisation.js';
 import { scanRoutes } from './scans.js';
 import { sessionRoutes } from './session.js';
@@ -9,6 +11,8 @@ import { targetRoutes } from './targets.js';
 /** Matched in order, so a fixed path stands before a sibling with a variable. */
 export const ROUTES: Route[] = [
   findingRoutes,
+  acceptanceRoutes,
+  notificationRoutes,
   scanRoutes,
   configRoutes,
   targetRoutes,

@@ -1,12 +1,8 @@
 import { AuditQuery, AuditView, searchAudit } from '../../../core/services/audit.js';
 import { pageSchema, Paging } from '../../../core/services/paging.js';
 import { CreatedKey, createKey, KeyView, listKeys, NewKey, revokeKey } from '../../../core/services/tenancy/keys.js';
-import {
-  changeOrganisation,
-  OrganisationChange,
-  OrganisationView,
-  organisationView,
-} from '../../../core/services/tenancy/organisations.js';
+import { OrganisationView, organisationView } from '../../../core/services/tenancy/organisations.js';
+import { changeOrganisation, OrganisationChange } from '../../../core/services/tenancy/policy.js';
 import {
   changeUser,
   createUser,

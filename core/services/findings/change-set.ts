@@ -1,8 +1,11 @@
 import type { ActorRef } from '../../rules/access.js';
-import { tagFor, transition, type LifecycleEvent, type Move } from '../../rules/lifecycle.js';
+import { tagsAfter, transition, type LifecycleEvent, type Move } from '../../rules/lifecycle.js';
+import { unique } from '../../rules/text.js';
+import type { AcceptanceSignal } from '../../rules/workflow-inputs.js';
 import type { FindingRecord, HistoryRecord } from '../../store/models/findings.js';
 import { newId } from '../../store/schema.js';
 import { native, setOrUnset, type Session } from '../../store/store.js';
+import { noteDepartures } from '../acceptances/arming.js';
 import type { Context } from '../context.js';
 
 type Fields = { [Name in keyof FindingRecord]?: FindingRecord[Name] | null };
@@ -14,6 +17,7 @@ export class ChangeSet {
   private readonly created: FindingRecord[] = [];
   private readonly updates = new Map<string, Fields>();
   private readonly history: HistoryRecord[] = [];
+  private readonly leftAcceptances = new Set<string>();
 
   constructor(
     private readonly context: Context,
@@ -22,7 +26,7 @@ export class ChangeSet {
   ) {}
 
   get changedIds(): string[] {
-    return [...this.updates.keys()];
+    return unique([...this.updates.keys(), ...this.history.map(({ finding }) => finding)]);
   }
 
   create(finding: FindingRecord): void {
@@ -43,12 +47,10 @@ export class ChangeSet {
     const move = transition(finding.standing, event);
     if (!move) return undefined;
     const { to, cause } = move;
-    const tag = tagFor(move);
-    this.set(
-      finding._id,
-      tag && !finding.tags.includes(tag) ? { standing: to, tags: [...finding.tags, tag] } : { standing: to },
-    );
-    const from = finding.standing.status;
+    const { status: from, acceptance } = finding.standing;
+    finding.tags = tagsAfter(finding.tags, move);
+    this.set(finding._id, { standing: to, tags: finding.tags });
+    if (acceptance && acceptance !== to.acceptance) this.leftAcceptances.add(acceptance);
     this.record(finding._id, {
       type: 'status',
       from,
@@ -61,7 +63,7 @@ export class ChangeSet {
   }
 
   /** The findings must have been read in this same session, or a concurrent change could be overwritten. */
-  async write(session: Session): Promise<void> {
+  async write(session: Session, signal?: AcceptanceSignal): Promise<void> {
     const { store } = this.context;
     const options = { session, ordered: false };
     const updates = [...this.updates].map(([_id, fields]) => ({
@@ -70,5 +72,7 @@ export class ChangeSet {
     if (this.created.length > 0) await native(store.findings).insertMany(this.created, options);
     if (updates.length > 0) await native(store.findings).bulkWrite(updates, options);
     if (this.history.length > 0) await native(store.history).insertMany(this.history, options);
+    if (this.leftAcceptances.size > 0)
+      await noteDepartures(this.context, this.org, [...this.leftAcceptances], session, signal);
   }
 }

@@ -8,6 +8,7 @@ import type { FindingRecord } from '../../store/models/findings.js';
 import { configIds } from '../configs.js';
 import type { Context } from '../context.js';
 import { matchingTargets } from '../targets.js';
+import { breachedFilter, overdueFilter } from './deadlines.js';
 
 const Words = commaList(z.string().max(500));
 const LowerWords = commaList(z.string().max(500).toLowerCase());
@@ -25,6 +26,11 @@ export const FindingFilter = z.strictObject({
   assignee: Words.optional().describe('`none` finds the unassigned, and `me` those of whoever is signed in'),
   tool: LowerWords.optional(),
   first_scan: Words.optional().describe('The id of the scan that first reported them'),
+  regressed_in: Words.optional().describe('The id of the scan that last reopened them as regressions'),
+  acceptance: Words.optional().describe('The id of the acceptance that holds them, or held them until it ended'),
+  overdue: Flag.optional(),
+  sla_breached: Flag.optional(),
+  has_ticket: Flag.optional(),
   search: z.string().max(500).optional().describe('Part of the title, URL or payload, in any letter case'),
   provider: Words.optional(),
   account: Words.optional(),
@@ -60,8 +66,13 @@ function assignees(actor: Actor, words: string[]): (RegExp | null)[] {
   return words.map((word) => (/^none$/i.test(word) ? null : exactly(/^me$/i.test(word) ? actor.name : word)));
 }
 
+function where(wanted: boolean | undefined, condition: object): object[] {
+  if (wanted === undefined) return [];
+  return [wanted ? condition : { $nor: [condition] }];
+}
+
 /** Findings of a product that the organisation no longer has stay stored, and out of sight. */
-export function visibleTo(actor: Actor): QueryFilter<FindingRecord> {
+export function visibleTo(actor: Pick<Actor, 'org'>): QueryFilter<FindingRecord> {
   return { org: actor.org.id, 'details.product': { $in: actor.org.products } };
 }
 
@@ -84,6 +95,8 @@ export async function findingQuery(
     tags: filter.tag,
     tool: filter.tool,
     first_scan: filter.first_scan,
+    regressed_in: filter.regressed_in,
+    'standing.acceptance': filter.acceptance,
     assignee: filter.assignee && assignees(actor, filter.assignee),
   };
   for (const [name, field] of Object.entries(RESOURCE_FIELDS)) {
@@ -91,7 +104,7 @@ export async function findingQuery(
   }
   const query: Record<string, unknown> = visibleTo(actor);
   for (const [field, values] of Object.entries(anyOf)) if (values) query[field] = { $in: values };
-  if (!filter.config && !filter.include_archived) {
+  if (!filter.config && !filter.acceptance && !filter.include_archived) {
     const archived = await context.store.configs.distinct('_id', { org, archived: true });
     if (archived.length > 0) query.config = { $nin: archived };
   }
@@ -99,5 +112,12 @@ export async function findingQuery(
   if (search) query.search = { $regex: literalPattern(search) };
   if (filter.kev_only) query['details.kev'] = true;
   if (filter.min_epss) query['details.epss'] = { $gte: filter.min_epss };
+  if (filter.has_ticket !== undefined) query['tickets.0'] = { $exists: filter.has_ticket };
+  const now = new Date();
+  const conditions = [
+    ...where(filter.overdue, overdueFilter(actor.org, now)),
+    ...where(filter.sla_breached, breachedFilter(actor.org, now)),
+  ];
+  if (conditions.length > 0) query.$and = conditions;
   return query;
 }

@@ -1,6 +1,6 @@
 import type { PipelineStage } from 'mongoose';
 import { z } from 'zod';
-import { demand, type Actor } from '../../rules/access.js';
+import { demand, type Actor, type Organisation } from '../../rules/access.js';
 import { anyCase, commaList } from '../../rules/input.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { STATUSES } from '../../rules/vocabulary.js';
@@ -9,18 +9,19 @@ import { findConfig } from '../configs.js';
 import type { Context } from '../context.js';
 import { pageOf, Paging, type Page } from '../paging.js';
 import { maskedFor } from '../views.js';
+import { dueExpression } from './deadlines.js';
 import { FindingFilter, findingQuery, visibleTo } from './filter.js';
 import { historyPage } from './history.js';
 import { lastSeenExpression } from './last-seen.js';
-import type { FindingDetail, FindingSummary, HistoryView } from './schemas.js';
+import { type CommentView, type FindingDetail, type FindingSummary, type HistoryView } from './schemas.js';
 import { detail, NOT_IN_SUMMARY, summaries } from './view.js';
 
-const SORTS = ['severity', 'first_seen', 'last_seen', 'title', 'cvss', 'epss'] as const;
+const SORTS = ['severity', 'first_seen', 'last_seen', 'title', 'cvss', 'epss', 'due_at'] as const;
 
 export const FindingSearch = FindingFilter.extend({
   ...Paging.shape,
   sort: anyCase(SORTS).default('severity'),
-  order: anyCase(['asc', 'desc']).optional().describe('Descending by default, except for title'),
+  order: anyCase(['asc', 'desc']).optional().describe('Descending by default, except for title and due_at'),
   cursor: z.string().max(4000).optional().describe("The previous page's `next_cursor`"),
 });
 export type FindingSearch = z.infer<typeof FindingSearch>;
@@ -28,12 +29,13 @@ export type FindingSearch = z.infer<typeof FindingSearch>;
 /** What each order compares. Dates become numbers so that a cursor can carry them. */
 async function sortValue(
   { store }: Context,
-  org: string,
+  org: Organisation,
   sort: Exclude<(typeof SORTS)[number], 'severity'>,
 ): Promise<object> {
   if (sort === 'title') return { $toLower: '$details.title' };
+  if (sort === 'due_at') return dueExpression(org);
   if (sort === 'first_seen') return { $toLong: '$first_seen' };
-  if (sort === 'last_seen') return { $toLong: lastSeenExpression(await store.scopes.find({ org }).lean()) };
+  if (sort === 'last_seen') return { $toLong: lastSeenExpression(await store.scopes.find({ org: org.id }).lean()) };
   return { $ifNull: [`$details.${sort}`, -1] };
 }
 
@@ -54,14 +56,14 @@ export async function searchFindings(
   actor: Actor,
   search: FindingSearch,
 ): Promise<Page<FindingSummary> & { next_cursor: string | null }> {
-  const { sort, order = sort === 'title' ? 'asc' : 'desc', cursor, limit, offset } = search;
+  const { sort, order = sort === 'title' || sort === 'due_at' ? 'asc' : 'desc', cursor, limit, offset } = search;
   if (cursor && offset) throw new Refusal('invalid', 'cursor: cannot be combined with offset');
   const query = await findingQuery(context, actor, search);
   const ordering = `${sort} ${order}`;
   const field = sort === 'severity' ? 'rank' : 'sort_value';
   const [direction, beyond] = order === 'asc' ? ([1, '$gt'] as const) : ([-1, '$lt'] as const);
   const stages: PipelineStage[] = [{ $match: query }];
-  if (sort !== 'severity') stages.push({ $set: { sort_value: await sortValue(context, actor.org.id, sort) } });
+  if (sort !== 'severity') stages.push({ $set: { sort_value: await sortValue(context, actor.org, sort) } });
   if (cursor) {
     const { value, id } = readCursor(cursor, ordering);
     stages.push({ $match: { $or: [{ [field]: { [beyond]: value } }, { [field]: value, _id: { [beyond]: id } }] } });
@@ -101,6 +103,25 @@ export async function getHistory(
   paging: Paging,
 ): Promise<Page<HistoryView>> {
   return maskedFor(actor, await historyPage(context, await loadFinding(context, actor, id), paging));
+}
+
+export async function getComments(
+  context: Context,
+  actor: Actor,
+  id: string,
+  paging: Paging,
+): Promise<Page<CommentView>> {
+  const { org, _id: finding } = await loadFinding(context, actor, id);
+  const comments = context.store.history.find({ org, finding, type: 'comment' }).sort({ at: 1, _id: 1 }).lean();
+  return maskedFor(
+    actor,
+    await pageOf(comments, paging, ({ _id, at, actor: author, note = '' }) => ({
+      id: _id,
+      at: at.toISOString(),
+      author,
+      text: note,
+    })),
+  );
 }
 
 export const RetestQuery = Paging.extend({

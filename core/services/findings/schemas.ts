@@ -53,6 +53,12 @@ export const FindingSummary = z.object({
   assignee: Text,
   justification: Text,
   expires_at: Timestamp.nullable(),
+  acceptance_id: Text,
+  due_at: Timestamp.nullable().describe("A person's choice, or else the SLA's date"),
+  overdue: z.boolean(),
+  sla_due_at: Timestamp.nullable().describe('Null with no SLA, and while the clock stands still'),
+  sla_breached: z.boolean(),
+  ticket: z.object({ provider: z.string(), key: Text, url: z.string() }).nullable(),
   first_seen: Timestamp,
   last_seen: Timestamp,
 });
@@ -69,6 +75,9 @@ export const HistoryView = z.object({
   expires_at: Timestamp.nullable(),
 });
 export type HistoryView = z.infer<typeof HistoryView>;
+
+export const CommentView = z.object({ id: z.string(), at: Timestamp, author: ActorView, text: z.string() });
+export type CommentView = z.infer<typeof CommentView>;
 
 export const FindingDetail = FindingSummary.extend({
   description: Text,

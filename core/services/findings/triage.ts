@@ -1,122 +1,25 @@
 import { z } from 'zod';
-import { demand, may, refOf, reservedForApprovers, type Actor } from '../../rules/access.js';
-import { anyCase, MomentText, Name, Note, Tag } from '../../rules/input.js';
+import { demand, refOf, type Actor } from '../../rules/access.js';
 import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
-import { signatureOf } from '../../rules/signature.js';
 import { cut, unique } from '../../rules/text.js';
-import { rankOf, SEVERITIES, severityAt, stateOf, STATUSES } from '../../rules/vocabulary.js';
 import type { FindingRecord } from '../../store/models/findings.js';
+import type { Session } from '../../store/store.js';
+import { NewAcceptances, reviewerNamed } from '../acceptances/decision.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
 import { ChangeSet } from './change-set.js';
+import { EDITS, FindingChange, TRIAGE_FIELDS, type Edit } from './edits.js';
 import { visibleTo } from './filter.js';
 
-/** The other states share their name with their first status. */
-export const StatusOrState = anyCase([...STATUSES, 'new']).transform((name) => (name === 'new' ? 'open' : name));
-const Tags = z.array(Tag).max(LIMITS.tagsPerFinding);
-
-export const FindingChange = z.strictObject({
-  status: StatusOrState.optional().describe("A status, or a state's name for its first status"),
-  justification: Note.nullish().describe('Required to mute'),
-  expires_at: MomentText.nullish().describe('When an acceptance ends: one year ahead by default and at most'),
-  assignee: Name.nullish(),
-  severity: anyCase(SEVERITIES).nullish().describe('Overrides the reported severity. Null removes the override'),
-  severity_reason: Note.optional().describe('Required with an override'),
-  add_tags: Tags.optional(),
-  remove_tags: Tags.optional(),
+export const FindingIds = z.array(z.string().max(100)).min(1).max(LIMITS.bulkFindings);
+export const BulkChange = FindingChange.extend({ ids: FindingIds });
+export const BulkResult = z.object({
+  matched: z.int(),
+  changed: z.int(),
+  acceptance_ids: z.array(z.string()).describe('The acceptances that it made'),
 });
-export type FindingChange = z.infer<typeof FindingChange>;
-
-export const BulkChange = FindingChange.extend({ ids: z.array(z.string().max(100)).min(1).max(LIMITS.bulkFindings) });
-export const BulkResult = z.object({ matched: z.int(), changed: z.int() });
-
-const TRIAGE_FIELDS = {
-  standing: 1,
-  tags: 1,
-  rank: 1,
-  assignee: 1,
-  severity_override: 1,
-  'details.severity': 1,
-  'details.impacts': 1,
-  'details.cwe': 1,
-};
-
-interface Edit {
-  actor: Actor;
-  change: FindingChange;
-  changes: ChangeSet;
-  now: Date;
-}
-
-function editStatus(finding: FindingRecord, { actor, change, changes, now }: Edit): void {
-  if (change.status === undefined && change.justification == null && change.expires_at == null) return;
-  const { standing } = finding;
-  const status = change.status ?? standing.status;
-  const state = stateOf(status);
-  // The higher of the two, so that lowering the severity first is no way around the rule.
-  const severity = severityAt(
-    Math.max(finding.rank, rankOf(finding.details.severity), rankOf(change.severity ?? 'info')),
-  );
-  if (
-    (state === 'MUTED' || state === 'ACCEPTED') &&
-    reservedForApprovers(actor.org, severity) &&
-    !may(actor, 'approve')
-  ) {
-    throw new Refusal(
-      'forbidden',
-      `Only a signed-in approver may mute or accept a ${severity} finding in this organisation.`,
-    );
-  }
-  // Within one state, what the change leaves out stays. So rewording an acceptance does not extend it.
-  const kept = state === stateOf(standing.status) && state !== 'NEW' ? standing : undefined;
-  changes.move(finding, {
-    type: 'decided',
-    at: now,
-    status,
-    justification: change.justification ?? kept?.justification,
-    expires_at:
-      change.expires_at ?? (kept?.expires_at && kept.expires_at > now ? kept.expires_at.toISOString() : undefined),
-    signature: signatureOf(finding.details),
-  });
-}
-
-function editSeverity(finding: FindingRecord, { actor, change, changes, now }: Edit): void {
-  const { severity, severity_reason: reason = '' } = change;
-  const old = finding.severity_override;
-  if (severity === undefined || (severity === null ? !old : severity === old?.severity && reason === old.reason))
-    return;
-  const effective = severity ?? finding.details.severity;
-  changes.set(finding._id, {
-    rank: rankOf(effective),
-    severity_override: severity && { severity, reason, by: refOf(actor), at: now },
-  });
-  const cause = severity ? 'override' : 'override-removed';
-  changes.record(finding._id, {
-    type: 'severity',
-    from: severityAt(finding.rank),
-    to: effective,
-    cause,
-    note: reason || undefined,
-  });
-}
-
-function editAssignee(finding: FindingRecord, { change: { assignee }, changes }: Edit): void {
-  if (assignee === undefined || assignee === (finding.assignee ?? null)) return;
-  changes.set(finding._id, { assignee });
-  changes.record(finding._id, { type: 'assignee', from: finding.assignee, to: assignee ?? undefined });
-}
-
-function editTags(finding: FindingRecord, { change: { add_tags = [], remove_tags = [] }, changes }: Edit): void {
-  const tags = unique([...finding.tags, ...add_tags]).filter((tag) => !remove_tags.includes(tag));
-  if (tags.join() === finding.tags.join()) return;
-  if (add_tags.length > 0 && tags.length > LIMITS.tagsPerFinding) {
-    throw new Refusal('invalid', `add_tags: a finding holds at most ${LIMITS.tagsPerFinding} tags`);
-  }
-  changes.set(finding._id, { tags });
-  changes.record(finding._id, { type: 'tags', from: finding.tags.join(), to: tags.join() });
-}
 
 function checkChange(change: FindingChange): void {
   if (Object.values<unknown>(change).every((value) => value === undefined)) {
@@ -130,6 +33,31 @@ function checkChange(change: FindingChange): void {
   }
 }
 
+async function loadAll({ store }: Context, actor: Actor, ids: string[], session: Session): Promise<FindingRecord[]> {
+  const findings = await store.findings
+    .find({ ...visibleTo(actor), _id: { $in: ids } }, TRIAGE_FIELDS, { session })
+    .lean<FindingRecord[]>();
+  const known = new Set(findings.map(({ _id }) => _id));
+  const unknown = unique(ids).filter((id) => !known.has(id));
+  if (unknown.length === 0) return findings;
+  throw new Refusal(
+    'not_found',
+    ids.length === 1 ? 'The finding was not found.' : `ids: not found: ${cut(unknown.join(', '), 300)}`,
+  );
+}
+
+async function reviewersOf(
+  { store }: Context,
+  org: string,
+  findings: FindingRecord[],
+  session: Session,
+): Promise<Edit['reviewers']> {
+  const ids = unique(findings.flatMap(({ standing }) => standing.acceptance ?? []));
+  const acceptances =
+    ids.length > 0 ? await store.acceptances.find({ org, _id: { $in: ids } }, null, { session }).lean() : [];
+  return new Map(acceptances.map(({ _id, reviewer }) => [_id, reviewer?.id]));
+}
+
 /** Applies one decision to all of these findings, or to none. */
 export async function changeFindings(
   context: Context,
@@ -139,27 +67,19 @@ export async function changeFindings(
 ): Promise<z.infer<typeof BulkResult>> {
   demand(actor, 'change');
   checkChange(change);
+  const reviewer = change.reviewer ? await reviewerNamed(context, actor, change.reviewer) : undefined;
   return commit(context, async (session) => {
-    const findings = await context.store.findings
-      .find({ ...visibleTo(actor), _id: { $in: ids } }, TRIAGE_FIELDS, { session })
-      .lean<FindingRecord[]>();
-    const known = new Set(findings.map(({ _id }) => _id));
-    const unknown = unique(ids).filter((id) => !known.has(id));
-    if (unknown.length > 0) {
-      throw new Refusal(
-        'not_found',
-        ids.length === 1 ? 'The finding was not found.' : `ids: not found: ${cut(unknown.join(', '), 300)}`,
-      );
-    }
+    const findings = await loadAll(context, actor, ids, session);
     const changes = new ChangeSet(context, actor.org.id, refOf(actor));
-    const edit = { actor, change, changes, now: new Date() };
-    for (const finding of findings) {
-      for (const apply of [editStatus, editSeverity, editAssignee, editTags]) apply(finding, edit);
-    }
-    const subjects = changes.changedIds;
+    const acceptances = new NewAcceptances(actor, reviewer);
+    const reviewers = await reviewersOf(context, actor.org.id, findings, session);
+    const edit = { actor, change, changes, acceptances, reviewers, now: new Date() };
+    for (const finding of findings) for (const apply of EDITS) apply(finding, edit);
+    const changed = changes.changedIds;
     await changes.write(session);
-    if (subjects.length > 0)
-      await audit(context, actor, { action: 'finding.changed', subjects, details: change }, session);
-    return { matched: findings.length, changed: subjects.length };
+    await acceptances.write(context, session);
+    const event = { action: 'finding.changed', subjects: [...changed, ...acceptances.ids], details: change };
+    if (changed.length > 0) await audit(context, actor, event, session);
+    return { matched: findings.length, changed: changed.length, acceptance_ids: acceptances.ids };
   });
 }

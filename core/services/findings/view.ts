@@ -1,6 +1,7 @@
-import { may, type Actor } from '../../rules/access.js';
+import { may, type Actor, type Organisation } from '../../rules/access.js';
 import type { Concealed } from '../../rules/concealment.js';
 import { curlCommand } from '../../rules/curl.js';
+import { deadlines } from '../../rules/sla.js';
 import { unique } from '../../rules/text.js';
 import { severityAt, stateOf } from '../../rules/vocabulary.js';
 import type { FindingRecord } from '../../store/models/findings.js';
@@ -22,7 +23,7 @@ export const NOT_IN_SUMMARY = Object.fromEntries(
 /** Loads what these findings refer to, and returns the function that shows one of them. */
 async function summariser(
   { store }: Context,
-  org: string,
+  { id: org, sla_days }: Organisation,
   findings: FindingRecord[],
 ): Promise<(finding: FindingRecord) => FindingSummary> {
   const among = (field: 'config' | 'target' | 'scope'): { org: string; _id: { $in: string[] } } => ({
@@ -39,6 +40,8 @@ async function summariser(
     const { type, name, uid = name, provider = null, region = null, account = null, ...place } = details.resource;
     const { repository = null, namespace = null, file = null, line = null } = place;
     const { text = null, fixed_version = null, links = [] } = details.remediation ?? {};
+    const due = deadlines(standing.clock, sla_days[severityAt(finding.rank)], finding.due_at, new Date());
+    const ticket = finding.tickets?.at(-1);
     const target = targets.find(({ _id }) => _id === finding.target);
     return {
       id: finding._id,
@@ -68,6 +71,12 @@ async function summariser(
       assignee: finding.assignee ?? null,
       justification: standing.justification ?? null,
       expires_at: timestamp(standing.expires_at),
+      acceptance_id: standing.acceptance ?? null,
+      due_at: timestamp(due.due_at),
+      overdue: due.overdue,
+      sla_due_at: timestamp(due.sla_due_at),
+      sla_breached: due.sla_breached,
+      ticket: ticket ? { ...ticket, key: ticket.key ?? null } : null,
       first_seen: finding.first_seen.toISOString(),
       last_seen: lastSeen(
         finding,
@@ -78,7 +87,7 @@ async function summariser(
 }
 
 export async function summaries(context: Context, actor: Actor, findings: FindingRecord[]): Promise<FindingSummary[]> {
-  return maskedFor(actor, findings.map(await summariser(context, actor.org.id, findings)));
+  return maskedFor(actor, findings.map(await summariser(context, actor.org, findings)));
 }
 
 export function recordedExchange({ vault }: Context, { org, recorded }: FindingRecord): Concealed['recorded'] {
@@ -89,7 +98,7 @@ export async function detail(context: Context, actor: Actor, finding: FindingRec
   const masked = !may(actor, 'see_credentials');
   const details = masked ? finding.details : { ...finding.details, ...recordedExchange(context, finding) };
   const [summarise, history] = await Promise.all([
-    summariser(context, actor.org.id, [finding]),
+    summariser(context, actor.org, [finding]),
     recentHistory(context, finding),
   ]);
   const override = finding.severity_override;

@@ -8,6 +8,7 @@ import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
+import { announceScan } from './announce.js';
 import { unfinishedScan, wakeNextScan } from './queue.js';
 import { scopeId } from './scopes.js';
 
@@ -54,6 +55,7 @@ export async function endScan(
     const details = { config: scan.config_name, counts: result.counts, error: result.error };
     const event = { action: failure ? 'scan.failed' : 'scan.completed', subjects: [ref.scan], details };
     await audit(context, failure?.by ?? systemActor(org, 'fixpoint'), event, session);
+    if (!failure?.by) await announceScan(context, org, { ...scan, ...result }, session);
     await wakeNextScan(context, org, scan, session);
     return 'ended';
   });

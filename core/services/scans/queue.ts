@@ -1,6 +1,5 @@
 import type { Organisation } from '../../rules/access.js';
 import { Refusal } from '../../rules/refusal.js';
-import { slug } from '../../rules/text.js';
 import type { ScanStatus } from '../../rules/vocabulary.js';
 import { YOUR_TURN_SIGNAL, type ScanRef } from '../../rules/workflow-inputs.js';
 import type { ScanRecord } from '../../store/models/scans.js';
@@ -9,10 +8,6 @@ import type { Context } from '../context.js';
 import { orderWorkflow } from '../outbox.js';
 
 export const UNFINISHED: { $in: ScanStatus[] } = { $in: ['queued', 'running'] };
-
-export function scanWorkflowId(org: Organisation, configName: string, scan: string): string {
-  return `scan/${slug(org.name).slice(0, 40)}/${slug(configName).slice(0, 60)}/${scan}`;
-}
 
 export function archivedConfig(name: string): Refusal {
   return new Refusal('conflict', `config: "${name}" is archived and takes no scans`);

@@ -1,5 +1,5 @@
 import { groupBy } from '../../rules/identity/pairing.js';
-import type { LifecycleEvent } from '../../rules/lifecycle.js';
+import { newStanding, type LifecycleEvent } from '../../rules/lifecycle.js';
 import { rememberingMask } from '../../rules/secrets.js';
 import { signatureOf } from '../../rules/signature.js';
 import { isAfter } from '../../rules/time.js';
@@ -88,8 +88,10 @@ export class Reconciliation {
   private move(finding: Movable, event: LifecycleEvent): void {
     const move = this.changes.move(finding, event);
     if (move?.cause === 'gone') this.counts.resolved += 1;
-    else if (move?.cause === 'regression') this.counts.regressed += 1;
-    else if (move?.to.status === 'open') this.counts.reopened += 1;
+    else if (move?.cause === 'regression') {
+      this.counts.regressed += 1;
+      this.changes.set(finding._id, { regressed_in: this.run.scan._id });
+    } else if (move?.to.status === 'open') this.counts.reopened += 1;
   }
 
   private sight(known: KnownFinding, event: LifecycleEvent): void {
@@ -137,7 +139,7 @@ export class Reconciliation {
         key: staged.key,
         ...reportedFields(this.context, scan.org, staged, this.mask),
         suppressed: staged.suppression !== undefined || undefined,
-        standing: { status: 'open', since: this.at },
+        standing: newStanding(this.at),
         rank: rankOf(staged.signature.severity),
         tags: [],
         first_scan: scan._id,

@@ -1,15 +1,11 @@
 import { systemActor, type Organisation } from '../../rules/access.js';
-import { DAY_MS, MINUTE_MS } from '../../rules/time.js';
+import { ago, DAY_MS, MINUTE_MS } from '../../rules/time.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
 import { orderScanWorkflow, UNFINISHED } from './queue.js';
 import { closeCollection } from './steps.js';
 
 const ABANDONED_NOTE = 'Completed as partial, because the agent sent nothing for a day.';
-
-function ago(milliseconds: number): Date {
-  return new Date(Date.now() - milliseconds);
-}
 
 /** Restarts scans whose workflow is gone, and keeps what an agent reported before it went silent. */
 export async function resumeScans(context: Context, org: Organisation): Promise<void> {

@@ -15,9 +15,9 @@ import { isDuplicateKey, type Session } from '../../store/store.js';
 import { audit } from '../audit.js';
 import { ensureConfig, findConfig } from '../configs.js';
 import type { Context } from '../context.js';
-import { commit } from '../outbox.js';
+import { commit, workflowId } from '../outbox.js';
 import { ensureTargets } from '../targets.js';
-import { archivedConfig, enqueue, scanWorkflowId } from './queue.js';
+import { archivedConfig, enqueue } from './queue.js';
 import { scanView, type ScanView } from './view.js';
 
 const PIECE_BYTES = 1024 * 1024;
@@ -99,7 +99,7 @@ async function newScan(context: Context, actor: Actor, id: string, options: Scan
     config_name: config.name,
     status: 'running',
     phase: 'collecting',
-    workflow_id: scanWorkflowId(actor.org, config.name, id),
+    workflow_id: workflowId('scan', actor.org, id, config.name),
     by: refOf(actor),
     format,
     product,

@@ -156,7 +156,7 @@ export async function authenticateKey(context: Context, token: string): Promise<
     await store.keys.updateOne({ org: key.org, _id: key._id }, { last_used_at: now });
   }
   const { _id: id, name, type, surfaces, configs } = key;
-  return { kind: 'key', org, id, name, role: owner?.role ?? 'admin', type, surfaces, configs };
+  return { kind: 'key', org, id, name, role: owner?.role ?? 'admin', owner: key.owner, type, surfaces, configs };
 }
 
 export async function spendKeyAllowance(context: Context, actor: KeyActor): Promise<void> {

@@ -1,12 +1,14 @@
 import { z } from 'zod';
-import { demand, systemActor, type Actor, type Organisation } from '../../rules/access.js';
+import { systemActor, type Actor, type Organisation } from '../../rules/access.js';
 import { anyCase, commaList, Name } from '../../rules/input.js';
 import { found } from '../../rules/refusal.js';
+import { DEFAULT_REMINDER_DAYS } from '../../rules/reminders.js';
+import { DEFAULT_SLA_DAYS } from '../../rules/sla.js';
 import { unique } from '../../rules/text.js';
-import { PRODUCTS, SEVERITIES, type Product } from '../../rules/vocabulary.js';
+import { PRODUCTS, SEVERITIES } from '../../rules/vocabulary.js';
 import type { OrgRecord } from '../../store/models/tenancy.js';
 import { newId } from '../../store/schema.js';
-import { setOrUnset, transaction, type Session } from '../../store/store.js';
+import { transaction, type Session } from '../../store/store.js';
 import { audit } from '../audit.js';
 import { unlessTaken } from '../conflicts.js';
 import type { Context } from '../context.js';
@@ -14,25 +16,29 @@ import type { Context } from '../context.js';
 export const Products = commaList(anyCase(PRODUCTS)).transform(unique);
 export const NewOrganisation = z.strictObject({ name: Name, products: Products.default([...PRODUCTS]) });
 
-export const OrganisationChange = z.strictObject({
-  approver_required_from: anyCase(SEVERITIES)
-    .nullable()
-    .describe('From this severity up, only a signed-in approver may mute or accept. Null lifts the rule'),
-});
-
 export const OrganisationView = z.object({
   id: z.string(),
   name: z.string(),
   products: z.array(z.enum(PRODUCTS)),
   approver_required_from: z.enum(SEVERITIES).nullable(),
+  sla_days: z.record(z.enum(SEVERITIES), z.number().nullable()),
+  review_reminder_days: z.array(z.number()),
 });
 
 export function organisationView(org: Organisation): z.infer<typeof OrganisationView> {
   return { ...org, approver_required_from: org.approver_required_from ?? null };
 }
 
-function organisationOf({ _id, name, products, approver_required_from }: OrgRecord): Organisation {
-  return { id: _id, name, products, approver_required_from };
+function organisationOf(record: OrgRecord): Organisation {
+  const { _id: id, name, products, approver_required_from, review_reminder_days = DEFAULT_REMINDER_DAYS } = record;
+  return {
+    id,
+    name,
+    products,
+    approver_required_from,
+    review_reminder_days,
+    sla_days: { ...DEFAULT_SLA_DAYS, ...record.sla_days },
+  };
 }
 
 export async function loadOrganisation({ store }: Context, id: string): Promise<Organisation> {
@@ -78,18 +84,4 @@ export async function createOrganisation(
     transaction(context.store, (session) => insertOrganisation(context, input, session)),
     `name: an organisation called "${input.name}" already exists`,
   );
-}
-
-/** Entitlements are the operator's to change, so `products` is in no route's schema. */
-export async function changeOrganisation(
-  context: Context,
-  actor: Actor,
-  change: z.infer<typeof OrganisationChange> | { products: Product[] },
-): Promise<Organisation> {
-  demand(actor, 'administer');
-  await transaction(context.store, async (session) => {
-    await context.store.orgs.updateOne({ _id: actor.org.id }, setOrUnset(change), { session });
-    await audit(context, actor, { action: 'org.changed', subjects: [actor.org.id], details: change }, session);
-  });
-  return loadOrganisation(context, actor.org.id);
 }

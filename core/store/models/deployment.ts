@@ -25,6 +25,7 @@ export interface WorkflowOrder {
 
 export interface OutboxRecord extends WorkflowOrder {
   _id: string;
+  standing?: boolean;
   due_at: Date;
 }
 
@@ -34,8 +35,11 @@ export const outboxSchema = recordSchema<OutboxRecord>('outbox', {
   input: Mixed,
   signal: String,
   labels: Mixed,
+  standing: Boolean,
   due_at: RequiredDate,
-}).index({ due_at: 1 });
+})
+  .index({ due_at: 1 })
+  .index({ workflow_id: 1 });
 
 /** The rate limiter's library reads and writes these. The schema is here for its indexes. */
 export const rateLimitSchema = recordSchema<object>('rate_limits', { key: String, points: Number, expire: Date })

@@ -6,6 +6,13 @@ import type { Severity } from '../../rules/vocabulary.js';
 import { Mixed, RequiredDate, RequiredText, tenantSchema, type TenantRecord } from '../schema.js';
 import type { Sealed } from '../vault.js';
 
+export interface Ticket {
+  /** `link` for one that a person linked by its address. */
+  provider: string;
+  key?: string;
+  url: string;
+}
+
 export interface FindingRecord extends TenantRecord {
   config: string;
   scope: string;
@@ -29,9 +36,15 @@ export interface FindingRecord extends TenantRecord {
   rank: number;
   severity_override?: { severity: Severity; reason: string; by: ActorRef; at: Date };
   assignee?: string;
+  /** Chosen by a person, in place of the SLA's. */
+  due_at?: Date;
+  /** At most one of each provider, oldest first. */
+  tickets?: Ticket[];
   tags: string[];
 
   first_scan: string;
+  /** The last scan that reopened it as a regression. */
+  regressed_in?: string;
   first_seen: Date;
   /** The scope's newest scan reported it. Then the scope's `seen_at` is its `last_seen`, which saves a write per scan. */
   present: boolean;
@@ -57,8 +70,11 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
   rank: Number,
   severity_override: Mixed,
   assignee: String,
+  due_at: Date,
+  tickets: Mixed,
   tags: [String],
   first_scan: RequiredText,
+  regressed_in: String,
   first_seen: RequiredDate,
   present: Boolean,
   last_seen: RequiredDate,
@@ -68,8 +84,8 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
   .index({ org: 1, 'details.product': 1, 'standing.status': 1, rank: -1, _id: -1 })
   .index({ org: 1, config: 1, 'standing.status': 1, rank: -1, _id: -1 })
   .index(
-    { org: 1, 'standing.expires_at': 1 },
-    { partialFilterExpression: { 'standing.expires_at': { $exists: true } } },
+    { org: 1, 'standing.acceptance': 1, 'standing.status': 1 },
+    { partialFilterExpression: { 'standing.acceptance': { $exists: true } } },
   );
 
 /** The findings that one tool reports to one config for one `target` parameter. A scan touches nothing else. */
@@ -89,7 +105,17 @@ export const scopeSchema = tenantSchema<ScopeRecord>('scopes', {
   complete_at: Date,
 }).index({ org: 1, config: 1 });
 
-export const HISTORY_TYPES = ['created', 'status', 'severity', 'assignee', 'tags', 'moved'] as const;
+export const HISTORY_TYPES = [
+  'created',
+  'status',
+  'severity',
+  'assignee',
+  'tags',
+  'moved',
+  'due',
+  'ticket',
+  'comment',
+] as const;
 
 export interface HistoryRecord extends TenantRecord {
   finding: string;

@@ -1,3 +1,4 @@
+import type { SlaDays } from '../../rules/sla.js';
 import {
   KEY_TYPES,
   ROLES,
@@ -8,6 +9,7 @@ import {
   type Surface,
 } from '../../rules/vocabulary.js';
 import {
+  Mixed,
   OptionalTextList,
   recordSchema,
   RequiredDate,
@@ -23,6 +25,9 @@ export interface OrgRecord {
   handle: string;
   products: Product[];
   approver_required_from?: Severity;
+  /** Only what differs from the default. */
+  sla_days?: Partial<SlaDays>;
+  review_reminder_days?: number[];
   /** Raised by changes that must not run side by side, so that one of them conflicts and is tried again. */
   revision?: number;
   created_at: Date;
@@ -33,6 +38,8 @@ export const orgSchema = recordSchema<OrgRecord>('orgs', {
   handle: RequiredText,
   products: [String],
   approver_required_from: String,
+  sla_days: Mixed,
+  review_reminder_days: Mixed,
   revision: Number,
   created_at: RequiredDate,
 }).index({ handle: 1 }, { unique: true });

@@ -1,0 +1,56 @@
+import { createTransport } from 'nodemailer';
+import type { Attempt, Message } from '../../core/rules/events.js';
+import { literalAddress, type AddressRange } from '../../core/rules/outbound.js';
+import { messageOf } from '../../core/rules/refusal.js';
+import { cut, plural } from '../../core/rules/text.js';
+import type { EmailDestination } from '../../core/services/notifications/destinations.js';
+import { pin } from '../outbound/guard.js';
+
+const TIMEOUT_MS = 20_000;
+
+/** Plain text only, so that no title can be markup. */
+function bodyOf({ title, findings, count, url, org }: Message): string {
+  const listed = findings.map((finding) => `[${finding.severity}] ${finding.title}\n${finding.url}`);
+  const more = count > findings.length ? [`…and ${count - findings.length} more.`] : [];
+  return `${[title, ...listed, ...more, `Open in Fixpoint (${org}):\n${url}`].join('\n\n')}\n`;
+}
+
+export async function sendEmail(
+  allowed: AddressRange[],
+  { smtp, from, to }: EmailDestination,
+  message: Message,
+  id: string,
+): Promise<Attempt> {
+  const { host, port, security = port === 465 ? 'tls' : 'starttls', username, password } = smtp;
+  // IPv4 first, since many networks resolve IPv6 addresses that they cannot reach.
+  const [pinned] = (await pin(host, allowed)).sort((a, b) => a.family - b.family);
+  const transport = createTransport({
+    host: pinned?.address,
+    port,
+    tls: { servername: literalAddress(host) ? undefined : host },
+    secure: security === 'tls',
+    requireTLS: security === 'starttls',
+    ignoreTLS: security === 'none',
+    auth: username ? { user: username, pass: password } : undefined,
+    connectionTimeout: TIMEOUT_MS,
+    greetingTimeout: TIMEOUT_MS,
+    socketTimeout: TIMEOUT_MS,
+  });
+  try {
+    const { accepted, rejected } = await transport.sendMail({
+      from: { name: 'Fixpoint', address: from },
+      to,
+      subject: cut(message.title, 200),
+      text: bodyOf(message),
+      messageId: `<${id}@${from.slice(from.lastIndexOf('@') + 1)}>`,
+      headers: { 'Auto-Submitted': 'auto-generated', 'X-Fixpoint-Event': message.event },
+    });
+    const refused = rejected.length > 0 ? `, and refused for ${rejected.length}` : '';
+    return { outcome: 'delivered', detail: `Accepted for ${plural(accepted.length, 'recipient')}${refused}` };
+  } catch (error) {
+    const { responseCode = 0 } = error as { responseCode?: number };
+    return { outcome: responseCode >= 500 ? 'permanent' : 'retry', detail: messageOf(error) };
+  } finally {
+    transport.close();
+  }
+}

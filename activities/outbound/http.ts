@@ -1,0 +1,63 @@
+import http from 'node:http';
+import https from 'node:https';
+import type { LookupFunction } from 'node:net';
+import type { AddressRange } from '../../core/rules/outbound.js';
+import { VERSION } from '../../infra/package.js';
+import { pin } from './guard.js';
+
+export interface OutboundRequest {
+  url: string;
+  method: string;
+  headers: http.OutgoingHttpHeaders;
+  body?: string;
+  timeoutMs: number;
+  /** The response's body is read this far. */
+  maxBytes: number;
+}
+
+export interface OutboundResponse {
+  status: number;
+  headers: http.IncomingHttpHeaders;
+  body: Buffer;
+  truncated: boolean;
+}
+
+/** The one way to call another server over HTTP. It follows no redirect, and throws a `Refusal` for a closed address. */
+export async function guardedRequest(
+  allowed: readonly AddressRange[],
+  { url, method, headers, body, timeoutMs, maxBytes }: OutboundRequest,
+): Promise<OutboundResponse> {
+  const target = new URL(url);
+  const signal = AbortSignal.timeout(timeoutMs);
+  const addresses = await pin(target.hostname, allowed);
+  const lookup: LookupFunction = (_host, _options, answer) => answer(null, addresses);
+  // No shared agent: a kept connection would outlive the check of its address.
+  const options = {
+    method,
+    headers: { 'user-agent': `Fixpoint/${VERSION}`, ...headers },
+    lookup,
+    autoSelectFamily: true,
+    agent: false,
+    signal,
+  };
+  try {
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      (target.protocol === 'https:' ? https : http).request(target, options, resolve).on('error', reject).end(body);
+    });
+    const pieces: Buffer[] = [];
+    let size = 0;
+    for await (const piece of response as AsyncIterable<Buffer>) {
+      pieces.push(piece);
+      if ((size += piece.length) > maxBytes) break;
+    }
+    return {
+      status: response.statusCode ?? 0,
+      headers: response.headers,
+      body: Buffer.concat(pieces).subarray(0, maxBytes),
+      truncated: size > maxBytes,
+    };
+  } catch (error) {
+    if (signal.aborted) throw new Error(`No answer within ${timeoutMs / 1000} s`, { cause: error });
+    throw error instanceof AggregateError ? error.errors[0] : error;
+  }
+}

@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { demand, type Actor } from '../../rules/access.js';
+import { DELIVERY_STATUSES, EventName } from '../../rules/events.js';
+import { anyCase, commaList, Name } from '../../rules/input.js';
+import type { DeliveryRecord } from '../../store/models/notifications.js';
+import { audit } from '../audit.js';
+import type { Context } from '../context.js';
+import { commit } from '../outbox.js';
+import { pageOf, Paging, type Page } from '../paging.js';
+import { Timestamp, timestamp } from '../views.js';
+import { loadChannel } from './channels.js';
+import { notify } from './notify.js';
+
+const TEST_ANSWERED_WITHIN_MS = 25_000;
+
+export const DeliveryQuery = Paging.extend({
+  channel: commaList(Name).optional().describe("A channel's id"),
+  status: commaList(anyCase(DELIVERY_STATUSES)).optional(),
+});
+export const DeliveryView = z.object({
+  id: z.string(),
+  channel_id: z.string(),
+  notification_id: z.string(),
+  event: EventName,
+  status: z.enum(DELIVERY_STATUSES),
+  detail: z.string().nullable().describe('What happened last'),
+  attempts: z.array(z.object({ at: Timestamp, outcome: z.string(), detail: z.string() })),
+  next_attempt_at: Timestamp.nullable(),
+  workflow_id: z.string(),
+  created_at: Timestamp,
+});
+type DeliveryView = z.infer<typeof DeliveryView>;
+
+function deliveryView(delivery: DeliveryRecord): DeliveryView {
+  const { _id: id, event, status, attempts, workflow_id } = delivery;
+  return {
+    id,
+    channel_id: delivery.channel,
+    notification_id: delivery.notification,
+    event,
+    status,
+    detail: delivery.reason ?? attempts.at(-1)?.detail ?? null,
+    attempts: attempts.map((attempt) => ({ ...attempt, at: attempt.at.toISOString() })),
+    next_attempt_at: timestamp(delivery.next_attempt_at),
+    workflow_id,
+    created_at: delivery.created_at.toISOString(),
+  };
+}
+
+export async function listDeliveries(
+  { store }: Context,
+  actor: Actor,
+  query: z.infer<typeof DeliveryQuery>,
+): Promise<Page<DeliveryView>> {
+  demand(actor, 'read_audit');
+  const filter = {
+    org: actor.org.id,
+    ...(query.channel && { channel: { $in: query.channel } }),
+    ...(query.status && { status: { $in: query.status } }),
+  };
+  return pageOf(store.deliveries.find(filter).sort({ _id: -1 }).lean(), query, deliveryView);
+}
+
+/** Goes the way of every other message, through a worker, and waits a while for the result. It is tried once. */
+export async function testChannel(context: Context, actor: Actor, id: string): Promise<DeliveryView> {
+  const channel = await loadChannel(context, actor, id);
+  const news = {
+    event: 'channel.test' as const,
+    title: `The channel "${channel.name}" works`,
+    path: '/',
+    details: { channel_id: id },
+    recipients: [actor.id],
+  };
+  const [ordered] = await commit(context, async (session) => {
+    await audit(context, actor, { action: 'channel.tested', subjects: [id] }, session);
+    return notify(context, actor.org, news, session, channel);
+  });
+  for (const end = Date.now() + TEST_ANSWERED_WITHIN_MS; ; await sleep(100)) {
+    const delivery = await context.store.deliveries.findOne({ org: actor.org.id, _id: ordered?._id }).lean().orFail();
+    if (delivery.status !== 'pending' || Date.now() > end) return deliveryView(delivery);
+  }
+}

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { demand, type Actor, type Organisation } from '../../rules/access.js';
+import { anyCase } from '../../rules/input.js';
+import { unique } from '../../rules/text.js';
+import { SEVERITIES, type Product } from '../../rules/vocabulary.js';
+import { setOrUnset } from '../../store/store.js';
+import { signalAllAcceptances } from '../acceptances/arming.js';
+import { audit } from '../audit.js';
+import type { Context } from '../context.js';
+import { commit } from '../outbox.js';
+import { loadOrganisation } from './organisations.js';
+
+const Days = z.number().positive().max(3650);
+
+export const OrganisationChange = z.strictObject({
+  approver_required_from: anyCase(SEVERITIES)
+    .nullish()
+    .describe('From this severity up, only a signed-in approver may mute or accept. Null lifts the rule'),
+  sla_days: z
+    .partialRecord(anyCase(SEVERITIES), Days.nullable())
+    .optional()
+    .describe('Days by severity, or null for no SLA. Severities left out stay'),
+  review_reminder_days: z
+    .array(Days.max(366))
+    .max(10)
+    .transform((days) => unique(days).sort((a, b) => b - a))
+    .optional()
+    .describe('How long before an acceptance ends its reviewer is reminded'),
+});
+
+/** Entitlements are the operator's to change, so `products` is in no route's schema. */
+export async function changeOrganisation(
+  context: Context,
+  actor: Actor,
+  change: z.infer<typeof OrganisationChange> & { products?: Product[] },
+): Promise<Organisation> {
+  demand(actor, 'administer');
+  const { sla_days = {}, ...fields } = change;
+  const update = setOrUnset(fields);
+  for (const [severity, days] of Object.entries(sla_days)) update.$set[`sla_days.${severity}`] = days;
+  await commit(context, async (session) => {
+    await context.store.orgs.updateOne({ _id: actor.org.id }, update, { session });
+    if (change.review_reminder_days) await signalAllAcceptances(context, actor.org, session);
+    await audit(context, actor, { action: 'org.changed', subjects: [actor.org.id], details: change }, session);
+  });
+  return loadOrganisation(context, actor.org.id);
+}

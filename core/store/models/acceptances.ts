@@ -1,0 +1,35 @@
+import type { ActorRef } from '../../rules/access.js';
+import type { Status } from '../../rules/vocabulary.js';
+import { Mixed, RequiredDate, RequiredText, tenantSchema, type TenantRecord } from '../schema.js';
+
+export const ACCEPTANCE_STATUSES = ['active', 'expired', 'closed'] as const;
+
+/** One decision to accept findings. They name it in their standing, so it holds no list of them. */
+export interface AcceptanceRecord extends TenantRecord {
+  status: (typeof ACCEPTANCE_STATUSES)[number];
+  by: ActorRef;
+  reviewer?: { id: string; email: string };
+  /** What a renewal after the expiry sets again. */
+  finding_status: Status;
+  justification?: string;
+  expires_at: Date;
+  /** The last reminder, or else the decision or its renewal. */
+  told_at: Date;
+  /** When a workflow was last ordered for it. */
+  armed_at: Date;
+  workflow_id: string;
+  created_at: Date;
+}
+
+export const acceptanceSchema = tenantSchema<AcceptanceRecord>('acceptances', {
+  status: RequiredText,
+  by: Mixed,
+  reviewer: Mixed,
+  finding_status: RequiredText,
+  justification: String,
+  expires_at: RequiredDate,
+  told_at: RequiredDate,
+  armed_at: RequiredDate,
+  workflow_id: RequiredText,
+  created_at: RequiredDate,
+}).index({ org: 1, status: 1, expires_at: 1 });
