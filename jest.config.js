@@ -12,4 +12,6 @@ export default {
   // Generous on purpose: a limit here only ends a hang, it never measures speed.
   testTimeout: 180_000,
   maxWorkers: 2,
+  // Tests that mostly wait for timers run side by side.
+  maxConcurrency: 6,
 };

@@ -6,7 +6,7 @@ import { checkReport } from '../core/services/scans/check.js';
 import { endScan } from '../core/services/scans/finish.js';
 import { withHeartbeat } from './heartbeat.js';
 
-const READING_ATTEMPTS = 3;
+const ATTEMPTS = 3;
 
 export interface ScanActivities {
   checkReport: (ref: ScanRef) => Promise<boolean>;
@@ -17,27 +17,24 @@ export interface ScanActivities {
   completeScan: (ref: ScanRef) => Promise<boolean>;
 }
 
-/** A report that keeps breaking an importer must not block its config's queue. An outage is waited out instead. */
-async function checkOrGiveUp(context: Context, ref: ScanRef): Promise<boolean> {
-  try {
-    return await checkReport(context, ref);
-  } catch (error) {
-    if (isDatabaseError(error) || activityInfo().attempt < READING_ATTEMPTS) throw error;
-    log.error('Reading a report failed.', { scan: ref.scan, error });
-    await endScan(context, ref, {
-      error: "An internal error stopped the report from being read. The worker's log has it.",
-    });
-    return false;
-  }
-}
-
 export function scanActivities(context: Context): ScanActivities {
+  /** A scan that keeps breaking our code must not block its config's queue. An outage is waited out instead. */
+  const orGiveUp = <T>(ref: ScanRef, ended: T, work: () => Promise<T>): Promise<T> =>
+    withHeartbeat(work).catch(async (error: unknown) => {
+      if (isDatabaseError(error) || activityInfo().attempt < ATTEMPTS) throw error;
+      log.error('A scan failed.', { scan: ref.scan, error });
+      await endScan(context, ref, {
+        error: "An internal error stopped the scan. The worker's log has it.",
+        abandon: true,
+      });
+      return ended;
+    });
   return {
-    checkReport: (ref) => withHeartbeat(() => checkOrGiveUp(context, ref)),
-    planScan: (ref) => withHeartbeat(() => planScan(context, ref)),
-    applyBatch: (ref, index) => withHeartbeat(() => applyBatch(context, ref, index)),
-    planRenames: (ref) => withHeartbeat(() => planRenames(context, ref)),
-    applyRenames: (ref, index) => withHeartbeat(() => applyRenames(context, ref, index)),
-    completeScan: (ref) => withHeartbeat(() => endScan(context, ref)),
+    checkReport: (ref) => orGiveUp(ref, false, () => checkReport(context, ref)),
+    planScan: (ref) => orGiveUp(ref, 0, () => planScan(context, ref)),
+    applyBatch: (ref, index) => orGiveUp(ref, undefined, () => applyBatch(context, ref, index)),
+    planRenames: (ref) => orGiveUp(ref, 0, () => planRenames(context, ref)),
+    applyRenames: (ref, index) => orGiveUp(ref, undefined, () => applyRenames(context, ref, index)),
+    completeScan: (ref) => orGiveUp(ref, false, () => endScan(context, ref)),
   };
 }

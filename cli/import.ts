@@ -100,6 +100,6 @@ export async function importReport(file: string, options: ImportOptions): Promis
   }
   if (options.json) console.log(JSON.stringify(scan, null, 2));
   if (scan.status === 'failed')
-    throw new Refusal('invalid', `Scan ${scan.id} failed, and changed no finding. ${scan.error ?? ''}`);
+    throw new Refusal('invalid', [`Scan ${scan.id} failed.`, scan.error, ...scan.notes].join(' '));
   if (!options.json) console.log(summary(scan).map(printable).join('\n'));
 }

@@ -4,9 +4,14 @@ interface Session {
   csrf_token: string;
 }
 
-interface Findings {
-  count: number;
-  items: { severity: string; title: string; resource: { name: string }; config: string; tags: string[] }[];
+interface Finding {
+  severity: string;
+  title: string;
+  resource: { name: string };
+  status: string;
+  due_at: string | null;
+  config: string;
+  tags: string[];
 }
 
 let session: Session | undefined;
@@ -17,33 +22,72 @@ function element(id: string): HTMLElement {
 
 async function call(method: string, path: string, body?: object): Promise<unknown> {
   const headers = { 'Content-Type': 'application/json', 'X-CSRF-Token': session?.csrf_token ?? '' };
-  const response = await fetch(`api/v1${path}`, { method, headers, body: body && JSON.stringify(body) });
+  const response = await fetch(`/api/v1${path}`, { method, headers, body: body && JSON.stringify(body) });
   const answer: unknown = response.status === 204 ? undefined : await response.json();
   if (!response.ok) throw new Error((answer as { detail: string }).detail);
   return answer;
 }
 
-async function showFindings(): Promise<void> {
-  const { items, count } = (await call('GET', '/findings?state=new&limit=100')) as Findings;
+/** The list, or the one finding or scan that the address names. */
+async function load(): Promise<{ heading: string; items: Finding[] }> {
+  if (location.pathname.startsWith('/findings/')) {
+    const finding = (await call('GET', location.pathname)) as Finding;
+    return { heading: finding.title, items: [finding] };
+  }
+  if (location.pathname.startsWith('/scans/')) {
+    const { config, status, error } = (await call('GET', location.pathname)) as {
+      config: string;
+      status: string;
+      error: string | null;
+    };
+    return { heading: `Scan of ${config}: ${status}. ${error ?? ''}`, items: [] };
+  }
+  const { items, count } = (await call('GET', `/findings${location.search || '?state=new'}`)) as {
+    count: number;
+    items: Finding[];
+  };
   const shown = count > items.length ? `, of which these are the ${items.length} most severe` : '';
-  element('count').textContent =
-    count > 0
-      ? `Open findings: ${count.toLocaleString()}${shown}`
-      : 'No open findings. Add a report with: fixpoint import FILE --config NAME';
-  const rows = items.map(({ severity, title, resource, config, tags }) => {
+  const heading = `${location.search ? 'Matching' : 'Open'} findings: ${count.toLocaleString()}${shown}`;
+  return {
+    heading:
+      count > 0 || location.search
+        ? heading
+        : 'No open findings. Add a report with: fixpoint import FILE --config NAME',
+    items,
+  };
+}
+
+async function showFindings(): Promise<void> {
+  const { heading, items } = await load();
+  element('count').textContent = heading;
+  const rows = items.map(({ severity, title, resource, status, due_at, config, tags }) => {
     const row = document.createElement('tr');
     // Findings hold real attack payloads, so they only ever go in as text.
-    for (const text of [severity, title, resource.name, config, tags.join(', ')]) row.insertCell().textContent = text;
+    for (const text of [severity, title, resource.name, status, due_at?.slice(0, 10) ?? '', config, tags.join(', ')])
+      row.insertCell().textContent = text;
     return row;
   });
   element('rows').replaceChildren(...rows);
+}
+
+async function showNotifications(): Promise<void> {
+  const { items } = (await call('GET', '/notifications?unread=true&limit=10')) as {
+    items: { title: string; url: string }[];
+  };
+  const entries = items.map(({ title, url }) => {
+    const entry = document.createElement('li');
+    entry.append(Object.assign(document.createElement('a'), { textContent: title, href: url }));
+    return entry;
+  });
+  element('notifications').replaceChildren(...entries);
+  element('mark-read').hidden = items.length === 0;
 }
 
 async function render(): Promise<void> {
   session = (await call('GET', '/session').catch(() => undefined)) as Session | undefined;
   const signedIn = session?.user.must_change_password ? 'change-password' : 'findings';
   const view = session ? signedIn : 'sign-in';
-  if (view === 'findings') await showFindings();
+  if (view === 'findings') await Promise.all([showFindings(), showNotifications()]);
   for (const id of ['sign-in', 'change-password', 'findings']) element(id).hidden = id !== view;
   element('sign-out').hidden = !session;
   element('who').textContent = session ? `${session.user.email}, ${session.user.role} in ${session.org.name}` : '';
@@ -66,4 +110,5 @@ function submitTo(id: string, path: string): void {
 submitTo('sign-in', '/session');
 submitTo('change-password', '/session/password');
 element('sign-out').addEventListener('click', () => attempt(call('DELETE', '/session')));
+element('mark-read').addEventListener('click', () => attempt(call('POST', '/notifications/read')));
 attempt(Promise.resolve());

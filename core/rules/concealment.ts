@@ -1,6 +1,6 @@
 import type { FindingDetails } from './finding.js';
 import { redactPersonalData } from './personal-data.js';
-import { credentialValues, maskCredentialHeaders, maskSecrets, secretMask } from './secrets.js';
+import { credentialValues, maskCredentialHeaders, maskSecrets, SECRET_FIELD, secretMask } from './secrets.js';
 import { cut, decodeLoosely, mapStrings, unique } from './text.js';
 
 const EXCERPT_CHARS = 2000;
@@ -26,15 +26,26 @@ function excerpt(text: string, redact: (text: string) => string): string {
   return `${redacted.slice(0, EXCERPT_CHARS)}… [excerpt of ${text.length} characters]`;
 }
 
+/** Values that this finding shows to be credentials, and that its other text may repeat with nothing to tell by. */
+function knownCredentials({ request, response, parameter, matched, resource }: FindingDetails): string[] {
+  const headers = [...(request?.headers ?? []), ...(response?.headers ?? [])];
+  // A scanner that finds a session's token names the cookie as the parameter, and quotes its value.
+  if (parameter && matched && SECRET_FIELD.test(parameter) && /^\S+$/.test(matched) && !matched.includes(parameter))
+    headers.push({ name: 'token', value: matched });
+  const site = resource.name.split('/', 3).join('/');
+  return credentialValues(headers).filter((value) => !site.includes(value));
+}
+
 /** Splits a finding into what may be stored as plain text and what must be encrypted. */
 export function conceal(details: FindingDetails, maskText = maskSecrets): Concealed {
   const { request, response, proof, payload, resource, narrative, interpretation, exfiltrated, matched } = details;
-  const credentials = credentialValues([...(request?.headers ?? []), ...(response?.headers ?? [])]);
+  const credentials = knownCredentials(details);
   const mask = (text: string): string => {
     let masked = maskText(text);
     for (const value of credentials)
       if (masked.includes(value)) masked = masked.replaceAll(value, secretMask('credential'));
-    return masked;
+    // A mask can be many times longer than what it hides.
+    return cut(masked, Math.ceil(text.length * 1.2) + 1000);
   };
   const redact = (text: string): string => redactPersonalData(mask(text));
 
@@ -63,5 +74,5 @@ export function searchText(open: FindingDetails): string {
   // Decoding can uncover a secret that its encoding hid from the mask.
   const decoded = encodable.filter((part) => part.includes('%')).map((part) => maskSecrets(decodeLoosely(part)));
   const parts = [title, ...encodable, ...decoded, ...headers, parameter, rule_id, cve_id, open.package?.name];
-  return cut(unique(parts).filter(Boolean).join('\n').toLowerCase(), 3_000_000);
+  return cut(unique(parts).filter(Boolean).join('\n').toLowerCase(), 1_100_000);
 }

@@ -76,7 +76,9 @@ const plainWording: z.core.$ZodErrorMap = (issue) => {
   const units: Record<string, string> = { string: ' characters', array: ' items' };
   const unit = units[issue.origin] ?? '';
   if (issue.code === 'too_big') return `must be at most ${issue.maximum}${unit}`;
-  return unit && issue.minimum === 1 ? 'must not be empty' : `must be at least ${issue.minimum}${unit}`;
+  return unit && issue.minimum === 1
+    ? 'must not be empty'
+    : `must be ${issue.inclusive ? 'at least' : 'above'} ${issue.minimum}${unit}`;
 };
 
 /** Parses outside data, or refuses it with the fields and causes. The message never repeats a value. */

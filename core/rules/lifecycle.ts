@@ -78,7 +78,7 @@ function suppress({ at, signature, suppression }: Reported): Step {
 
 function decide(from: Standing, event: Decided): Step | undefined {
   // Only a re-test can show that a finding is fixed.
-  const status = event.status === 'fixed' ? 'resolved' : event.status;
+  const status = event.status === 'fixed' && from.status !== 'fixed' ? 'resolved' : event.status;
   const state = stateOf(status);
   const justification = event.justification || undefined;
   if (state === 'MUTED' && !justification) throw new Refusal('invalid', 'justification: is required to mute a finding');

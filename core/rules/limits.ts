@@ -15,6 +15,8 @@ export const LIMITS = {
   /** Findings that share an identity key are paired in one transaction. */
   findingsPerKey: 20_000,
   bytesPerKey: 64 * MIB,
+  /** As JSON. With its masked copy and its search text, it then fits one MongoDB document. */
+  findingBytes: 5 * MIB,
   requestChars: MIB,
   responseBodyChars: MIB,
   listedSkips: 1000,

@@ -1,4 +1,5 @@
 import type { Headers } from './finding.js';
+import { decodeLoosely } from './text.js';
 
 // Every pattern here starts at a fixed word and either is bounded or cannot fail once it has begun to consume,
 // so masking takes linear time on hostile text.
@@ -36,27 +37,33 @@ const PASSWORD_WORD = 'pass(?:word|wd|phrase|code)|pwd|(?<![a-z])pass';
 const SECRET_WORD =
   `${PASSWORD_WORD}|secret|token|(?:api|access|secret|private|account|signing|encryption)[_-]?key|credentials?|` +
   'sess(?:ion)?(?:[_-]?(?:id|key))?|signature|[cx]srf|(?<![a-z])(?:sid|sig|auth|otp|jwt)';
-const FIELD = `(${SECRET_WORD})(?:[_-]?(?:confirm(?:ation)?|hash|\\d))?`;
+const FIELD = `(${SECRET_WORD})s?(?:[_-]?(?:confirm(?:ation)?|hash|value|new|old|current|repeat|base|string|data|\\d)){0,2}`;
 const IS_PASSWORD = new RegExp(`^(?:${PASSWORD_WORD})$`, 'i');
 export const SECRET_FIELD = new RegExp(`${FIELD}$`, 'i');
 
 /** A quoted value may hold escapes, or sit inside another JSON string. Its closing quote is optional. */
 const QUOTED = String.raw`\\"(?:[^\\]|\\(?!"))*|"(?:[^"\\\n]|\\.)*|'(?:[^'\\\n]|\\.)*`;
+/** What follows a semicolon belongs to the value, unless it is the next pair of a cookie or a connection string. */
+const BARE = String.raw`[^\s&;,"'<>{}\\=][^\s&;,"'<>{}\\]*(?:;[^\s&;,"'<>{}\\=]{1,200}(?![^\s&;,"']))?`;
 const ASSIGNMENT = new RegExp(
-  String.raw`(${FIELD}(?:\]|%5D)?\\?["']?\]?[ \t]{0,8}(=>|:=|[:=])[ \t]{0,8})(${QUOTED}|[^\s&;,"'<>{}\\=][^\s&;,"'<>{}\\]*)`,
+  String.raw`(${FIELD}(?:\]|%5D)?\\?["']?\]?[ \t]{0,60}(=>|:=|[:=])(?:\s{0,60}(?:\[\s{0,60})?(?=\\?["'])|[ \t]{0,60}))(${QUOTED}|${BARE})`,
   'gi',
 );
 const ENCODED_ASSIGNMENT = new RegExp(
-  String.raw`(${FIELD}(?:%3D|%22%3A(?:%20|\+)?%22))((?:(?!%26|%22)[^\s&"'])+)`,
+  String.raw`(${FIELD}(?:%3D|%22%3A(?:%20|\+)?%22|&quot;: ?&quot;))((?:(?!%26|%22)[^\s&"'])+)`,
   'gi',
 );
-const ELEMENT = new RegExp(String.raw`(${FIELD}>)([^<>\s][^<>]{0,500})(?=</)`, 'gi');
+const ELEMENT = new RegExp(
+  String.raw`(${FIELD}(?: [\w:]{1,40}="[^"<>]{0,200}"){0,3}>\s{0,60}(?:<!\[CDATA\[)?)([^<>\s][^<>]{0,500}?)(?=\s{0,60}(?:\]\]>)?</)`,
+  'gi',
+);
+/** The name is itself a value: of a multipart part, an HTML input, or a pair such as {"name": …, "value": …}. */
 const FORM_FIELD = new RegExp(
-  String.raw`(${FIELD}\]?["'](?:\r?\n\r?\n|[^<>]{0,100}?\s(?:value|content)=["']))([^\r\n"']+)`,
+  String.raw`(${FIELD}\]?["'](?:(?:\r?\nContent-[^\r\n]{1,100}){0,3}\r?\n\r?\n|[^<>]{0,100}?\s(?:value|content)=["']|,\s{0,60}"value": ?"))([^\r\n"']+)`,
   'gi',
 );
 const PASSWORD_IN_PROSE = new RegExp(
-  String.raw`(\b(pass(?:word|phrase)|token|api key|secret)(?: is| was| of)? ["'\x60]?)([^\s"'\x60]{5,})`,
+  String.raw`(\b(pass(?:word|phrase)|token|api key|secret)(?: is| was| of)? ["'\x60]?)(?!\w{1,40}=["'])([^\s"'\x60]{5,})`,
   'gi',
 );
 const URL_PASSWORD = /(:\/\/[^\s:/?#@]{0,200}:)([^\s/?#]{1,500})(?=@)/g;
@@ -150,12 +157,20 @@ export function maskCredentialHeaders(headers: Headers): Headers {
 
 /** The credentials in these headers that are distinctive enough to recognise when other text repeats them. */
 export function credentialValues(headers: Headers): string[] {
-  return headers
-    .filter(({ name }) => SECRET_HEADER.test(name))
-    .flatMap(({ name, value }) => value.split(';', /^set-/i.test(name) ? 1 : 20))
-    .map((part) => part.trim().replace(/^[\w.$-]{1,100}(?:=(?=[^=])| )/, ''))
-    .filter((value) => value.length >= 16 || (value.length >= 8 && looksRandom(value)))
-    .slice(0, 20);
+  const named: string[] = [];
+  const random: string[] = [];
+  for (const { name, value } of headers) {
+    if (!SECRET_HEADER.test(name)) continue;
+    const isCookie = /cookie/i.test(name);
+    for (const part of value.split(';', /^set-/i.test(name) ? 1 : 100)) {
+      const [, label = '', bare = ''] = /^(?:([\w.$-]{1,100})(?:=(?=[^=])| ))?([^]*)/.exec(part.trim()) ?? [];
+      const isNamed = !isCookie || SECRET_FIELD.test(label);
+      if (bare.length < 8 || !(looksRandom(bare) || (isNamed && bare.length >= 16))) continue;
+      (isNamed ? named : random).push(...new Set([bare, decodeLoosely(bare)]));
+    }
+  }
+  // Each is looked for in every text, so only the likeliest are.
+  return [...named, ...random].filter(({ length }) => length >= 8).slice(0, 40);
 }
 
 /** `maskSecrets` for one batch of findings, where most text, such as a rule's description, comes again and again. */

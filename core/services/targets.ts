@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { demand, type Actor } from '../rules/access.js';
 import { Name, Tag } from '../rules/input.js';
 import { found } from '../rules/refusal.js';
+import { maskSecrets } from '../rules/secrets.js';
 import { literalPattern, unique } from '../rules/text.js';
 import { parseWebAddress } from '../rules/web-address.js';
 import type { TargetRecord } from '../store/models/catalogue.js';
@@ -19,11 +20,13 @@ const Origin = z
   .string()
   .transform((text) => parseWebAddress(text)?.site)
   .pipe(z.string({ error: 'must be an http or https address, such as https://shop.example' }));
+/** People name a database by its connection string. */
+const TargetName = Name.overwrite(maskSecrets);
 const Tags = z.array(Tag).max(50).transform(unique);
 
-export const NewTarget = z.strictObject({ name: Name, origin: Origin.optional(), tags: Tags.default([]) });
+export const NewTarget = z.strictObject({ name: TargetName, origin: Origin.optional(), tags: Tags.default([]) });
 export const TargetChange = z.strictObject({
-  name: Name.optional(),
+  name: TargetName.optional(),
   origin: Origin.nullable().optional(),
   tags: Tags.optional(),
 });
@@ -117,7 +120,7 @@ export async function ensureTargets(context: Context, org: string, mentions: str
   if (mentions.length === 0) return new Map();
   const wanted = mentions.map((mention) => {
     const origin = parseWebAddress(mention)?.site;
-    return { mention, origin, name: origin?.replace(/^https:\/\//, '') ?? mention };
+    return { mention, origin, name: origin?.replace(/^https:\/\//, '') ?? maskSecrets(mention) };
   });
   const origins = wanted.flatMap(({ origin }) => origin ?? []);
   const handles = wanted.map(({ name }) => name.toLowerCase());

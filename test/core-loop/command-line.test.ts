@@ -49,7 +49,7 @@ describe('fixpoint import', () => {
 
   test.each([
     [['missing.json'], undefined, /Cannot read missing.json/],
-    [['-'], undefined, /failed, and changed no finding. The report is cut off/],
+    [['-'], undefined, /failed. The report is cut off.* It changed no finding.$/],
     [['-'], 'fxp_eu1_abc', /belongs to region eu1/],
     [['-'], '', /FIXPOINT_API_KEY: is required/],
   ])('fails with one line (%#)', async (args, key, line) => {

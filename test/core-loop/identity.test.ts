@@ -97,3 +97,47 @@ test('a finding larger than a stored piece comes through whole', async () => {
   const { id } = await api.only(agentReport(agentFinding('a', { request: { method: 'POST', body } })));
   expect((await api.finding(id)).request.body === body).toBe(true);
 });
+
+test('a line that takes the place of another is the same finding, but only if a complete scan shows that just then', async () => {
+  const { id } = await api.only(sarifReport([at('a.js', 10, 'eval(old)')]));
+  expect((await api.scan(sarifReport([at('a.js', 11, 'eval(edited)')]))).counts).toMatchObject(NO_CHANGE);
+  expect((await api.scan(sarifReport([at('a.js', 500, 'eval(other)')]), { partial: true })).counts.new).toBe(1);
+  await api.decide(id, { status: 'false_positive', justification: 'A test.' });
+  await api.scan(sarifReport([]));
+  expect((await api.scan(sarifReport([at('a.js', 900, 'eval(request.body)')]))).counts.new).toBe(1);
+  await api.decide(id, { status: 'open' });
+  expect((await api.scan(sarifReport([]))).counts.resolved).toBe(2);
+});
+
+test('findings at one place stay apart by CVE or field, and rewording them adds none', async () => {
+  const report = (...titles) =>
+    agentReport(...titles.map((title) => agentFinding(title, { resource: 'https://shop.example/' })));
+  expect(
+    (await api.scan(report('CVE-2021-41773 in httpd', 'CVE-2021-42013 in httpd', 'In address1', 'In address2'))).counts
+      .new,
+  ).toBe(4);
+  expect(
+    (await api.scan(report('Reworded', 'Also reworded', 'httpd has CVE-2021-42013', 'httpd has CVE-2021-41773'))).counts
+      .new,
+  ).toBe(0);
+  await api.scan(report('CVE-2021-41773'), { config: 'other' });
+  expect((await api.scan(report('CVE-2021-42013'), { config: 'other' })).counts.new).toBe(1);
+});
+
+test("an image's new tag is the same finding", async () => {
+  const report = (file) => sarifReport([sarifResult('Package: musl', { ruleId: 'CVE-2020-28928', file })]);
+  await api.scan(report('registry.example:5000/shop:1.0 (alpine 3.10)'));
+  expect((await api.scan(report('registry.example:5000/shop:1.1 (alpine 3.11)'))).counts).toMatchObject(NO_CHANGE);
+});
+
+test('a finding that masking would swell is stored, and one that is too large is skipped', async () => {
+  const swelling = { request: { headers: { Cookie: 'a;'.repeat(500_000) } }, response: { body: '漢'.repeat(1e6) } };
+  const scan = await api.scan(
+    agentReport(agentFinding('a', swelling), agentFinding('b', { response: { body: '\x01'.repeat(1e6) } })),
+  );
+  expect(scan).toMatchObject({
+    status: 'completed',
+    counts: { new: 1 },
+    skipped: [{ at: 'findings[1]', reason: 'makes a finding larger than 5 MiB' }],
+  });
+});

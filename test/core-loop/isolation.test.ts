@@ -1,9 +1,11 @@
 import { ROUTES } from '../../api/rest/routes/index.js';
 import { Api } from '../support/client.js';
 import { assistant } from '../support/mcp.js';
+import { receiver } from '../support/receiver.js';
 import { agentFinding, agentReport } from '../support/reports.js';
 import { shared } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';
+import { inSeconds } from '../support/waiting.js';
 
 // The routes and tools come from the registries, so a new one is tried here without anyone remembering to add it.
 
@@ -12,11 +14,18 @@ const [theirs, ours] = [await newTenant(), await newTenant()];
 const finding = await theirs.api.only(agentReport(agentFinding(MARK, { resource: `https://${MARK}.example/` })), {
   config: MARK,
 });
-await theirs.api.decide(finding.id, { status: 'resolved' });
+const { acceptance_id } = await theirs.api.decide(finding.id, {
+  status: 'accepted',
+  expires_at: inSeconds(10 * 86_400),
+});
+await theirs.api.scan('not a report', { config: MARK });
+const channel = { name: MARK, type: 'webhook', url: (await receiver()).url };
 const THEIR_IDS = {
   findings: finding.id,
   scans: (await theirs.api.post(`/scans/open?config=${MARK}`)).id,
   configs: MARK,
+  acceptances: acceptance_id,
+  channels: (await (await theirs.newUser('admin')).post('/channels', channel)).id,
   targets: finding.target.id,
   users: (await theirs.newUser('member')).id,
   keys: (await theirs.newKey({ name: MARK })).id,
@@ -29,6 +38,7 @@ const BODIES = {
   changeFinding: { status: 'open' },
   changeConfig: { archived: true },
   changeTarget: { name: 'Taken over' },
+  addComment: { text: 'Planted' },
   changeUser: { disabled: true },
   addToScan: agentReport('planted'),
 };
@@ -79,7 +89,7 @@ test.each(byName(ROUTES.filter(({ access }) => access !== 'anyone')))(
 test('no tool reveals anything of another organisation', async () => {
   const { tools, raw } = await assistant(ours.api);
   for (const { name, inputSchema } of tools) {
-    const values = { product: 'pentest', id: finding.id, group_by: 'resource' };
+    const values = { product: 'pentest', finding_type: 'dast', id: finding.id, group_by: 'resource', status: 'open' };
     const input = Object.fromEntries(Object.entries(values).filter(([field]) => field in inputSchema.properties));
     const result = await raw(name, input);
     expect([name, result.isError ? result.content[0].text : 'ok']).toEqual([

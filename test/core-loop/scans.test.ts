@@ -266,3 +266,26 @@ test("a scan's workflow can be found by name, and its history holds no finding t
   expect(payloads).toContain(scan.id);
   expect(payloads).not.toContain('telling');
 });
+
+test('a password in the name of a target is not kept', async () => {
+  for (let scans = 0; scans < 2; scans += 1)
+    await api.scan(agentReport('a'), { target: 'postgres://app:s3cr3t@db.example/app' });
+  expect((await stored('targets')).map(({ name }) => name)).toEqual([
+    'postgres://app:[secret:password]@db.example/app',
+  ]);
+});
+
+test('a score counts when its vector is of another CVSS version', async () => {
+  const finding = await api.only(agentReport(agentFinding('a', { cvss: 9.3, cvss_vector: 'CVSS:4.0/AV:N/AC:L/AT:N' })));
+  expect(finding).toMatchObject({ severity: 'critical', cvss: 9.3 });
+});
+
+test("a scan that cannot be applied fails, says so, and frees its config's queue", async () => {
+  const { id } = await api.only(sarifReport(['a']));
+  const { findings } = shared.context.store;
+  const { standing } = await findings.findOneAndUpdate({ org: org.id, _id: id }, { $unset: { standing: 1 } }).lean();
+  const scan = await api.scan(sarifReport([]));
+  expect(scan).toMatchObject({ status: 'failed', notes: [expect.stringContaining('may have changed some findings')] });
+  await findings.updateOne({ org: org.id, _id: id }, { standing });
+  expect((await api.scan(sarifReport([]))).counts.resolved).toBe(1);
+});

@@ -99,6 +99,7 @@ test('a start after kill -9 of everything recovers, and finishes an acknowledged
 test.each([
   [{ FIXPOINT_PORT: new URL(shared.url).port }, /^FIXPOINT_PORT: port \d+ on 127.0.0.1 is already in use$/],
   [{ FIXPOINT_PORT: 'http' }, /^FIXPOINT_PORT: must be of type number$/],
+  [{ FIXPOINT_OUTBOUND_ALLOW: '10.0.0.0/8, intranet' }, /^FIXPOINT_OUTBOUND_ALLOW\[1\]: must be an address or a range/],
   [{ FIXPOINT_RATE_LIMIT: '0' }, /^FIXPOINT_RATE_LIMIT: must be at least 1$/],
   [{ FIXPOINT_PUBLIC_URL: 'fixpoint.example' }, /^FIXPOINT_PUBLIC_URL: must be an http or https address$/],
   [{ MONGODB_URI: 'postgres://user:secret@db' }, /^MONGODB_URI: must start with mongodb:\/\/ or mongodb\+srv:\/\/$/],

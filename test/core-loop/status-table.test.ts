@@ -1,11 +1,9 @@
 import { agentFinding, agentReport, sarifReport, sarifResult } from '../support/reports.js';
-import { temporalClient } from '../support/shared.js';
 import { newTenant, unique } from '../support/tenant.js';
-import { until } from '../support/waiting.js';
+import { inSeconds, passed, until } from '../support/waiting.js';
 
 const { api } = await newTenant();
 const STATUSES = ['open', 'in_progress', 'muted', 'false_positive', 'accepted', 'wont_fix', 'resolved', 'fixed'];
-const inSeconds = (seconds) => new Date(Date.now() + seconds * 1000).toISOString();
 
 /** A new config with one finding in each of the eight statuses, each titled by its status. */
 async function oneOfEach(report, fixOne) {
@@ -114,7 +112,7 @@ describe('an acceptance that has run out', () => {
     const config = unique('lapse');
     const { id } = await api.only(agentReport('a'), { config });
     const { expires_at } = await api.decide(id, { status: 'accepted', expires_at: inSeconds(3) });
-    await until(() => new Date() > new Date(expires_at));
+    await passed(expires_at);
     return { config, id };
   }
 
@@ -126,7 +124,6 @@ describe('an acceptance that has run out', () => {
 
   test('reopens without one', async () => {
     const { config, id } = await lapsed();
-    await (await temporalClient()).schedule.getHandle('fixpoint/housekeeping').trigger('ALLOW_ALL');
     await until(async () => (await api.finding(id)).status === 'open');
     expect(await outcome(config)).toEqual({ a: 'open acceptance-expired' });
     expect((await api.finding(id)).history.at(-1)).toMatchObject({ from: 'accepted', cause: 'acceptance-expired' });
@@ -195,6 +192,15 @@ describe("a scanner's suppression", () => {
     expect((await api.only(suppressed, { config })).status).toBe('open');
   });
 
+  test('that first came in a stale scan still counts in the next', async () => {
+    const config = unique('stale');
+    await api.decide((await api.only(sarifReport(['a']), { config, scanned_at: '2020-01-01' })).id, {
+      status: 'in_progress',
+    });
+    expect((await api.only(suppressed, { config, scanned_at: '2020-01-02' })).status).toBe('in_progress');
+    expect((await api.only(suppressed, { config })).status).toBe('muted');
+  });
+
   test('counts for nothing where the config distrusts it', async () => {
     const { name: config } = await api.post('/configs', { name: unique('distrust'), trust_suppressions: false });
     expect((await api.only(suppressed, { config })).status).toBe('open');
@@ -219,4 +225,9 @@ test('a person moves a finding between any two states, and each move is in its h
     }
   }
   expect((await api.decide(id, { status: 'fixed' })).status).toBe('resolved');
+});
+
+test('a note on a fixed finding leaves it fixed', async () => {
+  const { ids } = await scannerConfig();
+  expect(await api.decide(ids.fixed, { justification: 'See the release notes.' })).toMatchObject({ status: 'fixed' });
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { acceptanceExpiry } from '../../core/rules/expiry.js';
-import { transition } from '../../core/rules/lifecycle.js';
+import { newStanding, transition } from '../../core/rules/lifecycle.js';
 import { SEVERITIES, stateOf, STATUSES } from '../../core/rules/vocabulary.js';
 
 const at = fc.integer({ min: 0, max: 900 }).map((day) => new Date(Date.UTC(2030, 0, day)));
@@ -31,7 +31,7 @@ const anyEvent = fc.oneof(
   }),
 );
 const after = (standing, event) => transition(standing, event)?.to ?? standing;
-const anyStanding = fc.array(anyEvent).map((events) => events.reduce(after, { status: 'open', since: new Date(0) }));
+const anyStanding = fc.array(anyEvent).map((events) => events.reduce(after, newStanding(new Date(0))));
 
 test('whatever happens, just the accepted have an expiry, and the muted a reason and a signature', () => {
   fc.assert(
@@ -56,7 +56,8 @@ test('only a re-test leads to fixed', () => {
     fc.property(
       anyStanding,
       anyEvent,
-      (standing, event) => transition(standing, event)?.to.status !== 'fixed' || event.type === 'gone',
+      (standing, event) =>
+        after(standing, event).status !== 'fixed' || standing.status === 'fixed' || event.type === 'gone',
     ),
   );
 });

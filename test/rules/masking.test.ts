@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { conceal } from '../../core/rules/concealment.js';
 import { redactPersonalData } from '../../core/rules/personal-data.js';
 import { maskSecrets } from '../../core/rules/secrets.js';
 import { mapStrings } from '../../core/rules/text.js';
@@ -41,6 +42,24 @@ test.each([
   ['{"client_secret": "a \\" b", "id": 4}', '{"client_secret": "[secret:credential]", "id": 4}'],
   ['{"body":"{\\"apiKey\\":\\"abc\\"}"}', '{"body":"{\\"apiKey\\":\\"[secret:credential]\\"}"}'],
   ['next=%2F%3Ftoken%3Dabc123%26a', 'next=%2F%3Ftoken%3D[secret:credential]%26a'],
+  ['<w:Password Type="Text">abc</w:Password>', '<w:Password Type="Text">[secret:password]</w:Password>'],
+  [
+    '<pwd>\n  abc\n</pwd><pwd><![CDATA[abc]]></pwd>',
+    '<pwd>\n  [secret:password]\n</pwd><pwd><![CDATA[[secret:password]]]></pwd>',
+  ],
+  [
+    'name="pwd"\r\nContent-Type: text/plain\r\n\r\nabc\r\n--',
+    'name="pwd"\r\nContent-Type: text/plain\r\n\r\n[secret:password]\r\n--',
+  ],
+  [
+    '{"password":["a"],"tokenValue":\n "b"}',
+    '{"password":["[secret:password]"],"tokenValue":\n "[secret:credential]"}',
+  ],
+  ['{"name":"password","value":"abc"}', '{"name":"password","value":"[secret:password]"}'],
+  ['&quot;password&quot;:&quot;abc&quot;', '&quot;password&quot;:&quot;[secret:password]&quot;'],
+  ['password_new=a;b&SECRET_KEY_BASE=c', 'password_new=[secret:password]&SECRET_KEY_BASE=[secret:credential]'],
+  ['Pwd=abc;Server=db', 'Pwd=[secret:password];Server=db'],
+  ['db_password            = "abc"', 'db_password            = "[secret:password]"'],
   ['<Password>abc</Password>', '<Password>[secret:password]</Password>'],
   ['<input name="csrf" value="abc">', '<input name="csrf" value="[secret:credential]">'],
   ['postgres://app:s3cr3t@db/app', 'postgres://app:[secret:password]@db/app'],
@@ -75,6 +94,26 @@ test.each([
   ],
 ])('personal data in %s', (text, redacted) => {
   expect(redactPersonalData(text)).toBe(redacted);
+});
+
+test('a credential is masked wherever its finding repeats it, and a harmless cookie masks nothing', () => {
+  const cookies = Array.from({ length: 50 }, (_, index) => `c${index}=${filler(12)}${index}`).join('; ');
+  const headers = [
+    { name: 'Cookie', value: `${cookies}; site=shop1.example; lang=british-english-please; sid=s%3Aq81LmZ0x` },
+    { name: 'Authorization', value: 'Bearer t0kenOfTheDay' },
+  ];
+  const { open } = conceal({
+    resource: { name: 'https://shop1.example/british-english-please' },
+    request: { headers },
+    parameter: 'JSESSIONID',
+    matched: '0A1B2C3D4E5F',
+    narrative: ['Sent t0kenOfTheDay, s:q81LmZ0x, 0A1B2C3D4E5F'],
+  });
+  expect([open.narrative[0], open.matched]).toEqual([
+    'Sent [secret:credential], [secret:credential], [secret:credential]',
+    '[secret:credential]',
+  ]);
+  expect(open.resource.name).toBe('https://shop1.example/british-english-please');
 });
 
 test('marked text holds no other mark and nothing invisible', () => {

@@ -20,6 +20,7 @@ export async function outsideCluster() {
     FIXPOINT_ENCRYPTION_KEY: randomBytes(32).toString('base64'),
     FIXPOINT_DATA_DIR: `${shared.folder}/${name}`,
     FIXPOINT_RATE_LIMIT: '1000000',
+    FIXPOINT_OUTBOUND_ALLOW: '127.0.0.1',
   };
   return {
     settings,

@@ -3,7 +3,12 @@ import { scratchFolder, serve } from './instance.mjs';
 /** One real Fixpoint for all test files. Each test keeps to organisations of its own. */
 export default async function setUp() {
   const folder = scratchFolder();
-  const server = await serve('start', { FIXPOINT_DATA_DIR: folder, FIXPOINT_RATE_LIMIT: '1000000' });
+  const server = await serve('start', {
+    FIXPOINT_DATA_DIR: folder,
+    FIXPOINT_RATE_LIMIT: '1000000',
+    FIXPOINT_MCP_WRITES: 'true',
+    FIXPOINT_OUTBOUND_ALLOW: '127.0.0.1',
+  });
   globalThis.shared = { folder, server };
   process.env.SHARED_FIXPOINT = JSON.stringify({ folder, url: server.url });
 }

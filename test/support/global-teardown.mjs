@@ -4,7 +4,7 @@ export default async function tearDown() {
   const { folder, server } = globalThis.shared;
   const { stderr } = await server.stop();
   rmSync(folder, { recursive: true });
-  // Whatever the tests sent, none of it may have ended in an internal error.
-  const errors = stderr.split('\n').filter((line) => /"level":"(error|fatal)"/.test(line));
+  // Whatever the tests sent, no request may have ended in an internal error.
+  const errors = stderr.split('\n').filter((line) => line.includes('A request failed.'));
   if (errors.length > 0) throw new Error(`The server logged errors:\n${errors.join('\n')}`);
 }

@@ -18,7 +18,12 @@ afterAll(async () => {
 });
 
 export async function connect(uri, key) {
-  const context = await openContext(uri, Buffer.from(key, 'base64'), { region: 'us1', rateLimit: 1 });
+  const context = await openContext(uri, Buffer.from(key, 'base64'), {
+    region: 'us1',
+    rateLimit: 1,
+    publicUrl: url,
+    outboundAllow: [],
+  });
   cleanUp(() => closeContext(context));
   return context;
 }

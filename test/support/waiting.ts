@@ -8,3 +8,7 @@ export async function until(probe, limit = 150_000) {
   }
   throw new Error(`Never true: ${probe}`);
 }
+
+export const inSeconds = (seconds) => new Date(Date.now() + seconds * 1000).toISOString();
+export const secondsAsDays = (seconds) => seconds / 86_400;
+export const passed = (moment) => until(() => Date.now() > Date.parse(moment));

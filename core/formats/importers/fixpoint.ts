@@ -90,7 +90,9 @@ export const AgentVerdict = anyCaseObject({ id: ShortText, exploitable: Flag });
 function toRecord(value: unknown, at: string): ReportItem[] {
   const finding = parseInput(AgentFinding, value);
   const address = addressOf(finding.resource, 'resource');
-  const cvss = finding.cvss_vector === undefined ? finding.cvss : cvssScore(finding.cvss_vector);
+  const { cvss_vector: vector } = finding;
+  const isScoredElsewhere = finding.cvss !== undefined && /^CVSS:[24]|\/Au:/i.test(vector ?? '');
+  const cvss = vector === undefined || isScoredElsewhere ? finding.cvss : cvssScore(vector);
   const { category, confidence, remediation } = finding;
   const judgement = {
     category,

@@ -64,9 +64,12 @@ export function webIdentity(rule: string, details: FindingDetails, fingerprint?:
   };
 }
 
-/** An image's repository, without its tag or digest. */
+/** An image's repository, without its tag, its digest or the "(alpine 3.20)" that Trivy adds. */
 export function imageRepository(image: string): string {
-  return image.replace(/@sha256:[0-9a-f]{64}$/, '').replace(/:[\w.-]{1,128}$/, '');
+  return image
+    .replace(/ \([^()]{1,100}\)$/, '')
+    .replace(/@sha256:[0-9a-f]{64}$/, '')
+    .replace(/:[\w.-]{1,128}$/, '');
 }
 
 const PLACEHOLDER = /^(?:requires login|n\/?a|none|null|unknown|undefined|0*)$/i;
@@ -85,7 +88,9 @@ export function identify(tool: string, inputs: IdentityInputs, details: FindingD
       const { cwe } = details;
       const fingerprint = real(inputs.fingerprint);
       if (fingerprint) return { key: keyOf(fingerprint), marks: { kind, cwe, variant: place.slice(0, 16) } };
-      return { key: place, marks: { kind, cwe, variant: markOf(`${cwe ?? ''} ${generaliseWording(details.title)}`) } };
+      const cve = details.cve_id ?? /CVE-\d{4}-\d+/i.exec(details.title)?.[0].toUpperCase();
+      const variant = markOf(`${cwe ?? ''} ${generaliseWording(details.title)}`);
+      return { key: place, marks: { kind, cwe, variant, advisories: cve ? [cve] : undefined } };
     }
     case 'dependency': {
       const advisories = inputs.advisories.map((id) => id.toUpperCase()).sort();

@@ -5,7 +5,7 @@ export interface Marked {
 }
 
 export interface Known extends Marked {
-  /** False once a re-test showed it gone. Weak likeness never brings such a finding back. */
+  /** False once a scan showed it gone, even if it stayed muted. Weak likeness never brings such a finding back. */
   live: boolean;
 }
 
@@ -20,16 +20,18 @@ interface Round {
   labels: (marks: Marks) => (string | undefined)[];
   /** Pair only where one candidate stands on each side. */
   unambiguous?: boolean;
-  liveOnly?: boolean;
+  /** Rests on nothing but the old one being gone, so it is only for live findings and scans that can show that. */
+  byElimination?: boolean;
 }
 
 const ANY: Round = { labels: () => [''] };
 
 const ROUNDS: Record<Marks['kind'], Round[]> = {
   web: [
-    { labels: ({ variant }) => [variant] },
-    { labels: ({ cwe }) => [cwe], unambiguous: true },
-    { ...ANY, unambiguous: true },
+    { labels: ({ variant = '', advisories = [] }) => [variant + advisories.join()] },
+    { labels: ({ advisories = [] }) => advisories },
+    { labels: ({ cwe }) => [cwe] },
+    ANY,
   ],
   dependency: [
     { labels: ({ advisories = [] }) => [advisories.join()] },
@@ -40,7 +42,7 @@ const ROUNDS: Record<Marks['kind'], Round[]> = {
     { labels: ({ fingerprint }) => [fingerprint], unambiguous: true },
     { labels: ({ snippet = '', variant = '' }) => [snippet + variant] },
     { labels: ({ snippet }) => [snippet] },
-    { ...ANY, liveOnly: true },
+    { ...ANY, byElimination: true },
   ],
   resource: [ANY],
   runtime: [ANY],
@@ -84,30 +86,44 @@ function align<R extends Marked, K extends Marked>(reported: R[], known: K[]): [
   return left.length <= right.length ? nearest(left, right) : nearest(right, left).map(([old, item]) => [item, old]);
 }
 
+function nameOtherAdvisories(
+  { marks: { advisories: first } }: Marked,
+  { marks: { advisories: second } }: Marked,
+): boolean {
+  return first !== undefined && second !== undefined && !first.some((id) => second.includes(id));
+}
+
 /** Decides which reported finding is which known one, among findings that share an identity key. */
-export function pairUp<R extends Marked, K extends Known>(reported: R[], known: K[]): Pairing<R, K> {
+export function pairUp<R extends Marked, K extends Known>(reported: R[], known: K[], isComplete = true): Pairing<R, K> {
   const [first] = reported;
   const [onlyKnown] = known;
   if (!first || !onlyKnown) return { pairs: [], added: reported, missing: known };
   // By far the commonest case, and what the rounds would conclude.
-  if (reported.length === 1 && known.length === 1 && first.marks.kind === 'web') {
+  if (
+    reported.length === 1 &&
+    known.length === 1 &&
+    first.marks.kind === 'web' &&
+    !nameOtherAdvisories(first, onlyKnown)
+  ) {
     return { pairs: [[first, onlyKnown]], added: [], missing: [] };
   }
   const pairs: [R, K][] = [];
   const added = new Set(reported);
   const missing = new Set(known);
-  for (const { labels, unambiguous, liveOnly } of ROUNDS[first.marks.kind]) {
+  for (const { labels, unambiguous, byElimination } of ROUNDS[first.marks.kind]) {
+    if (byElimination && !isComplete) continue;
     const knownByLabel = groupBy(missing, ({ marks }) => labels(marks));
     for (const [label, group] of groupBy(added, ({ marks }) => labels(marks))) {
       const candidates = knownByLabel.get(label) ?? [];
       if (unambiguous && (group.length > 1 || candidates.length > 1)) continue;
       // Live findings choose first: of two equal lines, the one that stayed is not a regression of the other.
-      for (const live of liveOnly ? [true] : [true, false]) {
+      for (const live of byElimination ? [true] : [true, false]) {
         const free = candidates.filter((old) => old.live === live && missing.has(old));
         for (const pair of align(
           group.filter((item) => added.has(item)),
           free,
         )) {
+          if (nameOtherAdvisories(...pair)) continue;
           pairs.push(pair);
           added.delete(pair[0]);
           missing.delete(pair[1]);

@@ -17,14 +17,14 @@ export function generalisePath({ path, fragment }: Pick<WebAddress, 'path' | 'fr
   return `/${segments.filter(Boolean).join('/')}`;
 }
 
-/** Wording with its ids and nonces taken out. */
+/** Wording with its ids and nonces taken out. A name such as "address2" stays. */
 export function generaliseWording(text: string): string {
   return text
     .toLowerCase()
     .replace(UUID, '0')
     .replace(/[^\p{L}\p{N}]+/gu, ' ')
     .split(' ')
-    .filter((word) => word !== '' && !/\d/.test(word))
+    .filter((word) => /^\D+\d{0,2}$/.test(word))
     .join(' ');
 }
 

@@ -13,6 +13,7 @@ import {
 } from '../../rules/vocabulary.js';
 import type { Context } from '../context.js';
 import { Paging, type Page } from '../paging.js';
+import { maskedFor } from '../views.js';
 import { FindingFilter, findingQuery, RESOURCE_FIELDS } from './filter.js';
 
 const GROUP_VALUES = {
@@ -116,7 +117,7 @@ export async function groupFindings(
     count,
     by_severity: bySeverity(ranks),
   }));
-  return { items, count: sum(total), has_more: offset + items.length < sum(total) };
+  return { items: maskedFor(actor, items), count: sum(total), has_more: offset + items.length < sum(total) };
 }
 
 export async function findingTotals(

@@ -21,7 +21,9 @@ export async function provedAbsent(
   session?: Session,
 ): Promise<KnownFinding[]> {
   const { scan, report } = run;
-  const candidates = report.closes ? missing.filter((finding) => finding.live && !isSuperseded(run, finding)) : [];
+  const candidates = report.closes
+    ? missing.filter((finding) => finding.standing.status !== 'fixed' && !isSuperseded(run, finding))
+    : [];
   if (candidates.length === 0 || report.uncovered_rules.length + report.uncovered_files.length === 0) return candidates;
   const filter = { org: scan.org, _id: { $in: candidates.map(({ _id }) => _id) } };
   const records = await context.store.findings.find(filter, { identity: 1, 'details.rule_id': 1 }, { session }).lean();

@@ -2,7 +2,7 @@ import type { ReportedFinding, ReportItem, Verdict } from '../../formats/importe
 import { decodedSource, type ReportSource } from '../../formats/reading/source.js';
 import { chooseFormat, IMPORTERS, type ReportFormat } from '../../formats/registry.js';
 import { reservedForApprovers, type Organisation } from '../../rules/access.js';
-import { LIMITS } from '../../rules/limits.js';
+import { describeBytes, LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import type { Product } from '../../rules/vocabulary.js';
 import type { ScanRef } from '../../rules/workflow-inputs.js';
@@ -21,6 +21,7 @@ import { uploadOf } from './upload.js';
 
 const VERDICTS_PER_LOOKUP = 1000;
 const PROGRESS_EVERY_MS = 1000;
+const OVERSIZE = `makes a finding larger than ${describeBytes(LIMITS.findingBytes)}`;
 
 /** Reads a whole report into staging. It changes no finding, so a report that fails at its last byte has done no harm. */
 class ReportCheck {
@@ -86,7 +87,7 @@ class ReportCheck {
         return;
       }
     }
-    this.tally.count('reported');
+    let staged = 0;
     for (const finding of findings) {
       // A comment in the source must not do what only an approver may.
       const trusted = this.config.trust_suppressions && !reservedForApprovers(this.org, finding.details.severity);
@@ -94,8 +95,12 @@ class ReportCheck {
       this.addTool(finding.tool);
       this.products.add(finding.details.product);
       this.hasCode ||= finding.identity.kind === 'code';
-      this.staging.addFinding(finding);
+      if (this.staging.addFinding(finding)) staged += 1;
     }
+
+    if (staged === 0 && findings.length > 0) this.tally.skip({ at, reason: OVERSIZE });
+    else this.tally.count('reported');
+    if (staged < findings.length) this.tally.gap({ reason: `${at} ${OVERSIZE}` });
   }
 
   private async stageVerdicts(): Promise<void> {

@@ -12,6 +12,9 @@ import { announceScan } from './announce.js';
 import { unfinishedScan, wakeNextScan } from './queue.js';
 import { scopeId } from './scopes.js';
 
+const UNAPPLIED = 'It changed no finding.';
+const PARTLY_APPLIED = 'It may have changed some findings. The next scan of its config completes that.';
+
 async function recordCompletion({ store }: Context, scan: ScanRecord, session: Session): Promise<Partial<ScanRecord>> {
   const { org, checked, scanned_at } = scan;
   const batches = await store.batches.find({ org, scan: scan._id }, null, { session }).lean();
@@ -21,7 +24,6 @@ async function recordCompletion({ store }: Context, scan: ScanRecord, session: S
   for (const batch of batches) {
     for (const [name, count] of Object.entries(batch.counts)) counts[name as keyof ScanCounts] += count;
   }
-  await store.batches.deleteMany({ org, scan: scan._id }, { session });
   const times = { seen_at: scanned_at, ...(checked.closes && { complete_at: scanned_at }) };
   for (const tool of scan.compare_only ? [] : checked.tools) {
     const update = { $max: times, $setOnInsert: { config: scan.config, tool } };
@@ -32,26 +34,28 @@ async function recordCompletion({ store }: Context, scan: ScanRecord, session: S
   return { status: 'completed', counts, notes, progress: { done: batches.length, total: batches.length } };
 }
 
-/** Completes the scan, or fails it. Returns false if it had ended, or has begun to change findings and so cannot fail. */
+/** Completes the scan, or fails it. Returns false if it had ended, or has begun to change findings and is not abandoned. */
 export async function endScan(
   context: Context,
   ref: ScanRef,
-  failure?: { error: string; by?: Actor },
+  failure?: { error: string; by?: Actor; abandon?: boolean },
 ): Promise<boolean> {
   const { store } = context;
   const org = await loadOrganisation(context, ref.org);
   const outcome = await commit(context, async (session) => {
     const scan = await unfinishedScan(context, ref, session);
     if (!scan) return 'ended before';
-    if (failure && scan.phase === 'applying' && !scan.compare_only) return 'goes on';
+    const hasBegun = scan.phase === 'applying' && !scan.compare_only;
+    if (failure && hasBegun && !failure.abandon) return 'goes on';
     const result: Partial<ScanRecord> = failure
-      ? { status: 'failed', error: maskSecrets(failure.error) }
+      ? { status: 'failed', error: maskSecrets(failure.error), notes: hasBegun ? [PARTLY_APPLIED] : [UNAPPLIED] }
       : await recordCompletion(context, scan, session);
     await store.scans.updateOne(
       { org: ref.org, _id: ref.scan },
       { ...result, phase: 'done', finished_at: new Date() },
       { session },
     );
+    await store.batches.deleteMany({ org: ref.org, scan: ref.scan }, { session });
     const details = { config: scan.config_name, counts: result.counts, error: result.error };
     const event = { action: failure ? 'scan.failed' : 'scan.completed', subjects: [ref.scan], details };
     await audit(context, failure?.by ?? systemActor(org, 'fixpoint'), event, session);

@@ -75,7 +75,10 @@ export async function knownFindings(
     .find({ ...inScope(run), ...filter }, { session, batchSize: 10_000, hint: '_id' in filter ? '_id_' : undefined })
     .project<KnownFinding>(Object.fromEntries(KNOWN_FIELDS.map((field) => [field, 1])))
     .toArray();
-  for (const finding of known) finding.live = finding.standing.status !== 'fixed';
+  for (const finding of known) {
+    const { standing, present, gone_at, last_seen } = finding;
+    finding.live = standing.status !== 'fixed' && (present || !isAfter(gone_at, last_seen));
+  }
   return known;
 }
 
@@ -137,7 +140,7 @@ export async function matchBatch(
   const pairings = [...groupBy(findings, (finding) => [finding.key])].map(([shared, group]) => {
     const candidates = unclaimed.get(shared) ?? [];
     unclaimed.delete(shared);
-    return pairUp(group, candidates);
+    return pairUp(group, candidates, run.report.closes);
   });
   return {
     pairs: pairings.flatMap(({ pairs }) => pairs),

@@ -48,7 +48,9 @@ export class Reconciliation {
     for (const [staged, known] of rewritten) this.refresh(staged, known._id, judged(known));
     for (const [staged, known] of current) {
       const suppressed = staged.suppression !== undefined;
-      if (suppressed !== (known.suppressed ?? false)) this.changes.set(known._id, { suppressed });
+      // After a later decision this scan may not act on the change, so the next one must still see it as one.
+      const noted = isAfter(known.standing.since, this.at) ? { digest: 'outdated' } : { suppressed };
+      if (suppressed !== (known.suppressed ?? false)) this.changes.set(known._id, noted);
       this.sight(known, reportedEvent(this.run, staged, known));
     }
     const stillExploitable = (known: KnownFinding): boolean => verdicts.get(known._id) === true;
@@ -63,6 +65,7 @@ export class Reconciliation {
     }
     const unmentioned = missing.filter(({ _id }) => !verdicts.has(_id));
     for (const known of await provedAbsent(this.context, this.run, unmentioned, this.session)) {
+      if (known.live) this.changes.set(known._id, { gone_at: this.at });
       this.move(known, { type: 'gone', at: this.at });
     }
     await this.changes.write(this.session);

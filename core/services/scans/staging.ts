@@ -87,20 +87,23 @@ export class StagingWriter extends PartWriter {
     super(stream);
   }
 
-  addFinding({ tool, details, identity, suppression }: ReportedFinding): void {
+  /** Returns false, and adds nothing, if the finding is too large to store. */
+  addFinding({ tool, details, identity, suppression }: ReportedFinding): boolean {
     const { key, marks } = identify(tool, identity, details, this.digest);
     const signature = signatureOf(details);
     const [label, weight] = [sameFindingLabel({ key, marks }), weightOf({ suppression, signature })];
-    if (weight <= (this.recent.get(label) ?? -1)) return;
-    if (this.recent.size >= RECENT_LABELS) this.recent.clear();
-    this.recent.set(label, weight);
+    if (weight <= (this.recent.get(label) ?? -1)) return true;
     // The snippet may be a secret, and its hash is among the marks.
     const body = JSON.stringify({
       details,
       identity: identity.kind === 'code' ? { ...identity, snippet: undefined } : identity,
     });
+    if (3 * body.length > LIMITS.findingBytes && Buffer.byteLength(body) > LIMITS.findingBytes) return false;
+    if (this.recent.size >= RECENT_LABELS) this.recent.clear();
+    this.recent.set(label, weight);
     const digest = this.digest(label + body + (suppression ?? ''));
     this.stage(key, lineOf({ key, marks, tool, digest, signature, suppression, body }));
+    return true;
   }
 
   addVerdict(key: string, { id, exploitable }: StagedVerdict): void {

@@ -1,6 +1,6 @@
 import { cvssBand } from '../../../rules/cvss.js';
 import type { FindingDetails, Headers } from '../../../rules/finding.js';
-import { webIdentity, type IdentityInputs } from '../../../rules/identity/identity.js';
+import { imageRepository, webIdentity, type IdentityInputs } from '../../../rules/identity/identity.js';
 import { Refusal } from '../../../rules/refusal.js';
 import { scannerSeverity } from '../../../rules/severity.js';
 import { cut, unique } from '../../../rules/text.js';
@@ -48,11 +48,10 @@ function severityOf(result: Result, rule: Rule | undefined): { severity: Severit
 }
 
 function cweFrom(tags: string[], result: Result, rule: Rule | undefined): string | undefined {
-  const related = rule?.relationships?.filter(({ target }) => target.toolComponent?.name.toUpperCase() === 'CWE') ?? [];
   const candidates = [
     ...tags.filter((tag) => /cwe/i.test(tag)),
     ...[result, rule].flatMap((owner) => owner?.properties?.cwe ?? []),
-    ...related.map(({ target }) => target.id),
+    ...(rule?.relationships ?? []).map(({ target }) => target.id),
   ];
   return candidates.map(cweOf).find(Boolean);
 }
@@ -176,7 +175,12 @@ export function toFinding(run: Run, result: Result): ReportedFinding {
     details.aliases = advisories;
     details.package = dependency.package;
     details.remediation = { ...details.remediation, fixed_version: dependency.fixedVersion };
-    return finding({ kind: 'dependency', advisories, package: dependency.package?.name ?? ruleId, place });
+    return finding({
+      kind: 'dependency',
+      advisories,
+      package: dependency.package?.name ?? ruleId,
+      place: imageRepository(place),
+    });
   }
   const snippet = physical && snippetOf(physical);
   // A secret scanner's snippet is the secret, and its message may quote it. Only a keyed hash of it is kept.

@@ -62,7 +62,10 @@ export const Rule = reportRecord({
   messageStrings: lenient(z.record(z.string(), Message)),
   defaultConfiguration: lenient(anyCaseObject({ level: lenient(Level) })),
   relationships: lenient(
-    z.array(z.object({ target: z.object({ id: ShortText, toolComponent: lenient(z.object({ name: ShortText })) }) })),
+    z
+      .array(z.object({ target: z.object({ id: ShortText, toolComponent: lenient(z.object({ name: ShortText })) }) }))
+      // Each result of the rule goes through these.
+      .transform((all) => all.filter(({ target }) => target.toolComponent?.name.toUpperCase() === 'CWE').slice(0, 10)),
   ),
   properties: Properties,
 });

@@ -1,0 +1,38 @@
+import { accept } from './acceptance.js';
+import { receiver } from './receiver.js';
+import { sarifReport, word } from './reports.js';
+import { newTenant } from './tenant.js';
+import { inSeconds, secondsAsDays, until } from './waiting.js';
+
+async function triggered(temporal, name) {
+  const schedule = temporal.schedule.getHandle(`fixpoint/${name}`);
+  await schedule.trigger('ALLOW_ALL');
+  return (await until(async () => (await schedule.describe()).info.recentActions.at(-1))).action.workflow.workflowId;
+}
+
+/** Each runs a workflow through its branches and returns its id. The name is that of the recorded history. */
+export const RECORDINGS = {
+  async scan() {
+    const { api } = await newTenant();
+    await api.upload(sarifReport(Array.from({ length: 9000 }, (_, index) => word(index))));
+    return (await api.scan(sarifReport(['a']))).workflow_id;
+  },
+  async acceptance() {
+    const { api, newUser } = await newTenant();
+    await (await newUser('admin')).patch('/org', { review_reminder_days: [secondsAsDays(2)] });
+    const { path, ids, workflow_id } = await accept(api, ['a', 'b']);
+    await api.post(`${path}/revoke`, { ids: [ids[0]] });
+    await api.post(`${path}/renew`, { expires_at: inSeconds(5) });
+    return workflow_id;
+  },
+  async delivery() {
+    const { api, newUser } = await newTenant();
+    const hook = await receiver([503]);
+    await (await newUser('admin')).post('/channels', { name: 'Hook', type: 'webhook', url: hook.url });
+    await api.scan('not a report');
+    await hook.received(1);
+    return (await api.get('/deliveries')).items[0].workflow_id;
+  },
+  housekeeping: (temporal) => triggered(temporal, 'housekeeping'),
+  'sla-digest': (temporal) => triggered(temporal, 'sla-digest'),
+};
