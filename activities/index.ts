@@ -1,10 +1,11 @@
 import type { Context } from '../core/services/context.js';
 import { keepHouse } from '../core/services/housekeeping.js';
+import { evidenceActivities, type EvidenceActivities } from './evidence.js';
 import { withHeartbeat } from './heartbeat.js';
 import { reviewActivities, type ReviewActivities } from './reviews.js';
 import { scanActivities, type ScanActivities } from './scans.js';
 
-export interface Activities extends ScanActivities, ReviewActivities {
+export interface Activities extends ScanActivities, ReviewActivities, EvidenceActivities {
   keepHouse: () => Promise<void>;
 }
 
@@ -12,6 +13,7 @@ export function createActivities(context: Context): Activities {
   return {
     ...scanActivities(context),
     ...reviewActivities(context),
+    ...evidenceActivities(context),
     keepHouse: () => withHeartbeat(() => keepHouse(context)),
   };
 }

@@ -14,12 +14,13 @@ const STATUS_OF: Record<RefusalKind, number> = {
   forbidden: 403,
   not_found: 404,
   conflict: 409,
+  gone: 410,
   too_large: 413,
   rate_limited: 429,
 };
 
-export function sendProblem(response: Response, status: number, detail: string): void {
-  const problem = { type: 'about:blank', title: STATUS_CODES[status], status, detail };
+export function sendProblem(response: Response, status: number, detail: string, extra?: object): void {
+  const problem = { type: 'about:blank', title: STATUS_CODES[status], status, detail, ...extra };
   response.status(status).type('application/problem+json').json(problem);
 }
 
@@ -45,5 +46,5 @@ export const problemHandler: ErrorRequestHandler = (error: unknown, request, res
   // Otherwise Node would read the rest of an oversized upload just to keep the connection.
   if (status === 413 && !request.complete) response.set('Connection', 'close');
   if (error instanceof Refusal && error.retryAfterSeconds) response.set('Retry-After', String(error.retryAfterSeconds));
-  sendProblem(response, status, detail);
+  sendProblem(response, status, detail, error instanceof Refusal ? error.extra : undefined);
 };

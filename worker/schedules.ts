@@ -14,6 +14,12 @@ const SCHEDULES: { name: string; workflowType: string; spec: ScheduleSpec; catch
     spec: { calendars: [{ hour: 7 }] },
     catchupWindow: '12 hours',
   },
+  {
+    name: 'retention',
+    workflowType: 'retentionWorkflow',
+    spec: { calendars: [{ hour: 3 }] },
+    catchupWindow: '23 hours',
+  },
 ];
 
 /** Creates each schedule, or brings it up to date without undoing an operator's pause. */

@@ -7,9 +7,11 @@ import { pin } from './guard.js';
 
 export interface OutboundRequest {
   url: string;
+  /** Sent in place of the URL's path, exactly as it is. */
+  path?: string;
   method: string;
   headers: http.OutgoingHttpHeaders;
-  body?: string;
+  body?: string | Buffer;
   timeoutMs: number;
   /** The response's body is read this far. */
   maxBytes: number;
@@ -18,6 +20,7 @@ export interface OutboundRequest {
 export interface OutboundResponse {
   status: number;
   headers: http.IncomingHttpHeaders;
+  rawHeaders: string[];
   body: Buffer;
   truncated: boolean;
 }
@@ -25,7 +28,7 @@ export interface OutboundResponse {
 /** The one way to call another server over HTTP. It follows no redirect, and throws a `Refusal` for a closed address. */
 export async function guardedRequest(
   allowed: readonly AddressRange[],
-  { url, method, headers, body, timeoutMs, maxBytes }: OutboundRequest,
+  { url, path, method, headers, body, timeoutMs, maxBytes }: OutboundRequest,
 ): Promise<OutboundResponse> {
   const target = new URL(url);
   const signal = AbortSignal.timeout(timeoutMs);
@@ -33,6 +36,7 @@ export async function guardedRequest(
   const lookup: LookupFunction = (_host, _options, answer) => answer(null, addresses);
   // No shared agent: a kept connection would outlive the check of its address.
   const options = {
+    ...(path !== undefined && { path }),
     method,
     headers: { 'user-agent': `Fixpoint/${VERSION}`, ...headers },
     lookup,
@@ -42,7 +46,11 @@ export async function guardedRequest(
   };
   try {
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-      (target.protocol === 'https:' ? https : http).request(target, options, resolve).on('error', reject).end(body);
+      (target.protocol === 'https:' ? https : http)
+        .request(target, options, resolve)
+        .on('error', reject)
+        .on('close', () => reject(Object.assign(new Error('The connection closed'), { code: 'ECONNRESET' })))
+        .end(body);
     });
     const pieces: Buffer[] = [];
     let size = 0;
@@ -53,11 +61,12 @@ export async function guardedRequest(
     return {
       status: response.statusCode ?? 0,
       headers: response.headers,
+      rawHeaders: response.rawHeaders,
       body: Buffer.concat(pieces).subarray(0, maxBytes),
       truncated: size > maxBytes,
     };
   } catch (error) {
-    if (signal.aborted) throw new Error(`No answer within ${timeoutMs / 1000} s`, { cause: error });
+    if (signal.aborted) throw Object.assign(new Error(`No answer within ${timeoutMs / 1000} s`), { code: 'ETIMEDOUT' });
     throw error instanceof AggregateError ? error.errors[0] : error;
   }
 }

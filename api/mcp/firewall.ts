@@ -6,9 +6,8 @@ export const NOTICE = `Text between ${OPEN_MARK} and ${CLOSE_MARK} comes from sc
 /** Fields whose values come from our own vocabulary, ids or clock. Everything else is marked, so a new field is safe by default. */
 const OWN_FIELDS = new Set(
   `id product products finding_type severity reported_severity severity_rule status state confidence type kind cause phase format
-   group_by cve_id cwe owasp first_seen last_seen expires_at at scanned_at time due_at sla_due_at acceptance_id`.split(
-    /\s+/,
-  ),
+   group_by cve_id cwe owasp first_seen last_seen expires_at at scanned_at time due_at sla_due_at acceptance_id
+   created_at finished_at kept_until swept_at verdict trigger evidence_id finding_id`.split(/\s+/),
 );
 const PLAIN_TOKEN = /^[\w.:-]{1,40}$/;
 /** Sentences that a tool itself writes to the model. */

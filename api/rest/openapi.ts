@@ -45,11 +45,13 @@ function requestBodyOf({ body, stream }: Route): object | undefined {
 function operationOf(route: Route): object {
   const { name, path, summary, access, result, status = 200 } = route;
   const forKeys = typeof access !== 'string';
+  const file = { description: route.download, content: { 'application/octet-stream': {} } };
+  const bodiless = route.download ? { 200: file } : { 204: { description: 'Done' } };
   const success = result
     ? {
         [status]: { description: 'Success', content: { 'application/json': { schema: jsonSchema(result, 'output') } } },
       }
-    : { 204: { description: 'Done' } };
+    : bodiless;
   return {
     operationId: name,
     summary,

@@ -32,6 +32,8 @@ export interface Route<Query = unknown, Body = unknown, Result = unknown, Who ex
   body?: z.ZodType<Body>;
   /** Describes a body that the handler reads as a stream. */
   stream?: { description: string; schema?: z.ZodType };
+  /** Describes the file that the handler sends itself. */
+  download?: string;
   idempotent?: boolean;
   /** Still open to someone who has to change their password first. */
   duringPasswordChange?: boolean;

@@ -37,7 +37,7 @@ async function serve(backend: Backend, route: Route, request: Request, response:
     const [id = ''] = Object.values(request.params).flat();
     const result = await route.handle({ context, backend, actor, id, query, body, request, response });
     if (route.result) response.status(route.status ?? 200).json(route.result.parse(result));
-    else response.status(204).end();
+    else if (!route.download) response.status(204).end();
   } catch (error) {
     if (actor && error instanceof Refusal && error.kind === 'forbidden') {
       await audit(context, actor, {

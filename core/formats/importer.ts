@@ -12,6 +12,8 @@ export interface ReportedFinding {
   identity: IdentityInputs;
   /** The scanner's reason, when it suppressed this result itself. */
   suppression?: string;
+  /** The ids of evidence that was uploaded to the same scan. */
+  evidence?: string[];
 }
 
 /** Something the scan did not cover, so that absence there proves nothing. With no rule or file: the whole scan. */

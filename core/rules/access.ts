@@ -11,6 +11,7 @@ export interface Organisation {
   sla_days: SlaDays;
   /** How long before an acceptance ends its reviewer is reminded. */
   review_reminder_days: number[];
+  retention_days: number;
 }
 
 interface Identified {
@@ -35,7 +36,7 @@ export type Actor = UserActor | KeyActor | SystemActor;
 
 /** How history and the audit log name who acted. */
 export interface ActorRef {
-  kind: Actor['kind'] | 'scan';
+  kind: Actor['kind'] | 'scan' | 'retest';
   id: string;
   name: string;
 }
@@ -58,7 +59,11 @@ export function systemActor(org: Organisation, name: 'operator' | 'fixpoint'): S
 const PERMISSIONS = {
   read: { role: 'viewer', key: 'api-readonly', action: 'read' },
   change: { role: 'member', key: 'api-readwrite', action: 'report or change findings, targets and configs' },
-  see_credentials: { role: 'member', key: undefined, action: 'see recorded credentials' },
+  see_credentials: {
+    role: 'member',
+    key: undefined,
+    action: 'see or use recorded credentials, or read the full bodies and traces that hold them',
+  },
   review: { role: 'approver', key: 'api-readwrite', action: 'review an acceptance that does not name you' },
   approve: { role: 'approver', key: undefined, action: 'approve' },
   read_audit: { role: 'admin', key: 'api-readonly', action: 'read the audit and delivery logs' },

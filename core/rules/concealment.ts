@@ -17,36 +17,42 @@ export interface Concealed {
   /** Safe for every reader, and the only text that search sees. */
   open: FindingDetails;
   /** The recorded exchange as it was. Stored encrypted, and shown only to those who may see credentials. */
-  recorded: Pick<Partial<FindingDetails>, 'request' | 'response' | 'proof' | 'payload' | 'resource'>;
+  recorded: Pick<Partial<FindingDetails>, 'request' | 'response' | 'proof' | 'payload' | 'resource' | 'exfiltrated'>;
 }
 
-function excerpt(text: string, redact: (text: string) => string): string {
+export const EXCERPT_SOURCE_CHARS = EXCERPT_CHARS + LOOKAHEAD_CHARS;
+
+export function excerpt(text: string, redact: (text: string) => string): string {
   if (text.length <= EXCERPT_CHARS) return redact(text);
-  const redacted = redact(text.slice(0, EXCERPT_CHARS + LOOKAHEAD_CHARS));
-  return `${redacted.slice(0, EXCERPT_CHARS)}… [excerpt of ${text.length} characters]`;
+  return `${redact(text.slice(0, EXCERPT_SOURCE_CHARS)).slice(0, EXCERPT_CHARS)}… [excerpt]`;
 }
 
 /** Values that this finding shows to be credentials, and that its other text may repeat with nothing to tell by. */
-function knownCredentials({ request, response, parameter, matched, resource }: FindingDetails): string[] {
+function knownCredentials({ request, response, parameter, matched, resource }: Partial<FindingDetails>): string[] {
   const headers = [...(request?.headers ?? []), ...(response?.headers ?? [])];
   // A scanner that finds a session's token names the cookie as the parameter, and quotes its value.
   if (parameter && matched && SECRET_FIELD.test(parameter) && /^\S+$/.test(matched) && !matched.includes(parameter))
     headers.push({ name: 'token', value: matched });
-  const site = resource.name.split('/', 3).join('/');
+  const site = resource?.name.split('/', 3).join('/') ?? '';
   return credentialValues(headers).filter((value) => !site.includes(value));
 }
 
-/** Splits a finding into what may be stored as plain text and what must be encrypted. */
-export function conceal(details: FindingDetails, maskText = maskSecrets): Concealed {
-  const { request, response, proof, payload, resource, narrative, interpretation, exfiltrated, matched } = details;
+/** Masks secrets, and the credentials of this finding wherever they are repeated. */
+export function maskFor(details: Partial<FindingDetails>, maskText = maskSecrets): (text: string) => string {
   const credentials = knownCredentials(details);
-  const mask = (text: string): string => {
+  return (text) => {
     let masked = maskText(text);
     for (const value of credentials)
       if (masked.includes(value)) masked = masked.replaceAll(value, secretMask('credential'));
     // A mask can be many times longer than what it hides.
     return cut(masked, Math.ceil(text.length * 1.2) + 1000);
   };
+}
+
+/** Splits a finding into what may be stored as plain text and what must be encrypted. */
+export function conceal(details: FindingDetails, maskText = maskSecrets): Concealed {
+  const { request, response, proof, payload, resource, narrative, interpretation, exfiltrated, matched } = details;
+  const mask = maskFor(details, maskText);
   const redact = (text: string): string => redactPersonalData(mask(text));
 
   const open = { ...details };
@@ -62,8 +68,20 @@ export function conceal(details: FindingDetails, maskText = maskSecrets): Concea
   if (interpretation) open.interpretation = redact(interpretation);
   if (matched) open.matched = excerpt(matched, redact);
   if (exfiltrated) open.exfiltrated = excerpt(exfiltrated, redact);
+  // Unlike the rest, this is redacted even inside the encryption.
+  const whole = exfiltrated && exfiltrated.length > EXCERPT_CHARS ? redact(exfiltrated) : undefined;
   const resourceWasMasked = open.resource.name !== resource.name;
-  return { open, recorded: { request, response, proof, payload, resource: resourceWasMasked ? resource : undefined } };
+  return {
+    open,
+    recorded: {
+      request,
+      response,
+      proof,
+      payload,
+      resource: resourceWasMasked ? resource : undefined,
+      exfiltrated: whole,
+    },
+  };
 }
 
 /** The text that substring search runs over: title, address and payload, as written and percent-decoded. */

@@ -28,11 +28,16 @@ function headerOptions({ headers, body }: RecordedRequest): string[] {
   return [...lines.map((line) => `--header ${quote(line)}`), ...(has('Accept-Encoding') ? ['--compressed'] : [])];
 }
 
+/** Percent-encodes only what a request line cannot carry. */
+export function wirePath(path: string): string {
+  return path.replace(/[^!-~]+|#/g, percentEncode);
+}
+
 /** A command for any POSIX shell that sends the recorded request again. */
 export function curlCommand(request: RecordedRequest): string | undefined {
   const { method, origin, path, body } = request;
   if (!origin) return undefined;
-  const url = origin.replace(UNPASTEABLE, percentEncode) + path.replace(/[^!-~]+|#/g, percentEncode);
+  const url = origin.replace(UNPASTEABLE, percentEncode) + wirePath(path);
   const options = [
     'curl --include --globoff --path-as-is',
     // With "--request HEAD" curl would wait for a body that never comes.

@@ -22,6 +22,7 @@ export const RecordedResponse = z.object({ status: z.number().optional(), header
 export type RecordedResponse = z.infer<typeof RecordedResponse>;
 
 export const Proof = z.object({ status: z.number().optional(), body_contains: z.string().optional() });
+export type Proof = z.infer<typeof Proof>;
 export const Package = z.object({ name: z.string(), version: z.string().optional() });
 
 export interface Resource {
@@ -72,7 +73,7 @@ export interface FindingDetails {
   scanner_tags?: string[];
   request?: RecordedRequest;
   response?: RecordedResponse;
-  proof?: z.infer<typeof Proof>;
+  proof?: Proof;
   interpretation?: string;
   narrative?: string[];
   exfiltrated?: string;

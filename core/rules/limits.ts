@@ -27,6 +27,10 @@ export const LIMITS = {
   pageSize: 500,
   tagsPerFinding: 50,
   channels: 50,
+  evidenceBytes: { screenshot: 25 * MIB, response: 100 * MIB, trace: GIB, exfiltrated: 4 * MIB },
+  evidencePerFinding: 200,
+  retestsPerRun: 5000,
+  replayResponseBytes: 2 * MIB,
 } as const;
 
 export function describeBytes(bytes: number): string {

@@ -1,5 +1,5 @@
 export type RefusalKind =
-  'invalid' | 'unauthenticated' | 'forbidden' | 'not_found' | 'conflict' | 'too_large' | 'rate_limited';
+  'invalid' | 'unauthenticated' | 'forbidden' | 'not_found' | 'conflict' | 'gone' | 'too_large' | 'rate_limited';
 
 /** A failure that the caller caused and may be told about. Any other error is ours, and its message stays inside. */
 export class Refusal extends Error {
@@ -7,6 +7,8 @@ export class Refusal extends Error {
     readonly kind: RefusalKind,
     message: string,
     readonly retryAfterSeconds?: number,
+    /** Further members of the problem that the caller gets. */
+    readonly extra?: object,
   ) {
     super(message);
     this.name = 'Refusal';

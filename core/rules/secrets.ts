@@ -148,6 +148,10 @@ export function maskSecrets(text: string): string {
     );
 }
 
+export function isCredentialHeader(name: string): boolean {
+  return SECRET_HEADER.test(name);
+}
+
 export function maskCredentialHeaders(headers: Headers): Headers {
   return headers.map(({ name, value }) => ({
     name,

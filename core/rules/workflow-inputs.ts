@@ -24,3 +24,16 @@ export interface DeliveryRef {
   org: string;
   delivery: string;
 }
+
+export interface RetestRunRef {
+  org: string;
+  run: string;
+}
+
+export interface Sweep {
+  /** Sweeps this organisation alone. */
+  only?: string;
+  /** The organisation that it has reached, in the order of their ids. */
+  at?: string;
+  removed?: number;
+}

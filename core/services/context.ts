@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { AddressRange } from '../rules/outbound.js';
+import { gridFsBlobs, type Blobs } from '../store/blobs.js';
 import { prepareDatabase } from '../store/migrations.js';
 import { openStore, type Store } from '../store/store.js';
 import type { Vault } from '../store/vault.js';
@@ -20,6 +21,7 @@ export interface Deployment {
 export interface Context extends Deployment {
   store: Store;
   vault: Vault;
+  blobs: Blobs;
   /** Tells this process's dispatcher that there is work, so that it need not wait for its next look. */
   events: EventEmitter<{ outbox: [] }>;
 }
@@ -28,7 +30,7 @@ export async function openContext(uri: string, deploymentKey: Buffer, deployment
   const store = await openStore(uri);
   try {
     const vault = await prepareDatabase(store, deploymentKey);
-    return { ...deployment, store, vault, events: new EventEmitter() };
+    return { ...deployment, store, vault, blobs: gridFsBlobs(store, vault), events: new EventEmitter() };
   } catch (error) {
     await store.connection.close();
     throw error;
@@ -37,7 +39,8 @@ export async function openContext(uri: string, deploymentKey: Buffer, deployment
 
 /** The same deployment through another database user. */
 export async function reconnectAs(context: Context, uri: string): Promise<Context> {
-  return { ...context, store: await openStore(uri) };
+  const store = await openStore(uri);
+  return { ...context, store, blobs: gridFsBlobs(store, context.vault) };
 }
 
 const WRITE_ACTIONS = ['insert', 'update', 'remove', 'dropCollection', 'anyAction'];

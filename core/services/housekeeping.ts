@@ -3,6 +3,7 @@ import { rearmAcceptances } from './acceptances/timer.js';
 import type { Context } from './context.js';
 import { resumeDeliveries } from './notifications/deliver.js';
 import { sendDigest } from './notifications/digest.js';
+import { keepRetesting } from './retests/orders.js';
 import { deleteOrphanedChunks, resumeScans } from './scans/recovery.js';
 import { allOrganisations } from './tenancy/organisations.js';
 
@@ -19,7 +20,13 @@ async function forEveryOrganisation(context: Context, chores: Chore[]): Promise<
 
 /** Finds unfinished work in MongoDB alone, so that nothing depends on one workflow staying alive. */
 export function keepHouse(context: Context): Promise<void> {
-  return forEveryOrganisation(context, [rearmAcceptances, resumeScans, resumeDeliveries, deleteOrphanedChunks]);
+  return forEveryOrganisation(context, [
+    rearmAcceptances,
+    resumeScans,
+    resumeDeliveries,
+    keepRetesting,
+    deleteOrphanedChunks,
+  ]);
 }
 
 export function sendDigests(context: Context, run: string): Promise<void> {

@@ -12,6 +12,7 @@ import { audit } from './audit.js';
 import { unlessTaken } from './conflicts.js';
 import type { Context } from './context.js';
 import { pageOf, Paging, type Page } from './paging.js';
+import { replayOf } from './retests/settings.js';
 import { Timestamp } from './views.js';
 
 const TAKEN = 'Another target has this name or origin, or had this name before. Change that target instead.';
@@ -37,12 +38,20 @@ export const TargetView = z.object({
   name: z.string(),
   origin: z.string().nullable(),
   tags: z.array(z.string()),
+  replay_enabled: z.boolean(),
   created_at: Timestamp,
 });
 type TargetView = z.infer<typeof TargetView>;
 
-function targetView({ _id, name, origin, tags, created_at }: TargetRecord): TargetView {
-  return { id: _id, name, origin: origin ?? null, tags, created_at: created_at.toISOString() };
+function targetView({ _id, name, origin, tags, replay, created_at }: TargetRecord): TargetView {
+  return {
+    id: _id,
+    name,
+    origin: origin ?? null,
+    tags,
+    replay_enabled: replay !== undefined,
+    created_at: created_at.toISOString(),
+  };
 }
 
 function newTarget(org: string, { name, origin, tags }: z.infer<typeof NewTarget>): TargetRecord {
@@ -78,6 +87,9 @@ export async function changeTarget(
       .findOneAndUpdate(filter, update, { session, returnDocument: 'after' })
       .lean();
     const view = targetView(found(changed, 'The target'));
+    // What an admin confirmed was the old origin.
+    if (changed?.replay && !replayOf(changed))
+      await context.store.targets.updateOne(filter, { $unset: { replay: 1 } }, { session });
     await audit(context, actor, { action: 'target.changed', subjects: [id], details: change }, session);
     return view;
   });

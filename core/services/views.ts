@@ -5,7 +5,7 @@ import { mapStrings } from '../rules/text.js';
 
 export const Timestamp = z.iso.datetime();
 export const ActorView = z.object({
-  kind: z.enum(['user', 'key', 'system', 'scan']),
+  kind: z.enum(['user', 'key', 'system', 'scan', 'retest']),
   id: z.string(),
   name: z.string(),
 });

@@ -3,6 +3,7 @@ import { acceptanceSchema } from './models/acceptances.js';
 import { auditSchema } from './models/audit.js';
 import { configSchema, targetSchema } from './models/catalogue.js';
 import { deploymentSchema, outboxSchema, rateLimitSchema } from './models/deployment.js';
+import { evidenceSchema, retestSchema } from './models/evidence.js';
 import { findingSchema, historySchema, scopeSchema } from './models/findings.js';
 import { channelSchema, deliverySchema, notificationSchema } from './models/notifications.js';
 import { additionSchema, batchSchema, chunkSchema, scanSchema } from './models/scans.js';
@@ -30,6 +31,8 @@ const SCHEMAS = {
   notifications: notificationSchema,
   channels: channelSchema,
   deliveries: deliverySchema,
+  evidence: evidenceSchema,
+  retests: retestSchema,
 };
 
 type Models = { [Name in keyof typeof SCHEMAS]: (typeof SCHEMAS)[Name] extends Schema<infer T> ? Model<T> : never };

@@ -53,7 +53,10 @@ export class Vault {
     const bytes = sealed.value();
     const decipher = createDecipheriv('aes-256-gcm', this.cipherKey, bytes.subarray(1, 1 + NONCE_BYTES));
     decipher.setAAD(Buffer.from(owner)).setAuthTag(bytes.subarray(-TAG_BYTES));
-    return Buffer.concat([decipher.update(bytes.subarray(1 + NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
+    const plain = decipher.update(bytes.subarray(1 + NONCE_BYTES, -TAG_BYTES));
+    // In this mode it adds no bytes, and only checks the tag.
+    decipher.final();
+    return plain;
   }
 
   /** 128 bits in hexadecimal. Cutting SHA-256 short rules out length extension, and one call is much faster than HMAC. */

@@ -1,5 +1,6 @@
 import { ROUTES } from '../../api/rest/routes/index.js';
 import { Api } from '../support/client.js';
+import { PNG } from '../support/evidence.js';
 import { assistant } from '../support/mcp.js';
 import { receiver } from '../support/receiver.js';
 import { agentFinding, agentReport } from '../support/reports.js';
@@ -20,10 +21,21 @@ const { acceptance_id } = await theirs.api.decide(finding.id, {
 });
 await theirs.api.scan('not a report', { config: MARK });
 const channel = { name: MARK, type: 'webhook', url: (await receiver()).url };
+const endedRetest = {
+  org: theirs.org.id,
+  run: MARK,
+  finding: finding.id,
+  trigger: 'request',
+  status: 'done',
+  workflow_id: MARK,
+  created_at: new Date(),
+};
 const THEIR_IDS = {
   findings: finding.id,
   scans: (await theirs.api.post(`/scans/open?config=${MARK}`)).id,
   configs: MARK,
+  evidence: (await theirs.api.post(`/findings/${finding.id}/evidence?kind=screenshot`, PNG)).id,
+  retests: (await shared.context.store.retests.create(endedRetest))._id,
   acceptances: acceptance_id,
   channels: (await (await theirs.newUser('admin')).post('/channels', channel)).id,
   targets: finding.target.id,
@@ -39,10 +51,15 @@ const BODIES = {
   changeConfig: { archived: true },
   changeTarget: { name: 'Taken over' },
   addComment: { text: 'Planted' },
+  placeLegalHold: { reason: 'Planted' },
   changeUser: { disabled: true },
   addToScan: agentReport('planted'),
 };
-const QUERIES = { groupFindings: '?group_by=resource' };
+const QUERIES = {
+  groupFindings: '?group_by=resource',
+  addFindingEvidence: '?kind=response',
+  addScanEvidence: '?kind=response',
+};
 
 async function theirData() {
   const tenantModels = Object.values(shared.context.store).filter((model) => model.schema?.path('org'));
@@ -66,7 +83,11 @@ test.each(byName(ROUTES.filter(({ path }) => path.includes(':'))))(
     const id = THEIR_IDS[path.split('/')[1]];
     expect(id).toBeDefined();
     for (const caller of [admin, ours.api]) {
-      const answer = await caller.refusal(method.toUpperCase(), path.replace(/:\w+/, id), BODIES[name]);
+      const answer = await caller.refusal(
+        method.toUpperCase(),
+        path.replace(/:\w+/, id) + (QUERIES[name] ?? ''),
+        BODIES[name],
+      );
       expect(answer).toMatch(caller === admin ? /^404 .* was not found/ : /^404 |^403 This is for a signed-in/);
     }
   },

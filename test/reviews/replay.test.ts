@@ -3,6 +3,7 @@ import { historyToJSON } from '@temporalio/common/proto-utils';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { BUNDLE_PATH } from '../../dist/worker/bundle-path.js';
 import * as workflows from '../../workflows/index.js';
+import { workflowResult } from '../support/evidence.js';
 import { RECORDINGS } from '../support/recordings.js';
 import { temporalClient } from '../support/shared.js';
 
@@ -16,7 +17,7 @@ for (const [name, run] of process.env.RECORD_HISTORIES ? Object.entries(RECORDIN
   if (existsSync(`${FOLDER}/${name}.json`)) continue;
   const temporal = await temporalClient();
   const handle = temporal.workflow.getHandle(await run(temporal));
-  await handle.result();
+  await workflowResult(handle.workflowId);
   // Workers name themselves after their process and machine.
   const history = JSON.parse(historyToJSON(await handle.fetchHistory()).replace(/"\d+@[^"]*"/g, '"worker"'));
   writeFileSync(`${FOLDER}/${name}.json`, `${JSON.stringify(history)}\n`);

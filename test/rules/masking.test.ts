@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { conceal } from '../../core/rules/concealment.js';
-import { redactPersonalData } from '../../core/rules/personal-data.js';
 import { maskSecrets } from '../../core/rules/secrets.js';
 import { mapStrings } from '../../core/rules/text.js';
 import { cleanForModel, markUntrusted } from '../../core/rules/untrusted.js';
@@ -80,20 +79,6 @@ test.each([
   'CVE-2021-44228 at commit 9fceb02d0ae598e95dc970b74767f19372d61af8',
 ])('"%s" is left alone', (text) => {
   expect(maskSecrets(text)).toBe(text);
-});
-
-test.each([
-  ['jo.doe+x@mail.example.com', 'j***@mail.example.com'],
-  ['ssn=219-09-9999&a=1', 'ssn=[personal:national-id]&a=1'],
-  ['4111 1111 1111 1111, 4111 1111 1111 1112', '[personal:card], 4111 1111 1111 1112'],
-  ['"GB82 WEST 1234 5698 7654 32"', '"[personal:iban]"'],
-  ['call +44 20 7946 0958', 'call [personal:phone]'],
-  [
-    '2031-05-01T10:00:00Z v10.200.3000 1735689600000 lodash@4.17.21',
-    '2031-05-01T10:00:00Z v10.200.3000 1735689600000 lodash@4.17.21',
-  ],
-])('personal data in %s', (text, redacted) => {
-  expect(redactPersonalData(text)).toBe(redacted);
 });
 
 test('a credential is masked wherever its finding repeats it, and a harmless cookie masks nothing', () => {

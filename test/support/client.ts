@@ -38,6 +38,11 @@ export class Api {
     return answer.body;
   }
 
+  async download(path) {
+    const response = await fetch(`${this.url}/api/v1${path}`, { headers: this.headers });
+    return { status: response.status, headers: response.headers, bytes: Buffer.from(await response.arrayBuffer()) };
+  }
+
   /** "403 The reason", so that one assertion covers both. */
   async refusal(method, path, body?, headers?) {
     const answer = await this.send(method, path, body, headers);

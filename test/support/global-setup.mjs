@@ -1,3 +1,5 @@
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
 import { scratchFolder, serve } from './instance.mjs';
 
 /** One real Fixpoint for all test files. Each test keeps to organisations of its own. */
@@ -6,9 +8,12 @@ export default async function setUp() {
   const server = await serve('start', {
     FIXPOINT_DATA_DIR: folder,
     FIXPOINT_RATE_LIMIT: '1000000',
+    FIXPOINT_LOG_LEVEL: 'debug',
     FIXPOINT_MCP_WRITES: 'true',
     FIXPOINT_OUTBOUND_ALLOW: '127.0.0.1',
   });
+  // Beside the embedded servers' logs, where tests can search it.
+  server.child.stderr.pipe(createWriteStream(join(folder, 'fixpoint.log')));
   globalThis.shared = { folder, server };
   process.env.SHARED_FIXPOINT = JSON.stringify({ folder, url: server.url });
 }

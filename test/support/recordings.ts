@@ -1,6 +1,8 @@
 import { accept } from './acceptance.js';
+import { workflowResult } from './evidence.js';
 import { receiver } from './receiver.js';
-import { sarifReport, word } from './reports.js';
+import { agentFinding, agentReport, sarifReport, word } from './reports.js';
+import { reportedShop } from './shop.js';
 import { newTenant } from './tenant.js';
 import { inSeconds, secondsAsDays, until } from './waiting.js';
 
@@ -32,6 +34,20 @@ export const RECORDINGS = {
     await api.scan('not a report');
     await hook.received(1);
     return (await api.get('/deliveries')).items[0].workflow_id;
+  },
+  async retest() {
+    const { api, id, shop, idor, configure } = await reportedShop();
+    await api.scan(agentReport(idor('Another', { resource: `${shop.origin}/invoices/1` })));
+    await configure({ requests_per_minute: 20 });
+    await api.post('/findings/bulk', { ids: (await api.findings()).map((finding) => finding.id), status: 'resolved' });
+    return (await api.finding(id)).last_retest.workflow_id;
+  },
+  async retention() {
+    const { api, newUser } = await newTenant();
+    await api.scan(agentReport(agentFinding('a', { exfiltrated: 'data' })), { scanned_at: '2020-01-01' });
+    const { workflow_id } = await (await newUser('admin')).post('/retention/sweep');
+    await workflowResult(workflow_id);
+    return workflow_id;
   },
   housekeeping: (temporal) => triggered(temporal, 'housekeeping'),
   'sla-digest': (temporal) => triggered(temporal, 'sla-digest'),

@@ -12,7 +12,7 @@ export const findingGet = defineTool({
   access: 'read',
   input: FindingAddress,
   // No ready command: an assistant with a shell should not be handed a live attack to run.
-  output: FindingDetail.omit({ curl: true, masked: true }).extend({
+  output: FindingDetail.omit({ curl: true, masked: true, request_digest: true, fresh_credentials: true }).extend({
     history: FindingDetail.shape.history.describe('The newest entries, oldest first'),
   }),
   textLimit: 4000,

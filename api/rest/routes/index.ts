@@ -1,9 +1,11 @@
 import type { Route } from '../route.js';
 import { acceptanceRoutes } from './acceptances.js';
 import { configRoutes } from './configs.js';
+import { evidenceRoutes } from './evidence.js';
 import { findingRoutes } from './findings.js';
 import { notificationRoutes } from './notifications.js';
 import { organisationRoutes } from './organisation.js';
+import { retestRoutes } from './retests.js';
 import { scanRoutes } from './scans.js';
 import { sessionRoutes } from './session.js';
 import { targetRoutes } from './targets.js';
@@ -13,6 +15,8 @@ export const ROUTES: Route[] = [
   findingRoutes,
   acceptanceRoutes,
   notificationRoutes,
+  evidenceRoutes,
+  retestRoutes,
   scanRoutes,
   configRoutes,
   targetRoutes,

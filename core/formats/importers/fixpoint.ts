@@ -3,9 +3,10 @@ import { cvssScore } from '../../rules/cvss.js';
 import type { FindingDetails } from '../../rules/finding.js';
 import { webIdentity } from '../../rules/identity/identity.js';
 import { anyCase, Flag, numeric, parseInput } from '../../rules/input.js';
+import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { confirmedImpacts, decideSeverity } from '../../rules/severity.js';
-import { slug } from '../../rules/text.js';
+import { cut, slug } from '../../rules/text.js';
 import { CONFIDENCES, SEVERITIES } from '../../rules/vocabulary.js';
 import { cveIn, cweOf, owaspOf } from '../classification.js';
 import {
@@ -40,6 +41,12 @@ function headerEntries(value: unknown): unknown {
   });
 }
 
+/** Half a card number would no longer be recognised as one. */
+function cutAtGap(data: string, max: number): string {
+  const unfinished = data.length > max ? /[\w@.%+() -]*$/.exec(data.slice(max - 100, max))?.[0] : undefined;
+  return cut(data, max - (unfinished?.length ?? 0));
+}
+
 const Headers = z.preprocess(headerEntries, z.array(z.object({ name: z.string(), value: z.string() })));
 const Body = z.preprocess((value) => (typeof value === 'object' ? JSON.stringify(value) : value), z.string());
 const HttpStatus = numeric(z.int().min(100).max(999));
@@ -70,7 +77,8 @@ export const AgentFinding = reportRecord({
   proof: optional(anyCaseObject({ status: optional(HttpStatus), body_contains: optional(z.string().max(20_000)) })),
   interpretation: optional(Prose),
   narrative: optional(z.preprocess((steps) => [steps].flat(), z.array(text(TEXT_CHARS.snippet)).max(200))),
-  exfiltrated: optional(Body.transform((data) => data.slice(0, 100_000))),
+  exfiltrated: optional(Body.transform((data) => cutAtGap(data, LIMITS.responseBodyChars))),
+  evidence_ids: optional(textList(/,/, 100)),
   cve_id: optional(readAs((value) => cveIn([value]), 'CVE-2021-44228')),
   cwe: optional(readAs(cweOf, 'CWE-639')),
   owasp: optional(readAs(owaspOf, 'A01:2021')),
@@ -132,7 +140,7 @@ function toRecord(value: unknown, at: string): ReportItem[] {
     remediation: remediation && { text: remediation.text, links: linksIn(remediation.links ?? []) },
   };
   const identity = webIdentity(category, details, finding.fingerprint);
-  return [{ type: 'record', at, findings: [{ tool: TOOL, details, identity }] }];
+  return [{ type: 'record', at, findings: [{ tool: TOOL, details, identity, evidence: finding.evidence_ids }] }];
 }
 
 /** How a pentest agent reports. */

@@ -10,11 +10,11 @@ type Bytes = AsyncIterable<Buffer>;
 /** Opens the report from its start. An importer may read it more than once. */
 export type ReportSource = () => Bytes;
 
-/** The first four bytes, and the stream with those bytes still in it. */
-async function sniff(bytes: Bytes): Promise<[Buffer, Bytes]> {
+/** The first bytes, and the stream with those bytes still in it. */
+export async function sniff(bytes: Bytes, length = 4): Promise<[Buffer, Bytes]> {
   const iterator = bytes[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);
-  while (start.length < 4) {
+  while (start.length < length) {
     const next = await iterator.next();
     if (next.done) break;
     start = Buffer.concat([start, next.value]);
@@ -27,7 +27,7 @@ async function sniff(bytes: Bytes): Promise<[Buffer, Bytes]> {
       await iterator.return?.();
     }
   }
-  return [start.subarray(0, 4), whole()];
+  return [start.subarray(0, length), whole()];
 }
 
 function through<T>(bytes: Bytes, transform: Duplex): AsyncIterable<T> {

@@ -98,11 +98,13 @@ export function identify(tool: string, inputs: IdentityInputs, details: FindingD
     }
     case 'code': {
       const { line } = details.resource;
-      const snippet = markOf(real(inputs.snippet)?.replace(/\s+/g, ''));
-      const fingerprint = markOf(real(inputs.fingerprint));
-      const variant = markOf(details.description ?? details.title);
-      const content = snippet ?? fingerprint ?? `${variant ?? ''}:${line ?? ''}`;
-      const portable = keyOf(inputs.rule, content).slice(0, 16);
+      // With the rule in each, they also tell findings apart across files.
+      const ruleMark = (text: string | undefined): string | undefined =>
+        text && markOf(`${tool}\n${inputs.rule}\n${text}`);
+      const snippet = ruleMark(real(inputs.snippet)?.replace(/\s+/g, ''));
+      const fingerprint = ruleMark(real(inputs.fingerprint));
+      const variant = ruleMark(details.description ?? details.title);
+      const portable = snippet ?? fingerprint ?? `${variant ?? ''}:${line ?? ''}`;
       const marks = { kind, fingerprint, snippet, variant, line, column: inputs.column, portable };
       return { key: keyOf(inputs.rule, inputs.file), marks };
     }

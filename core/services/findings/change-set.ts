@@ -7,6 +7,7 @@ import { newId } from '../../store/schema.js';
 import { native, setOrUnset, type Session } from '../../store/store.js';
 import { noteDepartures } from '../acceptances/arming.js';
 import type { Context } from '../context.js';
+import { retestWherePossible } from '../retests/orders.js';
 
 type Fields = { [Name in keyof FindingRecord]?: FindingRecord[Name] | null };
 type Entry = Omit<HistoryRecord, '_id' | 'org' | 'finding' | 'at' | 'actor'>;
@@ -17,6 +18,7 @@ export class ChangeSet {
   private readonly created: FindingRecord[] = [];
   private readonly updates = new Map<string, Fields>();
   private readonly history: HistoryRecord[] = [];
+  private readonly resolved: string[] = [];
   private readonly leftAcceptances = new Set<string>();
 
   constructor(
@@ -50,6 +52,7 @@ export class ChangeSet {
     const { status: from, acceptance } = finding.standing;
     finding.tags = tagsAfter(finding.tags, move);
     this.set(finding._id, { standing: to, tags: finding.tags });
+    if (to.status === 'resolved' && from !== 'resolved') this.resolved.push(finding._id);
     if (acceptance && acceptance !== to.acceptance) this.leftAcceptances.add(acceptance);
     this.record(finding._id, {
       type: 'status',
@@ -72,6 +75,14 @@ export class ChangeSet {
     if (this.created.length > 0) await native(store.findings).insertMany(this.created, options);
     if (updates.length > 0) await native(store.findings).bulkWrite(updates, options);
     if (this.history.length > 0) await native(store.history).insertMany(this.history, options);
+    if (this.resolved.length > 0)
+      await retestWherePossible(
+        this.context,
+        this.org,
+        { _id: { $in: this.resolved } },
+        { trigger: 'resolved', by: this.actor },
+        session,
+      );
     if (this.leftAcceptances.size > 0)
       await noteDepartures(this.context, this.org, [...this.leftAcceptances], session, signal);
   }

@@ -5,7 +5,7 @@ import { anyCase, commaList } from '../../rules/input.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { STATUSES } from '../../rules/vocabulary.js';
 import type { FindingRecord } from '../../store/models/findings.js';
-import { findConfig } from '../configs.js';
+import { findConfig, reachableConfigs } from '../configs.js';
 import type { Context } from '../context.js';
 import { pageOf, Paging, type Page } from '../paging.js';
 import { maskedFor } from '../views.js';
@@ -87,9 +87,14 @@ export async function searchFindings(
   };
 }
 
-export async function loadFinding({ store }: Context, actor: Actor, id: string): Promise<FindingRecord> {
+export async function loadFinding(context: Context, actor: Actor, id: string): Promise<FindingRecord> {
   demand(actor, 'read');
-  return found(await store.findings.findOne({ ...visibleTo(actor), _id: id }).lean(), 'The finding');
+  return found(
+    await context.store.findings
+      .findOne({ ...visibleTo(actor), ...(await reachableConfigs(context, actor)), _id: id })
+      .lean(),
+    'The finding',
+  );
 }
 
 export async function getFinding(context: Context, actor: Actor, id: string): Promise<FindingDetail> {

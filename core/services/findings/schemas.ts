@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { Package, Proof, RecordedRequest, RecordedResponse, SEVERITY_RULES } from '../../rules/finding.js';
 import { CONFIDENCES, PRODUCTS, SEVERITIES, STATES, STATUSES } from '../../rules/vocabulary.js';
 import { HISTORY_TYPES } from '../../store/models/findings.js';
+import { EvidenceView } from '../evidence/view.js';
+import { RetestView } from '../retests/view.js';
 import { ActorView, Timestamp } from '../views.js';
 
 const Text = z.string().nullable();
@@ -100,7 +102,14 @@ export const FindingDetail = FindingSummary.extend({
   masked: z.boolean().describe('Whether secrets are masked and the response is cut to an excerpt for this reader'),
   interpretation: Text,
   narrative: Texts.describe('The steps in order. Step 1 comes first'),
-  exfiltrated: Text,
+  exfiltrated: Text.describe('Its start, redacted'),
+  evidence: z.array(EvidenceView.omit({ excerpt: true })).describe('The first 20 of `GET /findings/:id/evidence`'),
+  legal_hold: z.object({ reason: z.string(), by: ActorView, at: Timestamp }).nullable(),
+  last_retest: RetestView.nullable(),
+  request_digest: Text,
+  fresh_credentials: z
+    .enum(['off', 'on', 'request_changed'])
+    .describe("Whether re-tests send the target's fresh credentials"),
   history: z.array(HistoryView).describe('The newest 100 entries, oldest first'),
 });
 export type FindingDetail = z.infer<typeof FindingDetail>;

@@ -1,11 +1,14 @@
 import { may, type Actor, type Organisation } from '../../rules/access.js';
-import type { Concealed } from '../../rules/concealment.js';
 import { curlCommand } from '../../rules/curl.js';
 import { deadlines } from '../../rules/sla.js';
 import { unique } from '../../rules/text.js';
 import { severityAt, stateOf } from '../../rules/vocabulary.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import type { Context } from '../context.js';
+import { recordedExchange } from '../evidence/reported.js';
+import { evidencePage } from '../evidence/view.js';
+import { requestDigest } from '../retests/plan.js';
+import { retestView } from '../retests/view.js';
 import { maskedFor, timestamp } from '../views.js';
 import { recentHistory } from './history.js';
 import { lastSeen } from './last-seen.js';
@@ -90,18 +93,18 @@ export async function summaries(context: Context, actor: Actor, findings: Findin
   return maskedFor(actor, findings.map(await summariser(context, actor.org, findings)));
 }
 
-export function recordedExchange({ vault }: Context, { org, recorded }: FindingRecord): Concealed['recorded'] {
-  return recorded ? (JSON.parse(vault.unseal(org, recorded).toString()) as Concealed['recorded']) : {};
-}
-
 export async function detail(context: Context, actor: Actor, finding: FindingRecord): Promise<FindingDetail> {
   const masked = !may(actor, 'see_credentials');
   const details = masked ? finding.details : { ...finding.details, ...recordedExchange(context, finding) };
-  const [summarise, history] = await Promise.all([
+  const [summarise, history, evidence, retest] = await Promise.all([
     summariser(context, actor.org, [finding]),
     recentHistory(context, finding),
+    evidencePage(context, actor.org, finding, { limit: 20, offset: 0 }),
+    context.store.retests.findOne({ org: finding.org, finding: finding._id }).sort({ _id: -1 }).lean(),
   ]);
-  const override = finding.severity_override;
+  const { severity_override: override, legal_hold: hold, fresh_credentials: consent } = finding;
+  const digest = requestDigest(context, finding);
+  const consented = consent?.digest === digest ? ('on' as const) : ('request_changed' as const);
   const view = maskedFor(actor, {
     ...summarise({ ...finding, details }),
     description: details.description ?? null,
@@ -124,7 +127,12 @@ export async function detail(context: Context, actor: Actor, finding: FindingRec
     masked,
     interpretation: details.interpretation ?? null,
     narrative: details.narrative ?? [],
-    exfiltrated: details.exfiltrated ?? null,
+    exfiltrated: finding.details.exfiltrated ?? null,
+    evidence: evidence.items,
+    legal_hold: hold ? { ...hold, at: hold.at.toISOString() } : null,
+    last_retest: retest && retestView(retest),
+    request_digest: digest ?? null,
+    fresh_credentials: consent ? consented : ('off' as const),
     history,
   });
   // Built last: masking a finished command could break its quoting.

@@ -76,8 +76,9 @@ export async function testChannel(context: Context, actor: Actor, id: string): P
     await audit(context, actor, { action: 'channel.tested', subjects: [id] }, session);
     return notify(context, actor.org, news, session, channel);
   });
-  for (const end = Date.now() + TEST_ANSWERED_WITHIN_MS; ; await sleep(100)) {
+  for (const end = Date.now() + TEST_ANSWERED_WITHIN_MS; ;) {
     const delivery = await context.store.deliveries.findOne({ org: actor.org.id, _id: ordered?._id }).lean().orFail();
     if (delivery.status !== 'pending' || Date.now() > end) return deliveryView(delivery);
+    await sleep(100);
   }
 }

@@ -7,6 +7,7 @@ import type { Session } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
+import { retestAfterScan } from '../retests/orders.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
 import { announceScan } from './announce.js';
 import { unfinishedScan, wakeNextScan } from './queue.js';
@@ -60,6 +61,7 @@ export async function endScan(
     const event = { action: failure ? 'scan.failed' : 'scan.completed', subjects: [ref.scan], details };
     await audit(context, failure?.by ?? systemActor(org, 'fixpoint'), event, session);
     if (!failure?.by) await announceScan(context, org, { ...scan, ...result }, session);
+    if (!failure) await retestAfterScan(context, scan, session);
     await wakeNextScan(context, org, scan, session);
     return 'ended';
   });

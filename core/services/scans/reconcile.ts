@@ -10,6 +10,7 @@ import { NO_COUNTS, type ScanCounts } from '../../store/models/scans.js';
 import { newId } from '../../store/schema.js';
 import type { Session } from '../../store/store.js';
 import type { Context } from '../context.js';
+import { attachEvidence } from '../evidence/upload.js';
 import { ChangeSet, type Movable } from '../findings/change-set.js';
 import { lastSeen } from '../findings/last-seen.js';
 import { ensureTargets } from '../targets.js';
@@ -25,6 +26,7 @@ export class Reconciliation {
   private readonly counts = { ...NO_COUNTS };
   private readonly changes: ChangeSet;
   private readonly mask = rememberingMask();
+  private readonly attachments: [finding: string, evidence: string[]][] = [];
   private readonly at: Date;
 
   constructor(
@@ -68,7 +70,9 @@ export class Reconciliation {
       if (known.live) this.changes.set(known._id, { gone_at: this.at });
       this.move(known, { type: 'gone', at: this.at });
     }
+    for (const [staged, known] of pairs) this.attach(staged, known._id);
     await this.changes.write(this.session);
+    await attachEvidence(this.context, this.run.scan, this.attachments, this.session);
     return this.counts;
   }
 
@@ -82,6 +86,10 @@ export class Reconciliation {
         : [];
     const byId = new Map(records.map((record) => [record._id, record]));
     return ({ _id }) => byId.get(_id) as Judged;
+  }
+
+  private attach({ evidence }: StagedFinding, finding: string): void {
+    if (evidence) this.attachments.push([finding, evidence]);
   }
 
   private isNewest(scope: string): boolean {
@@ -109,9 +117,9 @@ export class Reconciliation {
   }
 
   private refresh(staged: StagedFinding, id: string, before: Judged): void {
-    const fields = reportedFields(this.context, this.run.scan.org, staged, this.mask);
+    const fields = reportedFields(this.context, this.run.scan, staged, this.mask);
     const { severity } = fields.details;
-    this.changes.set(id, { ...fields, recorded: fields.recorded ?? null });
+    this.changes.set(id, { ...fields, recorded: fields.recorded ?? null, evidence_at: fields.evidence_at ?? null });
     if (staged.key !== before.key) {
       this.changes.set(id, { key: staged.key });
       this.changes.record(id, { type: 'moved', from: before.details.resource.name, to: fields.details.resource.name });
@@ -140,7 +148,7 @@ export class Reconciliation {
         target: scan.target,
         tool: staged.tool,
         key: staged.key,
-        ...reportedFields(this.context, scan.org, staged, this.mask),
+        ...reportedFields(this.context, scan, staged, this.mask),
         suppressed: staged.suppression !== undefined || undefined,
         standing: newStanding(this.at),
         rank: rankOf(staged.signature.severity),
@@ -151,6 +159,7 @@ export class Reconciliation {
         last_seen: this.at,
       };
       this.counts.new += 1;
+      this.attach(staged, finding._id);
       this.changes.create(finding);
       if (finding.suppressed) this.move(finding, reportedEvent(this.run, staged));
       created.push(finding);

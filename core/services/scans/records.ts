@@ -1,20 +1,29 @@
 import type { ActorRef } from '../../rules/access.js';
 import { conceal, searchText } from '../../rules/concealment.js';
+import type { FindingDetails } from '../../rules/finding.js';
 import { IDENTITY_VERSION } from '../../rules/identity/identity.js';
 import type { Reported } from '../../rules/lifecycle.js';
 import { maskSecrets } from '../../rules/secrets.js';
 import { mapStrings } from '../../rules/text.js';
 import type { FindingRecord } from '../../store/models/findings.js';
+import type { ScanRecord } from '../../store/models/scans.js';
 import type { Context } from '../context.js';
 import type { KnownFinding, ScanRun } from './matching.js';
 import { bodyOf, type StagedFinding } from './staging.js';
 
-export type ReportedFields = Pick<FindingRecord, 'marks' | 'identity' | 'details' | 'recorded' | 'search' | 'digest'>;
+export type ReportedFields = Pick<
+  FindingRecord,
+  'marks' | 'identity' | 'details' | 'recorded' | 'evidence_at' | 'search' | 'digest'
+>;
+
+function holdsEvidence({ response, matched, exfiltrated }: FindingDetails): boolean {
+  return Boolean(response?.body || response?.headers.length || matched || exfiltrated);
+}
 
 /** The part of a stored finding that comes from the report. */
 export function reportedFields(
   { vault }: Context,
-  org: string,
+  { org, scanned_at }: ScanRecord,
   staged: StagedFinding,
   mask: (text: string) => string,
 ): ReportedFields {
@@ -26,6 +35,7 @@ export function reportedFields(
     identity: { version: IDENTITY_VERSION, inputs: mapStrings(identity, mask) },
     details: open,
     recorded: exchange === '{}' ? undefined : vault.seal(org, exchange),
+    evidence_at: holdsEvidence(open) ? scanned_at : undefined,
     search: searchText(open),
     digest: staged.digest,
   };

@@ -18,6 +18,7 @@ export interface StagedFinding extends Identity {
   digest: string;
   signature: Signature;
   suppression?: string;
+  evidence?: string[];
   /** Left as text, since most findings of most scans are unchanged and never need it. */
   body: string;
 }
@@ -34,8 +35,8 @@ export function bodyOf({ body }: StagedFinding): Pick<ReportedFinding, 'details'
 const HASH_CHARS = 32;
 
 /** The key and digest lead, so that an unchanged finding is known without parsing. JSON holds no raw tab or newline. */
-export function lineOf({ key, digest, marks, tool, signature, suppression, body }: StagedFinding): string {
-  return `${key}${digest}${JSON.stringify([marks, tool, signature, suppression])}\t${body}`;
+export function lineOf({ key, digest, marks, tool, signature, suppression, evidence, body }: StagedFinding): string {
+  return `${key}${digest}${JSON.stringify([marks, tool, signature, suppression, evidence])}\t${body}`;
 }
 
 export function keyOf(line: string): string {
@@ -49,11 +50,12 @@ export function keyAndDigestOf(line: string): string {
 export function findingIn(line: string): StagedFinding | undefined {
   const tab = line.indexOf('\t');
   if (tab < 0) return undefined;
-  const [marks, tool, signature, suppression] = JSON.parse(line.slice(2 * HASH_CHARS, tab)) as [
+  const [marks, tool, signature, suppression, evidence] = JSON.parse(line.slice(2 * HASH_CHARS, tab)) as [
     Marks,
     string,
     Signature,
     string | null,
+    string[] | null,
   ];
   const digest = line.slice(HASH_CHARS, 2 * HASH_CHARS);
   return {
@@ -63,6 +65,7 @@ export function findingIn(line: string): StagedFinding | undefined {
     tool,
     signature,
     suppression: suppression ?? undefined,
+    evidence: evidence ?? undefined,
     body: line.slice(tab + 1),
   };
 }
@@ -88,11 +91,11 @@ export class StagingWriter extends PartWriter {
   }
 
   /** Returns false, and adds nothing, if the finding is too large to store. */
-  addFinding({ tool, details, identity, suppression }: ReportedFinding): boolean {
+  addFinding({ tool, details, identity, suppression, evidence }: ReportedFinding): boolean {
     const { key, marks } = identify(tool, identity, details, this.digest);
     const signature = signatureOf(details);
     const [label, weight] = [sameFindingLabel({ key, marks }), weightOf({ suppression, signature })];
-    if (weight <= (this.recent.get(label) ?? -1)) return true;
+    if (!evidence && weight <= (this.recent.get(label) ?? -1)) return true;
     // The snippet may be a secret, and its hash is among the marks.
     const body = JSON.stringify({
       details,
@@ -101,8 +104,8 @@ export class StagingWriter extends PartWriter {
     if (3 * body.length > LIMITS.findingBytes && Buffer.byteLength(body) > LIMITS.findingBytes) return false;
     if (this.recent.size >= RECENT_LABELS) this.recent.clear();
     this.recent.set(label, weight);
-    const digest = this.digest(label + body + (suppression ?? ''));
-    this.stage(key, lineOf({ key, marks, tool, digest, signature, suppression, body }));
+    const digest = this.digest(label + body + (suppression ?? '') + (evidence?.join() ?? ''));
+    this.stage(key, lineOf({ key, marks, tool, digest, signature, suppression, evidence, body }));
     return true;
   }
 
@@ -142,7 +145,13 @@ export function parseStaged(lines: string[]): Staged {
     if (finding) {
       const label = sameFindingLabel(finding);
       const kept = findings.get(label);
-      if (!kept || weightOf(finding) > weightOf(kept)) findings.set(label, finding);
+      const strongest = kept && weightOf(kept) >= weightOf(finding) ? kept : finding;
+      if (kept?.evidence || finding.evidence)
+        strongest.evidence = [...(kept?.evidence ?? []), ...(finding.evidence ?? [])].slice(
+          0,
+          LIMITS.evidencePerFinding,
+        );
+      findings.set(label, strongest);
     } else {
       const { id, exploitable } = JSON.parse(line) as StagedVerdict;
       verdicts.set(id, exploitable);

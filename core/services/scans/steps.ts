@@ -11,6 +11,7 @@ import { newId } from '../../store/schema.js';
 import { transaction } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
+import { demandScanEvidence } from '../evidence/upload.js';
 import { commit } from '../outbox.js';
 import { endScan } from './finish.js';
 import { enqueue } from './queue.js';
@@ -41,18 +42,22 @@ export async function openScan(
 }
 
 /** Read at once, so that the agent learns of a bad record while it can still send a better one. */
-async function previewStep(step: Buffer): Promise<StepResult> {
+async function previewStep(step: Buffer): Promise<{ result: StepResult; evidence: string[] }> {
   if (step.length === 0) refuseEmptyReport('fixpoint');
   const result: StepResult = { findings: 0, retests: 0, skipped: [] };
+  const evidence: string[] = [];
   for await (const items of IMPORTERS.fixpoint.read(() => Readable.from([step]))) {
     for (const item of items) {
-      if (item.type === 'record') result.findings += 1;
+      if (item.type === 'record') {
+        result.findings += 1;
+        evidence.push(...item.findings.flatMap((finding) => finding.evidence ?? []));
+      }
       if (item.type === 'verdict') result.retests += 1;
       if (item.type === 'skipped' && result.skipped.length < LIMITS.listedSkips)
         result.skipped.push({ at: item.at, reason: item.reason });
     }
   }
-  return result;
+  return { result, evidence };
 }
 
 export async function addStep(
@@ -64,7 +69,8 @@ export async function addStep(
   demand(actor, 'change');
   const { org } = await loadScan(context, actor, id);
   const step = await buffer(decodedSource(() => body, LIMITS.stepBytes)());
-  const result = await previewStep(step);
+  const { result, evidence } = await previewStep(step);
+  await demandScanEvidence(context, { org, scan: id }, evidence);
   await transaction(context.store, async (session) => {
     const update = { $inc: { steps: 1, bytes: step.length }, $set: { touched_at: new Date() } };
     const before = await context.store.scans

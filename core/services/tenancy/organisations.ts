@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { systemActor, type Actor, type Organisation } from '../../rules/access.js';
+import { DEFAULT_RETENTION_DAYS } from '../../rules/evidence.js';
 import { anyCase, commaList, Name } from '../../rules/input.js';
 import { found } from '../../rules/refusal.js';
 import { DEFAULT_REMINDER_DAYS } from '../../rules/reminders.js';
@@ -23,6 +24,7 @@ export const OrganisationView = z.object({
   approver_required_from: z.enum(SEVERITIES).nullable(),
   sla_days: z.record(z.enum(SEVERITIES), z.number().nullable()),
   review_reminder_days: z.array(z.number()),
+  retention_days: z.number(),
 });
 
 export function organisationView(org: Organisation): z.infer<typeof OrganisationView> {
@@ -37,6 +39,7 @@ function organisationOf(record: OrgRecord): Organisation {
     products,
     approver_required_from,
     review_reminder_days,
+    retention_days: record.retention_days ?? DEFAULT_RETENTION_DAYS,
     sla_days: { ...DEFAULT_SLA_DAYS, ...record.sla_days },
   };
 }

@@ -20,6 +20,7 @@ export const OrganisationChange = z.strictObject({
     .partialRecord(anyCase(SEVERITIES), Days.nullable())
     .optional()
     .describe('Days by severity, or null for no SLA. Severities left out stay'),
+  retention_days: Days.optional().describe('How long evidence is kept'),
   review_reminder_days: z
     .array(Days.max(366))
     .max(10)

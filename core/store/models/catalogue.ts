@@ -1,4 +1,20 @@
-import { RequiredDate, RequiredText, tenantSchema, type TenantRecord } from '../schema.js';
+import type { ActorRef } from '../../rules/access.js';
+import { Mixed, RequiredDate, RequiredText, tenantSchema, type TenantRecord } from '../schema.js';
+import type { Sealed } from '../vault.js';
+
+/** An admin's permission to replay requests against a target. */
+export interface ReplaySettings {
+  /** The origin that was confirmed. The permission lapses if the target gets another. */
+  origin: string;
+  confirmed_by: ActorRef;
+  confirmed_at: Date;
+  allow_unsafe_methods: boolean;
+  requests_per_minute: number;
+  every_days?: number;
+  /** Headers that replace the recorded ones. */
+  credentials?: Sealed;
+  control?: { path: string; status: number; body_contains?: string };
+}
 
 export interface TargetRecord extends TenantRecord {
   name: string;
@@ -6,6 +22,10 @@ export interface TargetRecord extends TenantRecord {
   handles: string[];
   origin?: string;
   tags: string[];
+  replay?: ReplaySettings;
+  /** No request is replayed before then. */
+  next_replay_at?: Date;
+  last_round_at?: Date;
   created_at: Date;
 }
 
@@ -14,6 +34,9 @@ export const targetSchema = tenantSchema<TargetRecord>('targets', {
   handles: [String],
   origin: String,
   tags: [String],
+  replay: Mixed,
+  next_replay_at: Date,
+  last_round_at: Date,
   created_at: RequiredDate,
 })
   .index({ org: 1, handles: 1 }, { unique: true })

@@ -26,6 +26,12 @@ export interface FindingRecord extends TenantRecord {
   /** With secrets masked. */
   details: FindingDetails;
   recorded?: Sealed;
+  /** When the scan ran whose response, match or exfiltrated data it holds. Absent when it holds none. */
+  evidence_at?: Date;
+  legal_hold?: { reason: string; by: ActorRef; at: Date };
+  /** Who let its target's fresh credentials be sent with the request and proof that have this digest. */
+  fresh_credentials?: { digest: string; by: ActorRef };
+  retested_at?: Date;
   search: string;
   /** Of the report's details, so that an unchanged finding is not written again. */
   digest: string;
@@ -63,6 +69,10 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
   identity: Mixed,
   details: Mixed,
   recorded: Mixed,
+  evidence_at: Date,
+  legal_hold: Mixed,
+  fresh_credentials: Mixed,
+  retested_at: Date,
   search: String,
   digest: RequiredText,
   suppressed: Boolean,
@@ -81,6 +91,8 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
   gone_at: Date,
 })
   .index({ org: 1, scope: 1, key: 1 })
+  .index({ org: 1, evidence_at: 1 }, { partialFilterExpression: { evidence_at: { $exists: true } } })
+  .index({ org: 1, 'legal_hold.at': 1 }, { partialFilterExpression: { 'legal_hold.at': { $exists: true } } })
   .index({ org: 1, 'details.product': 1, 'standing.status': 1, rank: -1, _id: -1 })
   .index({ org: 1, config: 1, 'standing.status': 1, rank: -1, _id: -1 })
   .index(
@@ -115,6 +127,8 @@ export const HISTORY_TYPES = [
   'due',
   'ticket',
   'comment',
+  'retest',
+  'legal_hold',
 ] as const;
 
 export interface HistoryRecord extends TenantRecord {

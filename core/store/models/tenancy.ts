@@ -28,6 +28,7 @@ export interface OrgRecord {
   /** Only what differs from the default. */
   sla_days?: Partial<SlaDays>;
   review_reminder_days?: number[];
+  retention_days?: number;
   /** Raised by changes that must not run side by side, so that one of them conflicts and is tried again. */
   revision?: number;
   created_at: Date;
@@ -40,6 +41,7 @@ export const orgSchema = recordSchema<OrgRecord>('orgs', {
   approver_required_from: String,
   sla_days: Mixed,
   review_reminder_days: Mixed,
+  retention_days: Number,
   revision: Number,
   created_at: RequiredDate,
 }).index({ handle: 1 }, { unique: true });

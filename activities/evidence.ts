@@ -1,0 +1,21 @@
+import type { RetestRunRef, Sweep } from '../core/rules/workflow-inputs.js';
+import type { Context } from '../core/services/context.js';
+import { advanceSweep } from '../core/services/evidence/sweep.js';
+import { advanceRetests } from '../core/services/retests/run.js';
+import { withHeartbeat } from './heartbeat.js';
+import { replayer } from './outbound/replay.js';
+
+export interface EvidenceActivities {
+  advanceSweep: (sweep: Sweep) => Promise<Sweep>;
+  /** Returns when to go on, or null once the run has ended. */
+  advanceRetests: (ref: RetestRunRef) => Promise<string | null>;
+}
+
+export function evidenceActivities(context: Context): EvidenceActivities {
+  const replay = replayer(context.outboundAllow);
+  return {
+    advanceSweep: (sweep) => withHeartbeat(() => advanceSweep(context, sweep)),
+    advanceRetests: (ref) =>
+      withHeartbeat(async () => (await advanceRetests(context, ref, replay))?.toISOString() ?? null),
+  };
+}

@@ -1,0 +1,58 @@
+import { brotliDecompressSync, unzipSync } from 'node:zlib';
+import type { Headers } from '../../core/rules/finding.js';
+import { LIMITS } from '../../core/rules/limits.js';
+import type { AddressRange } from '../../core/rules/outbound.js';
+import { Refusal } from '../../core/rules/refusal.js';
+import { NoAnswer, type Replay } from '../../core/services/retests/attempt.js';
+import { guardedRequest, type OutboundResponse } from './http.js';
+
+const TIMEOUT_MS = 15_000;
+
+/** Node writes each character of a header as one byte. */
+function wireHeaders(headers: Headers): Record<string, string[]> {
+  const byName = new Map<string, string[]>();
+  for (const { name, value } of headers)
+    byName.set(name.toLowerCase(), [...(byName.get(name.toLowerCase()) ?? []), Buffer.from(value).toString('latin1')]);
+  return Object.fromEntries(byName);
+}
+
+/** We ask for no compression, and some servers compress all the same. */
+function plainBody({ headers, body, truncated }: OutboundResponse): { body: Buffer; isWhole: boolean } {
+  const encoding = headers['content-encoding']?.toLowerCase() ?? 'identity';
+  if (encoding === 'identity' || body.length === 0) return { body, isWhole: !truncated };
+  try {
+    return {
+      body: (encoding === 'br' ? brotliDecompressSync : unzipSync)(body, {
+        maxOutputLength: LIMITS.replayResponseBytes,
+      }),
+      isWhole: true,
+    };
+  } catch {
+    return { body, isWhole: false };
+  }
+}
+
+export function replayer(allowed: AddressRange[]): Replay {
+  return async ({ origin = '', path, method, headers, body }) => {
+    const framing = body ? { 'content-length': Buffer.byteLength(body) } : {};
+    const limits = { timeoutMs: TIMEOUT_MS, maxBytes: LIMITS.replayResponseBytes };
+    const request = {
+      url: origin,
+      path,
+      method,
+      headers: { ...wireHeaders(headers), ...framing },
+      body: body ? Buffer.from(body) : undefined,
+      ...limits,
+    };
+    const response = await guardedRequest(allowed, request).catch((error: unknown) => {
+      throw new NoAnswer(
+        error instanceof Refusal ? error.message : ((error as NodeJS.ErrnoException).code ?? 'the request failed'),
+      );
+    });
+    const { status, rawHeaders } = response;
+    const pairs = rawHeaders.flatMap((name, index) =>
+      index % 2 === 0 ? { name, value: rawHeaders[index + 1] ?? '' } : [],
+    );
+    return { status, headers: pairs, ...plainBody(response) };
+  };
+}

@@ -1,0 +1,52 @@
+export interface Span {
+  start: number;
+  end: number;
+  replacement: string;
+}
+
+const ESCAPE =
+  /%(?:25){0,3}([0-7][0-9a-f])|\\{1,4}u00([0-7][0-9a-f])|&#x([0-7][0-9a-f]);|&#(\d\d);|\\{1,4}([nrt"])|(&quot;)/gi;
+const ESCAPED_LETTERS: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
+
+function characterOf([whole, percent, unicode, hexEntity, decimal, letter]: RegExpExecArray): string {
+  const hex = percent ?? unicode ?? hexEntity;
+  if (hex ?? decimal) return String.fromCharCode(hex ? parseInt(hex, 16) : Number(decimal));
+  return letter ? (ESCAPED_LETTERS[letter.toLowerCase()] ?? whole.slice(-1)) : '"';
+}
+
+/** Where spans overlap, the one that starts first wins, and of those the one that was found first. */
+export function replaceSpans(text: string, spans: Span[]): string {
+  let [result, done] = ['', 0];
+  for (const { start, end, replacement } of spans.sort((a, b) => a.start - b.start)) {
+    if (start >= done) result += text.slice(done, start) + replacement;
+    done = Math.max(done, end);
+  }
+  return result + text.slice(done);
+}
+
+/** Lets `find` look at the text with its URL, JSON and HTML escapes undone, and gives its spans in the text as written. */
+export function spansBehindEscapes(text: string, find: (plain: string) => Span[]): Span[] {
+  // Each escape's place in the plain text, and by how much the written text is longer from there on.
+  const [places, growth]: [number[], number[]] = [[], []];
+  let [plain, done] = ['', 0];
+  for (const match of text.matchAll(ESCAPE)) {
+    plain += text.slice(done, match.index) + characterOf(match);
+    done = match.index + match[0].length;
+    places.push(plain.length);
+    growth.push(done - plain.length);
+  }
+  const written = (position: number): number => {
+    let [low, high] = [0, places.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((places[middle] as number) <= position) low = middle + 1;
+      else high = middle;
+    }
+    return position + (growth[low - 1] ?? 0);
+  };
+  return find(plain + text.slice(done)).map((span) => ({
+    ...span,
+    start: written(span.start),
+    end: written(span.end),
+  }));
+}

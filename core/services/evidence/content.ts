@@ -1,0 +1,103 @@
+import { createHash } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
+import { checkTrace } from '../../formats/har/trace.js';
+import { decodedSource, sniff, textOf } from '../../formats/reading/source.js';
+import { excerpt, EXCERPT_SOURCE_CHARS } from '../../rules/concealment.js';
+import { imageTypeOf, type EvidenceKind } from '../../rules/evidence.js';
+import { LIMITS } from '../../rules/limits.js';
+import { redactPersonalData } from '../../rules/personal-data.js';
+import { Refusal } from '../../rules/refusal.js';
+import type { EvidenceRecord } from '../../store/models/evidence.js';
+import { newId } from '../../store/schema.js';
+import type { Session } from '../../store/store.js';
+import type { Context } from '../context.js';
+
+type Bytes = AsyncIterable<Buffer>;
+export type Description = Pick<EvidenceRecord, 'media_type' | 'excerpt' | 'needs_mending'>;
+type Write = (bytes: Buffer) => Promise<void>;
+type Reader = (body: Bytes, write: Write, mask: (text: string) => string) => Promise<Description>;
+
+/** Each checks an upload of its kind while it passes what is to be stored to `write`. */
+export const READERS: Record<EvidenceKind, Reader> = {
+  async screenshot(body, write) {
+    const [start, whole] = await sniff(body, 16);
+    const media_type = imageTypeOf(start);
+    if (!media_type)
+      throw new Refusal('invalid', 'A screenshot must be a PNG, JPEG or WebP image, and these bytes are none.');
+    for await (const chunk of whole) await write(chunk);
+    return { media_type };
+  },
+  async response(body, write, mask) {
+    const [start, whole] = await sniff(body, EXCERPT_SOURCE_CHARS);
+    for await (const chunk of whole) await write(chunk);
+    return { media_type: 'application/octet-stream', excerpt: excerptOf(start, mask) };
+  },
+  async trace(body, write) {
+    const isValid = await checkTrace(async function* () {
+      for await (const chunk of decodedSource(() => body, LIMITS.evidenceBytes.trace)()) {
+        await write(chunk);
+        yield chunk;
+      }
+    }).catch((error: unknown) => {
+      throw error instanceof Refusal
+        ? new Refusal(error.kind, error.message.replace(/^The report/, 'The trace'))
+        : error;
+    });
+    return { media_type: 'application/json', needs_mending: !isValid || undefined };
+  },
+  async exfiltrated(body, write, mask) {
+    const text = textOf(await buffer(decodedSource(() => body, LIMITS.evidenceBytes.exfiltrated)()));
+    if (text.includes('\0') || text.startsWith('%PDF'))
+      throw new Refusal('invalid', 'Exfiltrated data must be text, or it could not be redacted.');
+    const redacted = redactPersonalData(mask(text));
+    await write(Buffer.from(redacted));
+    return { media_type: 'text/plain', excerpt: excerpt(redacted, (start) => start) };
+  },
+};
+
+/** Binary data has no excerpt: what is personal in it could not be told. */
+export function excerptOf(body: Buffer, mask: (text: string) => string): string | undefined {
+  const start = body.subarray(0, EXCERPT_SOURCE_CHARS);
+  return start.includes(0) ? undefined : excerpt(textOf(start), (text) => redactPersonalData(mask(text)));
+}
+
+export type NewEvidence = Pick<EvidenceRecord, 'org' | 'findings' | 'scan' | 'kind' | 'by' | 'name'> & {
+  created_at?: Date;
+};
+
+/**
+ * Writes the content and returns its record, for the caller to store with its audit entry.
+ * Until then a record in the state `uploading` names the blob, so that the sweep finds what a crash leaves.
+ */
+export async function writeContent(
+  { store, blobs }: Context,
+  evidence: NewEvidence,
+  fill: (write: Write) => Promise<Description>,
+): Promise<EvidenceRecord> {
+  const [_id, now] = [newId(), new Date()];
+  await store.evidence.create({ ...evidence, _id, state: 'uploading', created_at: now });
+  const writer = blobs.create(evidence.org, _id);
+  const hash = createHash('sha256');
+  let size = 0;
+  try {
+    const description = await fill((bytes) => {
+      hash.update(bytes);
+      size += bytes.length;
+      return writer.write(bytes);
+    });
+    if (size === 0) throw new Refusal('invalid', 'The body is empty.');
+    await writer.finish();
+    return { created_at: now, ...evidence, ...description, _id, state: 'stored', size, sha256: hash.digest('hex') };
+  } catch (error) {
+    await writer.abort();
+    await blobs.delete([_id]);
+    await store.evidence.deleteOne({ org: evidence.org, _id });
+    throw error;
+  }
+}
+
+export function publish({ store }: Context, evidence: EvidenceRecord, session: Session): Promise<unknown> {
+  return store.evidence
+    .replaceOne({ org: evidence.org, _id: evidence._id, state: 'uploading' }, evidence, { session })
+    .orFail();
+}

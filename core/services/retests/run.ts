@@ -1,0 +1,183 @@
+import { harOf, type Exchange } from '../../formats/har/exchange.js';
+import type { ActorRef } from '../../rules/access.js';
+import { maskFor } from '../../rules/concealment.js';
+import type { LifecycleEvent } from '../../rules/lifecycle.js';
+import { mayChangeData } from '../../rules/replay-request.js';
+import { inconclusive, type Judgement } from '../../rules/replay-verdict.js';
+import { credentialValues, secretMask } from '../../rules/secrets.js';
+import { signatureOf } from '../../rules/signature.js';
+import { mapStrings, plural } from '../../rules/text.js';
+import { later } from '../../rules/time.js';
+import type { RetestRunRef } from '../../rules/workflow-inputs.js';
+import type { EvidenceRecord, RetestRecord } from '../../store/models/evidence.js';
+import type { FindingRecord } from '../../store/models/findings.js';
+import { audit } from '../audit.js';
+import type { Context } from '../context.js';
+import { excerptOf, publish, writeContent } from '../evidence/content.js';
+import { ChangeSet } from '../findings/change-set.js';
+import { findingsFor, notify } from '../notifications/notify.js';
+import { commit } from '../outbox.js';
+import { loadOrganisation } from '../tenancy/organisations.js';
+import { attemptReplay, type Replay } from './attempt.js';
+import { PENDING } from './orders.js';
+import { planReplay, requestDigest, type ReplayPlan } from './plan.js';
+
+interface Outcome {
+  judgement: Judgement;
+  /** When the request was sent. A decision made after that stands. */
+  at: Date;
+  evidence?: EvidenceRecord;
+}
+
+function actorOf({ _id }: RetestRecord): ActorRef {
+  return { kind: 'retest', id: _id, name: 'replay' };
+}
+
+async function storeExchanges(
+  context: Context,
+  retest: RetestRecord,
+  { fresh }: ReplayPlan,
+  exchanges: Exchange[],
+): Promise<EvidenceRecord> {
+  const [{ request, response }] = exchanges as [Exchange];
+  // Members read traces, and the target's fresh credentials are not theirs to see.
+  const hidden = [
+    ...fresh.map(({ value }) => value),
+    ...credentialValues(fresh.map(({ value }) => ({ name: 'cookie-or-token', value }))),
+  ];
+  const hide = (text: string): string =>
+    hidden.reduce((rest, value) => (value.length >= 6 ? rest.replaceAll(value, secretMask('credential')) : rest), text);
+  const har = JSON.stringify(mapStrings(JSON.parse(harOf(exchanges)) as object, hide), null, 2);
+  const mask = maskFor({ request, response: response && { ...response, body: '' } });
+  const excerpt = response && excerptOf(Buffer.from(response.body), (text) => mask(hide(text)));
+  const evidence = {
+    org: retest.org,
+    findings: [retest.finding],
+    kind: 'trace' as const,
+    by: actorOf(retest),
+    name: 'Re-test',
+  };
+  return writeContent(context, evidence, (write) =>
+    write(Buffer.from(har)).then(() => ({ media_type: 'application/json', excerpt })),
+  );
+}
+
+function eventOf(
+  { judgement: { verdict }, at }: Outcome,
+  { details, suppressed }: FindingRecord,
+): LifecycleEvent | undefined {
+  if (verdict === 'inconclusive') return undefined;
+  if (verdict === 'not_exploitable') return { type: 'gone', at };
+  // A replay knows nothing of a scanner's suppression, so it leaves that as it is.
+  return {
+    type: 'reported',
+    at,
+    signature: signatureOf(details),
+    suppression: suppressed ? '' : undefined,
+    was_suppressed: suppressed,
+  };
+}
+
+async function conclude(
+  context: Context,
+  retest: RetestRecord,
+  tested: FindingRecord,
+  outcome: Outcome,
+): Promise<void> {
+  const { store } = context;
+  const { org, _id } = retest;
+  await commit(context, async (session) => {
+    const finding = await store.findings.findOne({ org, _id: tested._id }, null, { session }).lean().orFail();
+    const isCurrent = requestDigest(context, finding) === requestDigest(context, tested);
+    const judgement = isCurrent
+      ? outcome.judgement
+      : inconclusive('A scan changed the request or its proof meanwhile.');
+    const result = { ...judgement, status: 'done' as const, evidence: outcome.evidence?._id, finished_at: new Date() };
+    if (!(await store.retests.findOneAndUpdate({ org, _id, status: PENDING }, result, { session }))) return;
+    if (outcome.evidence) await publish(context, outcome.evidence, session);
+
+    const changes = new ChangeSet(context, org, actorOf(retest));
+    const event = eventOf({ ...outcome, judgement }, finding);
+    changes.set(finding._id, {
+      retested_at: outcome.at,
+      ...(event && { [event.type === 'gone' ? 'gone_at' : 'last_seen']: outcome.at }),
+    });
+    changes.record(finding._id, {
+      type: 'retest',
+      to: judgement.verdict,
+      cause: retest.trigger,
+      note: judgement.reason,
+    });
+    if (event && changes.move(finding, event)?.cause === 'regression')
+      changes.set(finding._id, { regressed_in: retest.run });
+    await changes.write(session);
+    await audit(
+      context,
+      { org, actor: actorOf(retest) },
+      { action: 'retest.completed', subjects: [_id, finding._id], details: { ...judgement } },
+      session,
+    );
+  });
+}
+
+/** One message for all of a run's regressions. The run's id is the notification's, so a repeat sends no second one. */
+async function announceRegressions(context: Context, { org: orgId, run }: RetestRunRef): Promise<void> {
+  const { store } = context;
+  const org = await loadOrganisation(context, orgId);
+  const tested = await store.retests.distinct('finding', { org: orgId, status: 'done', run, verdict: 'exploitable' });
+  const about = await findingsFor(context, org, { _id: { $in: tested }, regressed_in: run });
+  if (about.count === 0) return;
+  const title = `Regression: a re-test found ${plural(about.count, 'resolved finding')} still exploitable`;
+  await commit(context, async (session) => {
+    if (await store.notifications.exists({ org: orgId, _id: run }).session(session)) return;
+    await notify(
+      context,
+      org,
+      {
+        _id: run,
+        event: 'findings.regressed',
+        title,
+        path: `/findings?regressed_in=${run}`,
+        details: { scan_id: null, config: null },
+        ...about,
+      },
+      session,
+    );
+  });
+}
+
+/** Does the run's next re-test. Returns when to call again, or nothing once the run has ended. */
+export async function advanceRetests(context: Context, ref: RetestRunRef, replay: Replay): Promise<Date | undefined> {
+  const { store } = context;
+  const { org } = ref;
+  const retest = await store.retests
+    .findOne({ ...ref, status: PENDING })
+    .sort({ _id: 1 })
+    .lean();
+  if (!retest) {
+    await announceRegressions(context, ref);
+    return undefined;
+  }
+  const finding = await store.findings.findOne({ org, _id: retest.finding }).lean().orFail();
+  const giveUp = (reason: string): Promise<Date> =>
+    conclude(context, retest, finding, { judgement: inconclusive(reason), at: new Date() }).then(() => new Date());
+  const plan = await planReplay(context, finding);
+  if (typeof plan === 'string') return giveUp(plan);
+  const { proof } = plan;
+  if (!proof) return giveUp('The finding has no proof to check.');
+
+  // A long wait belongs in the workflow's timer, where it holds no worker.
+  const busy = await store.targets
+    .findOne({ org, _id: plan.target, next_replay_at: { $gt: new Date(Date.now() + 1000) } })
+    .lean();
+  if (busy) return busy.next_replay_at;
+  const claim = await store.retests.updateOne({ org, _id: retest._id, status: 'queued' }, { status: 'sending' });
+  if (claim.modifiedCount === 0 && mayChangeData(plan.request))
+    return giveUp('The re-test was interrupted, and a request that may change data is never sent twice.');
+
+  const { judgement, exchanges } = await attemptReplay(context, org, { ...plan, proof }, replay);
+  const evidence = await storeExchanges(context, retest, plan, exchanges);
+  // Never before the decision that ordered it, even if this worker's clock is behind.
+  await conclude(context, retest, finding, { judgement, at: later(retest.created_at, exchanges[0]?.at), evidence });
+  return new Date();
+}
