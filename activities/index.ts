@@ -1,11 +1,12 @@
 import type { Context } from '../core/services/context.js';
 import { keepHouse } from '../core/services/housekeeping.js';
 import { evidenceActivities, type EvidenceActivities } from './evidence.js';
+import { feedActivities, type FeedActivities } from './feeds.js';
 import { withHeartbeat } from './heartbeat.js';
 import { reviewActivities, type ReviewActivities } from './reviews.js';
 import { scanActivities, type ScanActivities } from './scans.js';
 
-export interface Activities extends ScanActivities, ReviewActivities, EvidenceActivities {
+export interface Activities extends ScanActivities, ReviewActivities, EvidenceActivities, FeedActivities {
   keepHouse: () => Promise<void>;
 }
 
@@ -14,6 +15,7 @@ export function createActivities(context: Context): Activities {
     ...scanActivities(context),
     ...reviewActivities(context),
     ...evidenceActivities(context),
+    ...feedActivities(context),
     keepHouse: () => withHeartbeat(() => keepHouse(context)),
   };
 }

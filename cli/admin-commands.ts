@@ -24,6 +24,11 @@ export function addAdminCommands(admin: Command): void {
     .command('list-orgs')
     .description('list organisations with their products')
     .action(() => run('list-orgs', {}));
+  admin
+    .command('load-feed')
+    .description('load an EPSS CSV or the KEV catalogue, plain or gzip')
+    .argument('<file>')
+    .action((file: string) => run('load-feed', { file }));
   inOrg('set-products', "change an organisation's products").requiredOption(
     '--products <list>',
     `some of ${PRODUCTS.join(',')}`,

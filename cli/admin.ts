@@ -1,7 +1,11 @@
+import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { parseInput } from '../core/rules/input.js';
+import { messageOf, Refusal } from '../core/rules/refusal.js';
+import { plural } from '../core/rules/text.js';
 import { closeContext, type Context } from '../core/services/context.js';
+import { applyFeeds, loadFeed } from '../core/services/intel/load.js';
 import { createKey, NewKey, revokeKey } from '../core/services/tenancy/keys.js';
 import {
   allOrganisations,
@@ -15,8 +19,11 @@ import { createUser, NewUser, resetPassword } from '../core/services/tenancy/use
 import { connectDatabase } from '../infra/connect.js';
 import { attachToEmbedded } from '../infra/embedded/embedded.js';
 import { readSettings, Settings } from '../infra/settings.js';
+import { userPath } from './files.js';
 
-export type AdminOptions = Partial<Record<'org' | 'name' | 'email' | 'id' | 'products' | 'expiresAt', string>> & {
+export type AdminOptions = Partial<
+  Record<'org' | 'name' | 'email' | 'id' | 'products' | 'expiresAt' | 'file', string>
+> & {
   passwordStdin?: boolean;
 };
 
@@ -54,6 +61,17 @@ const ACTIONS = {
         parseInput(NewKey, { ...options, expires_at: expiresAt }),
       )
     ).key;
+  },
+  async 'load-feed'(context, { file = '' }) {
+    const bytes = async function* (): AsyncGenerator<Buffer> {
+      try {
+        yield* createReadStream(userPath(file), { highWaterMark: 1024 * 1024 });
+      } catch (error) {
+        throw new Refusal('invalid', `Cannot read ${file} (${messageOf(error)})`);
+      }
+    };
+    const { _id: name, entries = 0, date = 'an unknown date' } = await loadFeed(context, bytes);
+    return `Loaded ${name.toUpperCase()} of ${date} with ${plural(entries, 'CVE')}, and updated ${plural(await applyFeeds(context), 'finding')}.`;
   },
   async 'revoke-key'(context, { org = '', id = '' }) {
     return `Revoked ${(await revokeKey(context, await operatorOf(context, org), id)).name}.`;

@@ -26,6 +26,8 @@ function parsed(body: string): unknown {
 /** The command line's way to a running server. */
 export class ApiClient {
   private readonly settings = readSettings(ClientSettings);
+  /** A server that has never answered is more likely a wrong address than a restart. */
+  private wasReached = false;
 
   /** Streams the body. `fetch` would keep a copy of it in case of a redirect. */
   async post(path: string, body: Readable, headers: http.OutgoingHttpHeaders): Promise<unknown> {
@@ -33,10 +35,10 @@ export class ApiClient {
   }
 
   /** Waits out a rate limit or a restart of the server. */
-  async get(path: string): Promise<unknown> {
-    for (const deadline = Date.now() + OUTAGE_MS; ;) {
+  async get(path: string, patientUntil = Infinity): Promise<unknown> {
+    for (const deadline = Math.min(patientUntil, Date.now() + OUTAGE_MS); ;) {
       const answer = await this.send('GET', path, {}).catch((error: unknown) => {
-        if (Date.now() > deadline) throw error;
+        if (Date.now() > deadline || !this.wasReached) throw error;
         return undefined;
       });
       const passing = !answer || answer.status === 429 || answer.status > 500;
@@ -72,6 +74,7 @@ export class ApiClient {
         if (body) body.on('error', (error) => request.destroy(error)).pipe(request);
         else request.end();
       });
+      this.wasReached = true;
       const retryAfterMs = 1000 * Number(response.headers['retry-after'] ?? 0);
       return { status: response.statusCode ?? 0, retryAfterMs, body: parsed(await text(response)) };
     } catch (error) {

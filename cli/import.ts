@@ -1,5 +1,4 @@
 import { open } from 'node:fs/promises';
-import { resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, Refusal } from '../core/rules/refusal.js';
@@ -7,6 +6,7 @@ import { plural } from '../core/rules/text.js';
 import type { ScanPhase } from '../core/rules/vocabulary.js';
 import type { ScanView } from '../core/services/scans/view.js';
 import { ApiClient } from './api-client.js';
+import { userPath } from './files.js';
 import { printable, ProgressLine } from './terminal.js';
 
 const SKIPS_SHOWN = 20;
@@ -33,10 +33,8 @@ export interface ImportOptions {
 
 async function openReport(file: string): Promise<{ body: Readable; size?: number }> {
   if (file === '-') return { body: process.stdin };
-  // Under `npm run`, the working folder is the clone's and not the user's.
-  const base = process.env.npm_lifecycle_event === 'fixpoint' ? process.env.INIT_CWD : undefined;
   try {
-    const handle = await open(resolve(base ?? '', file));
+    const handle = await open(userPath(file));
     const stats = await handle.stat();
     if (stats.isDirectory()) throw new Error('it is a folder');
     return {

@@ -4,6 +4,7 @@ import { messageOf, Refusal } from '../core/rules/refusal.js';
 import { maskSecrets } from '../core/rules/secrets.js';
 import { VERSION } from '../infra/package.js';
 import { addAdminCommands } from './admin-commands.js';
+import type { GateOptions } from './gate.js';
 import type { ImportOptions } from './import.js';
 import { printable } from './terminal.js';
 
@@ -42,6 +43,24 @@ program
   .option('--json', 'print the scan as JSON')
   .action(async (file: string, options: ImportOptions) => (await import('./import.js')).importReport(file, options));
 
+// For the gate, 1 means that findings failed it. So anything that goes wrong there must end with 2.
+let errorCode = 1;
+program
+  .command('gate')
+  .description('exit with 0 if no open finding reaches the limits, 1 if one does, and 2 if that cannot be told')
+  .option('--config <name>', 'the scan config')
+  .option('--scan <id>', "count only what this scan added, a pull request's included")
+  .option('--fail-on <severity>', 'fail on this severity or a higher one')
+  .option('--kev', 'fail on a known exploited vulnerability')
+  .option('--min-epss <score>', 'fail on this EPSS score or a higher one')
+  .option('--wait <seconds>', 'how long to wait for a scan that is under way', '300')
+  .option('--json', 'print the answer as JSON')
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .action(async (options: GateOptions) => {
+    errorCode = 2;
+    await (await import('./gate.js')).runGate(options);
+  });
+
 addAdminCommands(program.command('admin').description("operate on the database directly, with the server's settings"));
 
 try {
@@ -50,5 +69,5 @@ try {
   // A refusal is the user's to mend and gets one line. Anything else is ours, and its stack helps whoever reports it.
   const text = error instanceof Refusal ? printable(error.message) : ((error as Error).stack ?? messageOf(error));
   console.error(`fixpoint: ${error instanceof Refusal ? text : maskSecrets(text)}`);
-  process.exit(1);
+  process.exit(errorCode);
 }

@@ -35,6 +35,9 @@ export async function connectDatabase(settings: Settings): Promise<Context> {
     rateLimit: settings.FIXPOINT_RATE_LIMIT,
     publicUrl: publicUrlOf(settings),
     outboundAllow: settings.FIXPOINT_OUTBOUND_ALLOW,
+    feedUrls: settings.FIXPOINT_FEEDS
+      ? { epss: settings.FIXPOINT_EPSS_URL, kev: settings.FIXPOINT_KEV_URL }
+      : undefined,
   };
   return connecting('MONGODB_URI', openContext(uri, Buffer.from(deploymentKey(settings), 'base64'), deployment));
 }

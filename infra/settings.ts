@@ -47,6 +47,11 @@ export const Settings = z.object({
   FIXPOINT_RATE_LIMIT: numeric(z.int().min(1)).default(600),
   FIXPOINT_MCP_WRITES: Flag.default(false),
   FIXPOINT_OUTBOUND_ALLOW: commaList(Range).default([]),
+  FIXPOINT_FEEDS: Flag.default(true),
+  FIXPOINT_EPSS_URL: HttpUrl.default('https://epss.empiricalsecurity.com/epss_scores-current.csv.gz'),
+  FIXPOINT_KEV_URL: HttpUrl.default(
+    'https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json',
+  ),
   FIXPOINT_TRUST_PROXY: numeric(z.int().min(0).max(10)).default(0),
   FIXPOINT_ADMIN_EMAIL: Email.default('admin@localhost'),
   FIXPOINT_ENCRYPTION_KEY: z

@@ -45,7 +45,7 @@ export async function startWorker(context: Context, temporal: Temporal): Promise
     shutdownGraceTime: '3 seconds',
     shutdownForceTime: '5 seconds',
   });
-  await ensureSchedules(temporal.client, taskQueue);
+  await ensureSchedules(temporal.client, taskQueue, { feeds: context.feedUrls !== undefined });
   const ended = worker.run();
   return {
     ended,

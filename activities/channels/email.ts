@@ -37,7 +37,11 @@ export async function sendEmail(
     socketTimeout: TIMEOUT_MS,
   });
   try {
-    const { accepted, rejected } = await transport.sendMail({
+    const {
+      accepted,
+      rejected,
+      rejectedErrors = [],
+    } = await transport.sendMail({
       from: { name: 'Fixpoint', address: from },
       to,
       subject: cut(message.title, 200),
@@ -46,7 +50,14 @@ export async function sendEmail(
       headers: { 'Auto-Submitted': 'auto-generated', 'X-Fixpoint-Event': message.event },
     });
     const refused = rejected.length > 0 ? `, and refused for ${rejected.length}` : '';
-    return { outcome: 'delivered', detail: `Accepted for ${plural(accepted.length, 'recipient')}${refused}` };
+    const deferred = rejectedErrors.flatMap(({ responseCode = 0, recipient }) =>
+      responseCode < 500 ? [recipient] : [],
+    );
+    return {
+      outcome: deferred.length > 0 ? 'retry' : 'delivered',
+      detail: `Accepted for ${plural(accepted.length, 'recipient')}${refused}`,
+      served: to.filter((address) => !deferred.includes(address)),
+    };
   } catch (error) {
     const { responseCode = 0 } = error as { responseCode?: number };
     return { outcome: responseCode >= 500 ? 'permanent' : 'retry', detail: messageOf(error) };

@@ -7,9 +7,11 @@ export const NOTICE = `Text between ${OPEN_MARK} and ${CLOSE_MARK} comes from sc
 const OWN_FIELDS = new Set(
   `id product products finding_type severity reported_severity severity_rule status state confidence type kind cause phase format
    group_by cve_id cwe owasp first_seen last_seen expires_at at scanned_at time due_at sla_due_at acceptance_id
-   created_at finished_at kept_until swept_at verdict trigger evidence_id finding_id`.split(/\s+/),
+   created_at finished_at kept_until swept_at verdict trigger evidence_id finding_id date added due first_at last_at last_scan_at`.split(
+    /\s+/,
+  ),
 );
-const PLAIN_TOKEN = /^[\w.:-]{1,40}$/;
+const PLAIN_TOKEN = /^(?:[\w.:-]{1,40}|not listed|no feed loaded)$/;
 /** Sentences that a tool itself writes to the model. */
 const OWN_SENTENCES = 'hint';
 

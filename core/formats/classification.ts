@@ -71,3 +71,24 @@ export function advisoriesIn(text: string): string[] {
 export function cveIn(texts: string[]): string | undefined {
   return advisoriesIn(texts.join(' ')).find((id) => id.startsWith('CVE-'));
 }
+
+export function firstCwe(texts: string[] | undefined): string | undefined {
+  return texts?.map(cweOf).find(Boolean);
+}
+
+/** "PCI-4.0" and "1.2" give "pci-4.0:1.2". */
+export function frameworkTag(framework: string, control: string): string {
+  return `${framework
+    .trim()
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}.]+/gu, '-')}:${control.trim()}`;
+}
+
+/** Whether a code scanner's rule finds secrets, so that what it matched must not be kept. */
+export function findsSecrets(ruleId: string, cwe: string | undefined, tags: string[]): boolean {
+  return (
+    /(^|[._])secrets?[._]/i.test(ruleId) ||
+    ['CWE-798', 'CWE-259', 'CWE-321'].includes(cwe ?? '') ||
+    tags.some((tag) => /^secrets?$/i.test(tag))
+  );
+}

@@ -1,5 +1,8 @@
 import { z } from 'zod';
+import { numeric } from '../rules/input.js';
+import { scannerSeverity } from '../rules/severity.js';
 import { cut, unique } from '../rules/text.js';
+import { SEVERITIES } from '../rules/vocabulary.js';
 import { isObject } from './importer.js';
 
 export const TEXT_CHARS = { name: 500, address: 8000, snippet: 4000, prose: 20_000 } as const;
@@ -57,4 +60,30 @@ export function reportRecord<Shape extends z.ZodRawShape>(shape: Shape): z.ZodTy
 export function linksIn(texts: (string | undefined)[]): string[] | undefined {
   const links = texts.flatMap((part) => part?.match(/https?:\/\/[^\s<>"]{1,2000}/gi) ?? []);
   return links.length > 0 ? unique(links).slice(0, 50) : undefined;
+}
+
+export const Words = lenient(textList(/,/));
+export const Links = lenient(textList(/\s+/, 2000));
+export const Line = lenient(numeric(z.int().min(0)));
+export const Score = lenient(numeric(z.number().min(0).max(10)));
+export const PathText = text(TEXT_CHARS.address);
+/** Code is never trimmed or cut, since a part of it could not be applied. */
+export const Code = z.string().max(100_000).optional().catch(undefined);
+
+export const ScannerSeverity = ShortText.transform(scannerSeverity).pipe(
+  z.enum(SEVERITIES, { error: 'must be a severity, such as high' }),
+);
+
+/** Keeps the items that fit, up to `max`. */
+export function someOf<T>(item: z.ZodType<T>, max = 100): z.ZodType<T[] | undefined> {
+  return lenient(z.array(lenient(item)).transform((items) => items.filter((kept) => kept !== undefined).slice(0, max)));
+}
+
+export function paragraphs(...texts: (string | undefined)[]): string | undefined {
+  return cut(unique(texts).filter(Boolean).join('\n\n'), 2 * TEXT_CHARS.prose) || undefined;
+}
+
+/** As a repository knows it: with forward slashes, and without a leading "./". */
+export function filePath(path: string): string {
+  return path.replaceAll('\\', '/').replace(/^(\.\/)+/, '');
 }

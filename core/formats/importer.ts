@@ -1,8 +1,9 @@
-import type { FindingDetails } from '../rules/finding.js';
+import { type CheckStatus, type FindingDetails } from '../rules/finding.js';
 import type { IdentityInputs } from '../rules/identity/identity.js';
 import { Refusal } from '../rules/refusal.js';
 import type { Product } from '../rules/vocabulary.js';
 import type { ReportHead } from './reading/head.js';
+import { jsonRecords } from './reading/json-records.js';
 import { placeOf, type JsonEvent, type JsonEvents } from './reading/json-walker.js';
 import type { ReportSource } from './reading/source.js';
 
@@ -14,6 +15,8 @@ export interface ReportedFinding {
   suppression?: string;
   /** The ids of evidence that was uploaded to the same scan. */
   evidence?: string[];
+  /** When each runtime event happened, in milliseconds. */
+  events?: number[];
 }
 
 /** Something the scan did not cover, so that absence there proves nothing. With no rule or file: the whole scan. */
@@ -22,6 +25,8 @@ export interface Gap {
   reason: string;
   rule?: string;
   file?: string;
+  /** It holds for every report of this tool, so it does not mean that the tool failed. */
+  inherent?: boolean;
 }
 
 export interface Verdict {
@@ -43,9 +48,15 @@ export interface Skipped {
 
 export type ReportItem =
   /** A tool that ran, even if it found nothing. */
-  | { type: 'tool'; tool: string }
+  | { type: 'tool'; tool: string; product?: Product }
   | { type: 'record'; at: string; findings: ReportedFinding[] }
   | { type: 'not_failing' }
+  /** Findings that several records, each counted already, make together. */
+  | { type: 'joined'; at: string; findings: ReportedFinding[] }
+  /** A check's result, kept for compliance. A record or a `not_failing` comes with it. */
+  | { type: 'check'; status: CheckStatus; finding: ReportedFinding }
+  /** Ignored in the scanner, or left to a person. It makes no finding, but one that exists is not gone. */
+  | { type: 'set_aside'; finding: ReportedFinding }
   | Skipped
   | Verdict
   | Gap;
@@ -57,7 +68,8 @@ export interface Importer {
   exhaustive: boolean;
   /** Whether the tool writes nothing at all for a clean scan. */
   mayBeEmpty: boolean;
-  recognises: (head: ReportHead) => boolean;
+  /** With `stated`, someone has named this format, so a report that could also be another's will do. */
+  recognises: (head: ReportHead, stated: boolean) => boolean;
   /** Throws a `Refusal` if the report as a whole cannot be trusted. */
   read: (source: ReportSource) => AsyncIterable<ReportItem[]>;
 }
@@ -88,4 +100,16 @@ export function readRecord(
 
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A tool that writes a list of records, or JSON lines, and nothing else. */
+export function listReader(
+  tool: string,
+  convert: (value: unknown, at: string) => ReportItem[],
+  ruleOf?: (value: Record<string, unknown>) => unknown,
+): Importer['read'] {
+  return async function* (source) {
+    yield [{ type: 'tool', tool }];
+    yield* itemsOf(jsonRecords(source), (event) => readRecord(event, convert, ruleOf));
+  };
 }

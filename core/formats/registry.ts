@@ -1,14 +1,47 @@
 import { Refusal } from '../rules/refusal.js';
 import type { Importer } from './importer.js';
+import { asff } from './importers/asff.js';
+import { burp } from './importers/burp.js';
+import { checkov } from './importers/checkov.js';
+import { falco } from './importers/falco.js';
 import { fixpoint } from './importers/fixpoint.js';
+import { gitleaks } from './importers/gitleaks.js';
+import { grype } from './importers/grype.js';
+import { kubeBench } from './importers/kube-bench.js';
+import { kubescape } from './importers/kubescape.js';
+import { npmAudit } from './importers/npm-audit.js';
 import { nuclei } from './importers/nuclei.js';
+import { osvScanner } from './importers/osv-scanner.js';
+import { prowler } from './importers/prowler.js';
 import { sarif } from './importers/sarif/index.js';
+import { semgrep } from './importers/semgrep.js';
+import { strix } from './importers/strix.js';
+import { trivy } from './importers/trivy/index.js';
 import { zap } from './importers/zap.js';
-import { readHead } from './reading/head.js';
+import { isEmptyList, readHead, type ReportHead } from './reading/head.js';
 import type { ReportSource } from './reading/source.js';
 
 /** Detection tries these in order, so a format with a loose shape belongs near the end. */
-export const IMPORTERS = { sarif, zap, nuclei, fixpoint } satisfies Record<string, Importer>;
+export const IMPORTERS = {
+  burp,
+  sarif,
+  zap,
+  nuclei,
+  kubescape,
+  asff,
+  trivy,
+  grype,
+  prowler,
+  checkov,
+  'npm-audit': npmAudit,
+  'osv-scanner': osvScanner,
+  semgrep,
+  gitleaks,
+  'kube-bench': kubeBench,
+  falco,
+  strix,
+  fixpoint,
+} satisfies Record<string, Importer>;
 export type ReportFormat = keyof typeof IMPORTERS;
 export const FORMATS = Object.keys(IMPORTERS) as [ReportFormat, ...ReportFormat[]];
 
@@ -27,11 +60,19 @@ export function refuseEmptyReport(stated: ReportFormat | undefined): void {
 export async function chooseFormat(source: ReportSource, stated: ReportFormat | undefined): Promise<ReportFormat> {
   const head = await readHead(source);
   if (head.text === '') refuseEmptyReport(stated);
-  if (stated && IMPORTERS[stated].recognises(head)) return stated;
-  const detected = FORMATS.find((format) => IMPORTERS[format].recognises(head));
+  if (stated && (head.text === '' || IMPORTERS[stated].recognises(head, true))) return stated;
+  const detected = FORMATS.find((format) => IMPORTERS[format].recognises(head, false));
   if (stated && detected) throw new Refusal('invalid', `format: the report looks like ${detected}, not ${stated}.`);
-  const format = stated ?? detected;
-  if (format) return format;
-  const cause = /^[[{]/.test(head.text) ? 'has none of the fields that identify a format' : 'is not JSON';
-  throw new Refusal('invalid', `The report ${cause}. Known formats: ${FORMATS.join(', ')}.`);
+  if (detected) return detected;
+  if (!stated && isEmptyList(head))
+    throw new Refusal('invalid', 'The report is an empty list, which several tools write. State its format.');
+  throw new Refusal('invalid', `The report ${whyUnknown(head, stated)}`);
+}
+
+function whyUnknown(head: ReportHead, stated: ReportFormat | undefined): string {
+  if (['error', 'errors', 'message'].some((field) => head.fields.has(field)))
+    return "is a tool's error message, not a scan.";
+  if (stated) return `is not in the ${stated} format.`;
+  const cause = /^[[{<]/.test(head.text) ? 'has none of the fields that identify a format' : 'is not JSON or XML';
+  return `${cause}. Known formats: ${FORMATS.toSorted().join(', ')}.`;
 }

@@ -9,10 +9,39 @@ export function passesLuhn(text: string): boolean {
   return doubled.reduce((sum, digit) => sum + digit, 0) % 10 === 0;
 }
 
+const COUNTRIES_BY_IBAN_LENGTH = {
+  15: 'NO',
+  16: 'BE',
+  18: 'DK FI FK FO GL NL SD',
+  19: 'MK SI',
+  20: 'AT BA EE KZ LT LU MN XK',
+  21: 'CH HR LI LV',
+  22: 'BG BH CR DE GB GE IE ME RS VA',
+  23: 'AE GI IL IQ OM SO TL',
+  24: 'AD CZ ES MD PK RO SA SE SK TN VG',
+  25: 'LY PT ST',
+  26: 'IS TR',
+  27: 'BI DJ FR GR IT MC MR SM',
+  28: 'AL AZ BY CY DO GT HN HU LB NI PL SV',
+  29: 'BR EG PS QA UA',
+  30: 'JO KW MU YE',
+  31: 'MT SC',
+  32: 'LC',
+  33: 'RU',
+};
+export const IBAN_LENGTHS = new Map(
+  Object.entries(COUNTRIES_BY_IBAN_LENGTH).flatMap(([length, countries]) =>
+    countries.split(' ').map((country) => [country, Number(length)]),
+  ),
+);
+
 export function isIban(text: string): boolean {
-  const compact = text.replace(/[^a-z0-9]/gi, '');
-  const numeric = (compact.slice(4) + compact.slice(0, 4)).replace(/[a-z]/gi, (letter) => String(parseInt(letter, 36)));
-  return compact.length >= 15 && BigInt(numeric) % 97n === 1n;
+  let rest = 0;
+  for (const character of text.slice(4) + text.slice(0, 4)) {
+    const value = parseInt(character, 36);
+    if (value >= 0) rest = (rest * (value > 9 ? 100 : 10) + value) % 97;
+  }
+  return rest === 1;
 }
 
 /** Spain's DNI and NIE. */

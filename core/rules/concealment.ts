@@ -17,7 +17,10 @@ export interface Concealed {
   /** Safe for every reader, and the only text that search sees. */
   open: FindingDetails;
   /** The recorded exchange as it was. Stored encrypted, and shown only to those who may see credentials. */
-  recorded: Pick<Partial<FindingDetails>, 'request' | 'response' | 'proof' | 'payload' | 'resource' | 'exfiltrated'>;
+  recorded: Pick<
+    Partial<FindingDetails>,
+    'request' | 'response' | 'proof' | 'payload' | 'resource' | 'exfiltrated' | 'suggested_fix'
+  >;
 }
 
 export const EXCERPT_SOURCE_CHARS = EXCERPT_CHARS + LOOKAHEAD_CHARS;
@@ -60,7 +63,7 @@ export function conceal(details: FindingDetails, maskText = maskSecrets): Concea
   for (const name in fields) if (!HANDLED_APART.has(name)) fields[name] = mapStrings(fields[name], mask);
   if (request) open.request = mapStrings({ ...request, headers: maskCredentialHeaders(request.headers) }, mask);
   if (response) {
-    const headers = mapStrings(maskCredentialHeaders(response.headers), mask);
+    const headers = mapStrings(maskCredentialHeaders(response.headers), redact);
     open.response = { status: response.status, headers, body: excerpt(response.body, redact) };
   }
   if (proof) open.proof = mapStrings(proof, redact);
@@ -80,6 +83,7 @@ export function conceal(details: FindingDetails, maskText = maskSecrets): Concea
       payload,
       resource: resourceWasMasked ? resource : undefined,
       exfiltrated: whole,
+      suggested_fix: details.suggested_fix,
     },
   };
 }
@@ -87,10 +91,22 @@ export function conceal(details: FindingDetails, maskText = maskSecrets): Concea
 /** The text that substring search runs over: title, address and payload, as written and percent-decoded. */
 export function searchText(open: FindingDetails): string {
   const { title, resource, request, payload, parameter, rule_id, cve_id } = open;
-  const encodable = [resource.name, request?.path, request?.body, payload].filter((part) => part !== undefined);
+  const encodable = [resource.name, resource.uid, resource.file, request?.path, request?.body, payload].filter(
+    (part) => part !== undefined,
+  );
   const headers = request?.headers.map(({ name, value }) => `${name}: ${value}`) ?? [];
   // Decoding can uncover a secret that its encoding hid from the mask.
   const decoded = encodable.filter((part) => part.includes('%')).map((part) => maskSecrets(decodeLoosely(part)));
-  const parts = [title, ...encodable, ...decoded, ...headers, parameter, rule_id, cve_id, open.package?.name];
+  const parts = [
+    title,
+    ...encodable,
+    ...decoded,
+    ...headers,
+    parameter,
+    rule_id,
+    cve_id,
+    open.package?.name,
+    ...(open.aliases ?? []),
+  ];
   return cut(unique(parts).filter(Boolean).join('\n').toLowerCase(), 1_100_000);
 }

@@ -37,4 +37,6 @@ export interface Attempt {
   outcome: 'delivered' | 'retry' | 'permanent' | 'gone';
   detail: string;
   retryAfterMs?: number;
+  /** The mail addresses that need no further attempt. */
+  served?: string[];
 }

@@ -23,7 +23,27 @@ export type RecordedResponse = z.infer<typeof RecordedResponse>;
 
 export const Proof = z.object({ status: z.number().optional(), body_contains: z.string().optional() });
 export type Proof = z.infer<typeof Proof>;
-export const Package = z.object({ name: z.string(), version: z.string().optional() });
+export const Package = z.object({
+  name: z.string(),
+  version: z.string().optional(),
+  ecosystem: z.string().optional(),
+  purl: z.string().optional(),
+});
+
+/** A change of code that the report proposes. Lines and columns count from 1, and the end column is past the last character. */
+export const SuggestedEdit = z.object({
+  file: z.string(),
+  start_line: z.int().optional(),
+  end_line: z.int().optional(),
+  start_column: z.int().optional(),
+  end_column: z.int().optional(),
+  before: z
+    .string()
+    .optional()
+    .describe('The code as the scanner saw it: what is replaced, or the whole lines around that'),
+  after: z.string(),
+});
+export type SuggestedEdit = z.infer<typeof SuggestedEdit>;
 
 export interface Resource {
   type: string;
@@ -77,5 +97,14 @@ export interface FindingDetails {
   interpretation?: string;
   narrative?: string[];
   exfiltrated?: string;
+  suggested_fix?: SuggestedEdit[];
   remediation?: { text?: string; fixed_version?: string; links?: string[] };
+}
+
+/** `manual` needs a person, and `skipped` was turned off in the scanner. */
+export const CHECK_STATUSES = ['pass', 'fail', 'manual', 'skipped'] as const;
+export type CheckStatus = (typeof CHECK_STATUSES)[number];
+
+export function cvesOf({ cve_id, aliases = [] }: Pick<FindingDetails, 'cve_id' | 'aliases'>): string[] {
+  return [...new Set([cve_id ?? '', ...aliases])].filter((id) => id.startsWith('CVE-'));
 }

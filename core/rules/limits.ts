@@ -27,6 +27,7 @@ export const LIMITS = {
   pageSize: 500,
   tagsPerFinding: 50,
   channels: 50,
+  feedBytes: 256 * MIB,
   evidenceBytes: { screenshot: 25 * MIB, response: 100 * MIB, trace: GIB, exfiltrated: 4 * MIB },
   evidencePerFinding: 200,
   retestsPerRun: 5000,

@@ -59,11 +59,11 @@ export function decideSeverity(inputs: SeverityInputs): SeverityDecision {
 }
 
 const SCANNER_WORDS: Record<Severity, string[]> = {
-  critical: ['critical', 'blocker'],
+  critical: ['critical', 'blocker', 'fatal', 'emergency', 'alert'],
   high: ['high', 'error', 'important'],
   medium: ['medium', 'moderate', 'warning'],
-  low: ['low', 'note', 'minor'],
-  info: ['info', 'informational', 'information', 'none', 'negligible', 'unknown'],
+  low: ['low', 'note', 'notice', 'minor'],
+  info: ['info', 'informational', 'information', 'none', 'negligible', 'unknown', 'debug', 'inventory', 'experiment'],
 };
 const SEVERITY_BY_WORD = new Map(
   Object.entries(SCANNER_WORDS).flatMap(([severity, words]) => words.map((word) => [word, severity as Severity])),

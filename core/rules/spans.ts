@@ -1,3 +1,5 @@
+import { decodeLoosely } from './text.js';
+
 export interface Span {
   start: number;
   end: number;
@@ -5,13 +7,26 @@ export interface Span {
 }
 
 const ESCAPE =
-  /%(?:25){0,3}([0-7][0-9a-f])|\\{1,4}u00([0-7][0-9a-f])|&#x([0-7][0-9a-f]);|&#(\d\d);|\\{1,4}([nrt"])|(&quot;)/gi;
-const ESCAPED_LETTERS: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
+  /%(?:25){0,3}([0-7][0-9a-f])|(%[cd][0-9a-f]%[89ab][0-9a-f]|%e[0-9a-f](?:%[89ab][0-9a-f]){2})|\\{1,4}u([0-9a-f]{4})|&#x([0-9a-f]{2,4});|&#(\d{2,4});|\\{1,4}([nrt"])|&(quot|nbsp);/gi;
+const NAMED: Record<string, string> = { n: '\n', r: '\r', t: '\t', nbsp: ' ' };
 
-function characterOf([whole, percent, unicode, hexEntity, decimal, letter]: RegExpExecArray): string {
+function characterOf([, percent, multibyte, unicode, hexEntity, decimal, letter, entity]: RegExpExecArray): string {
   const hex = percent ?? unicode ?? hexEntity;
+  if (multibyte) return decodeLoosely(multibyte).charAt(0);
   if (hex ?? decimal) return String.fromCharCode(hex ? parseInt(hex, 16) : Number(decimal));
-  return letter ? (ESCAPED_LETTERS[letter.toLowerCase()] ?? whole.slice(-1)) : '"';
+  return NAMED[(letter ?? entity ?? '').toLowerCase()] ?? '"';
+}
+
+/** In JSON, a replacement that stands outside any string gets quotes, so that the data still parses. */
+export function quotedInJson(text: string, spans: Span[]): Span[] {
+  if (spans.length === 0 || !/^\s*(?:\{\s*"|\[\s*[{["\d])/.test(text)) return spans;
+  let [at, inString] = [0, false];
+  return spans
+    .sort((a, b) => a.start - b.start)
+    .map((span) => {
+      for (; at < span.start; at += text[at] === '\\' ? 2 : 1) if (text[at] === '"') inString = !inString;
+      return inString ? span : { ...span, replacement: `"${span.replacement}"` };
+    });
 }
 
 /** Where spans overlap, the one that starts first wins, and of those the one that was found first. */

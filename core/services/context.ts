@@ -15,6 +15,8 @@ export interface Deployment {
   /** Where people reach the dashboard. */
   publicUrl: string;
   outboundAllow: AddressRange[];
+  /** Absent when downloading the feeds is turned off. */
+  feedUrls?: { epss: string; kev: string };
 }
 
 /** What every service needs. */

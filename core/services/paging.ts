@@ -35,3 +35,7 @@ export async function pageOf<T, View>(
   const [count, records] = await Promise.all([query.clone().countDocuments(), query.skip(offset).limit(limit)]);
   return { items: records.map((record) => view(record)), count, has_more: offset + records.length < count };
 }
+
+export function wholePage<T>(items: T[]): Page<T> {
+  return { items, count: items.length, has_more: false };
+}

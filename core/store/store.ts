@@ -2,8 +2,10 @@ import mongoose, { type ClientSession, type Connection, type Model, type Schema 
 import { acceptanceSchema } from './models/acceptances.js';
 import { auditSchema } from './models/audit.js';
 import { configSchema, targetSchema } from './models/catalogue.js';
+import { checkSchema } from './models/checks.js';
 import { deploymentSchema, outboxSchema, rateLimitSchema } from './models/deployment.js';
 import { evidenceSchema, retestSchema } from './models/evidence.js';
+import { feedEntrySchema, feedSchema } from './models/feeds.js';
 import { findingSchema, historySchema, scopeSchema } from './models/findings.js';
 import { channelSchema, deliverySchema, notificationSchema } from './models/notifications.js';
 import { additionSchema, batchSchema, chunkSchema, scanSchema } from './models/scans.js';
@@ -33,6 +35,9 @@ const SCHEMAS = {
   deliveries: deliverySchema,
   evidence: evidenceSchema,
   retests: retestSchema,
+  checks: checkSchema,
+  feeds: feedSchema,
+  feedEntries: feedEntrySchema,
 };
 
 type Models = { [Name in keyof typeof SCHEMAS]: (typeof SCHEMAS)[Name] extends Schema<infer T> ? Model<T> : never };

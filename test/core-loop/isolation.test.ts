@@ -56,6 +56,7 @@ const BODIES = {
   addToScan: agentReport('planted'),
 };
 const QUERIES = {
+  gate: `?config=${MARK}&fail_on=info`,
   groupFindings: '?group_by=resource',
   addFindingEvidence: '?kind=response',
   addScanEvidence: '?kind=response',
@@ -77,7 +78,7 @@ function expectNothingOfTheirs(answer) {
 
 const byName = (routes) => routes.map((route) => [route.name, route]);
 
-test.each(byName(ROUTES.filter(({ path }) => path.includes(':'))))(
+test.each(byName(ROUTES.filter(({ path }) => /:(id|name)/.test(path))))(
   "%s answers 404 for another organisation's id",
   async (name, { method, path }) => {
     const id = THEIR_IDS[path.split('/')[1]];
@@ -110,7 +111,15 @@ test.each(byName(ROUTES.filter(({ access }) => access !== 'anyone')))(
 test('no tool reveals anything of another organisation', async () => {
   const { tools, raw } = await assistant(ours.api);
   for (const { name, inputSchema } of tools) {
-    const values = { product: 'pentest', finding_type: 'dast', id: finding.id, group_by: 'resource', status: 'open' };
+    const values = {
+      product: 'pentest',
+      finding_type: 'dast',
+      id: finding.id,
+      group_by: 'resource',
+      status: 'open',
+      cve_id: 'CVE-2020-0001',
+    };
+    if (name === 'svc_findings_trend') values.product = 'code';
     const input = Object.fromEntries(Object.entries(values).filter(([field]) => field in inputSchema.properties));
     const result = await raw(name, input);
     expect([name, result.isError ? result.content[0].text : 'ok']).toEqual([
@@ -132,6 +141,7 @@ test('ids in bodies and filters reach nothing either, and equal names are separa
       owner: THEIR_IDS.users,
     }),
   ).toMatch(/^404/);
+  expect(await admin.refusal('GET', `/gate?scan=${THEIR_IDS.scans}&kev=true`)).toMatch(/^404/);
   for (const filter of [{ target: finding.target.id }, { config: MARK }, { search: MARK }])
     expect(await admin.findings(filter)).toEqual([]);
   const report = {

@@ -160,7 +160,9 @@ test('a bad record is skipped with its place and reason', async () => {
 
 test.each([
   ['an error message', 'FATAL could not resolve host', {}, /is not JSON/],
-  ['an error in JSON', '{"error":"licence expired"}', {}, /none of the fields/],
+  ['an error in JSON', '{"error":"licence expired"}', { format: 'gitleaks' }, /error message/],
+  ['of no known tool', '{"hosts":[]}', {}, /none of the fields/],
+  ['an empty list', '[]', {}, /State its format/],
   ['another format than stated', JSON.stringify(sarifReport([])), { format: 'zap' }, /looks like sarif, not zap/],
   ['nested too deeply', `{"findings":[${'['.repeat(200_000)}`, {}, /deeper than 100 levels/],
 ])('a report that is %s fails and says so', async (_name, body, options, error) => {

@@ -81,8 +81,8 @@ test('viewers and keys get no full body and no trace', async () => {
 });
 
 test('exfiltrated data is redacted before it is stored, from an upload or a report', async () => {
-  const table = `name,ssn,mail\r\n${'Row,219099999,row@example.com\r\n'.repeat(200)}`;
-  const redacted = `name,ssn,mail\r\n${'Row,[personal:national-id],r***@example.com\r\n'.repeat(200)}`;
+  const table = `name,ssn,mail\r\n${'Row,219099999,row@example.com\r\n'.repeat(2000)}`;
+  const redacted = `name,ssn,mail\r\n${'Row,[personal:national-id],r***@example.com\r\n'.repeat(2000)}`;
   const finding = await newFinding({ exfiltrated: table });
   for (const evidence of [await add('exfiltrated', Buffer.from(`\ufeff${table}`, 'utf16le')), finding.evidence[0]]) {
     expect([(await fetched(evidence)).bytes.toString(), evidence.sha256]).toEqual([redacted, hash('sha256', redacted)]);
@@ -96,7 +96,7 @@ test('the proof, narrative and interpretation are shown redacted, and not stored
     proof: { body_contains: leak },
     narrative: [leak],
     interpretation: leak,
-    response: { body: leak },
+    response: { body: leak, headers: { 'X-Seen': leak } },
   });
   const shown = 'Got [personal:card]';
   expect(await member.finding(finding.id)).toMatchObject({
@@ -229,4 +229,18 @@ test('a browser saves stored markup as a file, and never shows it as a page', as
     ]);
     expect((await fetched(evidence)).headers.get('content-security-policy')).toContain('sandbox');
   }
+});
+
+test("an upload's excerpt loses the credentials of the finding that claims it", async () => {
+  const scan = await api.post(`/scans/open?config=${unique('claim')}`);
+  const evidence = await api.post(`/scans/${scan.id}/evidence?kind=response`, `Hello ${COOKIE}`);
+  await api.post(
+    `/scans/${scan.id}/findings`,
+    agentReport(agentFinding('a', { request, evidence_ids: [evidence.id] })),
+  );
+  await api.ended(await api.post(`/scans/${scan.id}/complete`));
+  const [finding] = await api.findings({ config: scan.config });
+  expect((await api.get(`/findings/${finding.id}/evidence`)).items).toMatchObject([
+    { excerpt: 'Hello [secret:credential]' },
+  ]);
 });

@@ -28,7 +28,8 @@ const PERSONAL = {
   iban: [
     'GB82 WEST 1234 5698 7654 32',
     'ES9121000418450200051332',
-    'de89 3704 0044 0532 0130 00'.replace('de', 'DE'),
+    'de89370400440532013000',
+    'ES91 2100 0418 45 0200051332',
     'gb82west12345698765432',
   ],
   phone: [
@@ -41,6 +42,10 @@ const PERSONAL = {
     '98765 43210',
     '(11) 91234-5678',
     '612 345 678',
+    '(020) 7946 0958',
+    '07700-900123',
+    '11 91234-5678',
+    '(202)-555-0143',
   ],
 };
 const CARRIERS = {
@@ -75,6 +80,24 @@ test.each([
     'id;"Mobile No";note\n612345678;"612345678";"a;b"\n1;612345678;',
     'id;"Mobile No";note\n612345678;"[personal:phone]";"a;b"\n1;[personal:phone];',
   ],
+  [
+    '{\n "cards": [4111111111111111],\n "ssn": 219099999\n}',
+    '{\n "cards": ["[personal:card]"],\n "ssn": "[personal:national-id]"\n}',
+  ],
+  ['"jos\\u00e9.g@example.com" jos%C3%A9.g%40example.com', '"j***@example.com" j***%40example.com'],
+  [
+    '{"phones":["2025550143"],"a":{"name":"ssn","value":"219099999"}}',
+    '{"phones":["[personal:phone]"],"a":{"name":"ssn","value":"[personal:national-id]"}}',
+  ],
+  [
+    'SSN 219099999 <input name="ssn" value="219099999"> 202-555-0143x12',
+    'SSN [personal:national-id] <input name="ssn" value="[personal:national-id]"> [personal:phone]x12',
+  ],
+  [
+    'Table: users\n| id | ssn | password |\n+----+\n| 1 | 219099999 | Hunter2! |',
+    'Table: users\n| id | ssn | password |\n+----+\n| 1 | [personal:national-id] | [secret:credential] |',
+  ],
+  ['id,api_key\n1,"a,b"', 'id,api_key\n1,"[secret:credential]"'],
   ['2031 4111 1111 1111 1111 12/31', '2031 [personal:card] 12/31'],
 ])('%s becomes %s', (text, redacted) => {
   expect([redactPersonalData(text), redactPersonalData(redacted)]).toEqual([redacted, redacted]);
@@ -100,6 +123,13 @@ test('ids, timestamps, versions and hashes survive', () => {
       '12345678A',
       'CVE-2021-44228',
       'logo@2x.png',
+      'Fri Dec 25 05:42:33 +1000 2026',
+      'mobile:2026-12-25',
+      'app-mobile:1.20.300',
+      '100.200.3000',
+      '2026-1225-0542',
+      'pkg@v1.2.3.Final',
+      'git@example.com:org/repo.git',
       '123456789012',
     ),
   );

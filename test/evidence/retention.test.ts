@@ -127,19 +127,21 @@ test('a legal hold keeps evidence from the sweep and from the next scan, until i
   await api.post(`/findings/${id}/evidence?kind=screenshot`, PNG);
   expect(await member.refusal('POST', `/findings/${id}/legal-hold`, { reason: 'Mine.' })).toMatch(/^403/);
   await admin.post(`/findings/${id}/legal-hold`, { reason: 'Incident 12.' });
+  await api.scan(agentReport(agentFinding('a', { response: { body: 'between' } })), { scanned_at: daysAgo(170) });
   await api.scan(agentReport(agentFinding('a', { response: { body: 'second' } })), { scanned_at: daysAgo(150) });
   await age(org, 200);
   expect([await sweep(admin), (await admin.get('/retention/preview')).held_findings]).toEqual([{ removed: 0 }, 1]);
   expect((await api.get(`/findings/${id}/evidence`)).items.map(({ excerpt }) => excerpt)).toEqual([
     'second',
+    'between',
     'first',
     null,
   ]);
 
   await admin.succeed('DELETE', `/findings/${id}/legal-hold`);
-  expect(await sweep(admin)).toEqual({ removed: 3 });
+  expect(await sweep(admin)).toEqual({ removed: 4 });
   await api.scan(agentReport(agentFinding('a', { response: { body: 'second' } })));
-  expect(await states(api, id)).toEqual(['kept', 'swept', 'swept', 'swept']);
+  expect(await states(api, id)).toEqual(['kept', 'swept', 'swept', 'swept', 'swept']);
 });
 
 test('orphans go, an open scan keeps its uploads, and a sweep that was cut short is finished', async () => {

@@ -55,6 +55,10 @@ test.concurrent('no doubtful answer closes a finding', async () => {
     [(response) => response.writeHead(302, { location: '/account/login?next=1' }).end(), 'redirected to a login page'],
     [(response) => response.writeHead(307, { location: elsewhere.origin }).end(), 'no control request'],
     [(response) => response.end('<form><input name="p" type="password"></form>'), 'showed a login page'],
+    [(response) => response.end('<meta http-equiv="refresh" content="0;url=/login">'), 'showed a login page'],
+    [(response) => response.end('{"errors":[{"message":"Unauthenticated"}]}'), 'session has ended'],
+    [(response) => response.writeHead(301, { location: '/orders/17/' }).end(), 'same page'],
+    [(response) => response.end('{ "customer": 9 }'), 'text is still there'],
     [(response) => response.writeHead(403).end(), 'no control request'],
     [(response) => response.writeHead(404).end('"customer":9'), 'text is still there'],
     [(response) => response.end(`${' '.repeat(3_000_000)}"customer":9`), 'could not be read whole'],
@@ -65,6 +69,10 @@ test.concurrent('no doubtful answer closes a finding', async () => {
   }
   expect(elsewhere.requests).toEqual([]);
   shop.answer = (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('"customer":9'));
+  expect(await retest()).toMatch(/^open, exploitable/);
+
+  shop.answer = (response) =>
+    response.writeHead(200, { 'content-type': 'text/plain; charset=utf-16le' }).end('"customer":9', 'utf16le');
   expect(await retest()).toMatch(/^open, exploitable/);
 
   Object.assign(shop, { answer: undefined, fixed: true });
@@ -118,6 +126,8 @@ test.concurrent('the request goes out as recorded, except for what could send it
   const { shop, retest } = await reportedShop({ request: { path: '//a/../b?q=é <', headers, body: 'naïve' } });
   expect(await retest()).toMatch(/^open, exploitable/);
   const [{ url, headers: sent, body }] = shop.requests;
+  shop.answer = (response) => response.end('Nothing');
+  expect(await retest()).toMatch(/^open, inconclusive: .*Host header was not sent/);
   expect([url, body, sent.host, sent['if-none-match'], Buffer.from(sent['x-name'], 'latin1').toString()]).toEqual([
     '//a/../b?q=%C3%A9%20<',
     'naïve',
@@ -143,7 +153,7 @@ test.concurrent('fresh credentials go only with a request and proof that a perso
     settings: { credentials: { cookie: FRESH } },
   });
   const [member, path] = [await newUser('member'), `/findings/${id}/fresh-credentials`];
-  shop.sessions = [FRESH];
+  Object.assign(shop, { sessions: [FRESH] });
   expect(await retest()).toMatch(/inconclusive/);
   expect(await api.refusal('POST', path)).toMatch(/^403/);
   expect(await member.refusal('POST', path, { request_digest: 'stale' })).toMatch(/^409/);
@@ -151,9 +161,14 @@ test.concurrent('fresh credentials go only with a request and proof that a perso
   await api.scan(agentReport(idor('IDOR', { request: { headers: { Cookie: 'sid=anotherRun7' } } })));
   expect(await retest()).toMatch(/^open, exploitable/);
 
+  shop.answer = (response) =>
+    response.writeHead(200, { 'set-cookie': 'sid=fr3shRenewed1' }).end(`\xe9 ${FRESH} "customer":9`, 'latin1');
+  await retest();
+  shop.answer = undefined;
   const trace = await member.download(`/evidence/${(await api.finding(id)).last_retest.evidence_id}`);
   const seen = [
     trace.bytes.toString(),
+    atob(validHar(trace.bytes).entries[0].response.content.text),
     await admin.get(`/targets/${target.id}/replay`),
     await admin.get('/audit'),
     await admin.get(`/findings/${id}/evidence`),
@@ -218,4 +233,15 @@ test.concurrent('after a worker is killed, a GET is sent again and a POST is not
     expect.stringMatching(/^open, inconclusive: .*never sent twice/),
   ]);
   expect(cases.map(({ shop }) => shop.requests.length)).toEqual([2, 1]);
+});
+
+test.concurrent('the control request must vouch for the application, and for each credential', async () => {
+  const open = await reportedShop({ request: { headers: {} } });
+  open.shop.answer = (response) => response.writeHead(404).end('No such backend');
+  expect(await open.retest()).toMatch(/^open, inconclusive/);
+  const twoCredentials = await reportedShop({
+    request: { headers: { Cookie: RECORDED_SESSION, 'X-Api-Key': 'expired' } },
+  });
+  twoCredentials.shop.fixed = true;
+  expect(await twoCredentials.retest()).toMatch(/^open, inconclusive: The target answered 403/);
 });

@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { createInterface } from 'node:readline';
 import { Webhook } from 'standardwebhooks';
 import { accept, eventsOf } from '../support/acceptance.js';
 import { newPage } from '../support/browser.js';
@@ -222,4 +225,35 @@ test("a message's link opens the finding after signing in, beside the unread not
   await page.getByRole('button', { name: 'Sign in' }).click();
   await page.getByRole('link', { name: title }).waitFor();
   expect(await page.getByRole('heading', { level: 2 }).innerText()).toBe('linked');
+});
+
+test('a recipient whom the mail server puts off is tried again, alone', async () => {
+  const { api, admin, settled } = await tenant();
+  // Mailpit cannot put off one recipient of several, so this is a bare SMTP dialogue.
+  const asked = [];
+  const answer = (line) => {
+    if (line.startsWith('RCPT')) return asked.push(line.slice(9, -1)) === 2 ? '451 Later' : '250 OK';
+    return line === 'DATA' ? '354 Go on' : /^(EHLO|MAIL|QUIT|\.$)/.test(line) && '250 OK';
+  };
+  const server = createServer((socket) => {
+    socket.write('220 Ready\r\n');
+    createInterface({ input: socket, crlfDelay: Infinity })
+      .on('error', () => undefined)
+      .on('line', (line) => {
+        const reply = answer(line);
+        if (reply) socket.write(`${reply}\r\n`);
+      });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const smtp = { host: '127.0.0.1', port: server.address().port, security: 'none' };
+  await admin.post('/channels', {
+    name: 'Mail',
+    type: 'email',
+    smtp,
+    from: 'fixpoint@example.com',
+    to: ['a@example.com', 'b@example.com'],
+  });
+  await failScan(api);
+  expect(await settled().finally(() => server.close())).toMatchObject([{ status: 'delivered' }]);
+  expect(asked).toEqual(['a@example.com', 'b@example.com', 'b@example.com']);
 });

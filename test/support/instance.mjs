@@ -13,11 +13,15 @@ export function scratchFolder() {
   return mkdtempSync(join(tmpdir(), 'fixpoint-test-'));
 }
 
-/** Our environment without the settings of whatever Fixpoint its user runs, so that tests never touch that one. */
+/** Our environment without the settings of whatever Fixpoint its user runs, so that tests never touch that one. It downloads no feeds. */
 export function cleanEnvironment(settings = {}) {
   const isSetting = (name) =>
     /^(FIXPOINT|MONGODB|TEMPORAL)_/.test(name) && !/^FIXPOINT_(CACHE_DIR|\w+_PATH|\w+_MIRROR)$/.test(name);
-  return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSetting(name))), ...settings };
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isSetting(name))),
+    FIXPOINT_FEEDS: 'false',
+    ...settings,
+  };
 }
 
 /** Runs `fixpoint ...args`. */

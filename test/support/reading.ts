@@ -15,16 +15,17 @@ export async function collect(batches) {
 }
 
 /** Detects the format and reads the report, as a scan does. */
-export async function read(report, chunkBytes?) {
+export async function read(report, chunkBytes?, stated?) {
   const source = sourceOf(report, chunkBytes);
-  const format = await chooseFormat(source, undefined);
+  const format = await chooseFormat(source, stated);
   const items = await collect(IMPORTERS[format].read(source));
   const ofType = (wanted) => items.filter(({ type }) => type === wanted);
-  const findings = ofType('record').flatMap((record) => record.findings);
+  const findings = [...ofType('record'), ...ofType('joined')].flatMap((record) => record.findings);
   return {
     format,
     findings,
     details: findings.map(({ details }) => details),
+    records: ofType('record').length,
     skipped: ofType('skipped'),
     gaps: ofType('gap'),
     passed: ofType('not_failing').length,

@@ -49,6 +49,9 @@ export const RECORDINGS = {
     await workflowResult(workflow_id);
     return workflow_id;
   },
+  async feeds(temporal) {
+    return (await temporal.workflow.start('feedsWorkflow', { taskQueue: 'fixpoint', workflowId: 'feeds' })).workflowId;
+  },
   housekeeping: (temporal) => triggered(temporal, 'housekeeping'),
   'sla-digest': (temporal) => triggered(temporal, 'sla-digest'),
 };

@@ -1,8 +1,11 @@
 import type { Tool } from '../tool.js';
+import { connections } from './connections.js';
+import { cveLookup } from './cve-lookup.js';
 import { findingGet } from './finding-get.js';
 import { findingUpdateStatus } from './finding-update-status.js';
 import { findingsSearch } from './findings-search.js';
 import { findingsSummary } from './findings-summary.js';
+import { findingsTrend } from './findings-trend.js';
 import { getRemediation } from './get-remediation.js';
 import { scanStatus } from './scan-status.js';
 import { workflowSearch } from './workflow-search.js';
@@ -12,8 +15,11 @@ export const TOOLS: Tool[] = [
   findingsSearch,
   findingGet,
   findingsSummary,
+  findingsTrend,
   getRemediation,
+  connections,
   scanStatus,
   workflowSearch,
+  cveLookup,
   findingUpdateStatus,
 ];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { PRODUCTS, SCAN_STATUSES } from '../../../core/rules/vocabulary.js';
-import { pageSchema } from '../../../core/services/paging.js';
+import { pageSchema, wholePage } from '../../../core/services/paging.js';
 import { latestScans } from '../../../core/services/scans/read.js';
 import { Timestamp } from '../../../core/services/views.js';
 import { defineTool } from '../tool.js';
@@ -36,6 +36,6 @@ export const scanStatus = defineTool({
         ? { ...scan, ...(scan.status === 'completed' && scan.counts), product, time: scan.scanned_at }
         : { product, status: 'never_scanned' as const },
     );
-    return { items, count: items.length, has_more: false };
+    return wholePage(items);
   },
 });

@@ -17,6 +17,7 @@ import {
   searchFindings,
 } from '../../../core/services/findings/read.js';
 import { CommentView, FindingDetail, FindingSummary, HistoryView } from '../../../core/services/findings/schemas.js';
+import { findingTrend, TrendQuery, TrendView } from '../../../core/services/findings/trend.js';
 import { BulkChange, BulkResult, changeFindings } from '../../../core/services/findings/triage.js';
 import { pageSchema, Paging } from '../../../core/services/paging.js';
 import { REST, route } from '../route.js';
@@ -51,6 +52,16 @@ export const findingRoutes = [
     query: GroupQuery,
     result: pageSchema(GroupView),
     handle: ({ context, actor, query }) => groupFindings(context, actor, query),
+  }),
+  route({
+    name: 'findingTrend',
+    method: 'get',
+    path: '/findings/trend',
+    access: REST,
+    summary: 'Count new, resolved and regressed findings by day',
+    query: TrendQuery,
+    result: TrendView,
+    handle: ({ context, actor, query }) => findingTrend(context, actor, query),
   }),
   route({
     name: 'changeFindings',

@@ -3,6 +3,7 @@ import { acceptanceRoutes } from './acceptances.js';
 import { configRoutes } from './configs.js';
 import { evidenceRoutes } from './evidence.js';
 import { findingRoutes } from './findings.js';
+import { insightRoutes } from './insight.js';
 import { notificationRoutes } from './notifications.js';
 import { organisationRoutes } from './organisation.js';
 import { retestRoutes } from './retests.js';
@@ -17,6 +18,7 @@ export const ROUTES: Route[] = [
   notificationRoutes,
   evidenceRoutes,
   retestRoutes,
+  insightRoutes,
   scanRoutes,
   configRoutes,
   targetRoutes,

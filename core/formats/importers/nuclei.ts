@@ -17,14 +17,15 @@ import {
   text,
   TEXT_CHARS,
   textList,
+  Words,
 } from '../fields.js';
 import { parseRawRequest, parseRawResponse, recordedRequest, recordedResponse } from '../http-message.js';
 import { isObject, itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
+import { isEmptyList } from '../reading/head.js';
 import { jsonRecords } from '../reading/json-records.js';
 
 const TOOL = 'nuclei';
 const Address = lenient(text(TEXT_CHARS.address));
-const Words = lenient(textList(/,/));
 
 /** Fields that versions before 2.5 named otherwise. */
 const RENAMED = {
@@ -144,7 +145,9 @@ export const nuclei: Importer = {
   product: 'pentest',
   exhaustive: true,
   mayBeEmpty: true,
-  recognises: ({ fields }) => ['template-id', 'templateid', 'template_id'].some((field) => fields.has(field)),
+  recognises: (head, stated) =>
+    (stated && isEmptyList(head)) ||
+    ['template-id', 'templateid', 'template_id'].some((field) => head.fields.has(field)),
   async *read(source) {
     let records = 0;
     let results = 0;

@@ -29,3 +29,17 @@ export async function readHead(source: ReportSource): Promise<ReportHead> {
   text = text.slice(0, HEAD_BYTES);
   return { text, fields: outermostFields(text) };
 }
+
+export function hasFields({ fields }: ReportHead, ...names: string[]): boolean {
+  return names.every((name) => fields.has(name));
+}
+
+/** Whether a field of this name occurs, at any depth. */
+export function mentions({ text }: ReportHead, name: string): boolean {
+  return new RegExp(`(?<!\\\\)"${name}"\\s{0,20}:`, 'i').test(text);
+}
+
+/** What several tools write for a clean scan. */
+export function isEmptyList({ text }: ReportHead): boolean {
+  return /^(\[\s*\]|null)\s*$/.test(text);
+}

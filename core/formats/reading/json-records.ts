@@ -14,12 +14,14 @@ import { textOf, type ReportSource } from './source.js';
 
 const NOT_JSON = 'is not valid JSON';
 
-function lineEvent(number: number, pieces: Buffer[], size: number): JsonEvent | undefined {
+function lineEvent(number: number, pieces: Buffer[], size: number, amidLogs: boolean): JsonEvent | undefined {
   const event = { route: '*', path: [`line ${number}`] };
   if (size > LIMITS.recordBytes) return { ...event, problem: OVERSIZE };
   const bytes = Buffer.concat(pieces);
   // `trim` also drops the byte order marks that joining files leaves behind.
-  const text = textOf(bytes).trim();
+  const line = textOf(bytes).trim();
+  // `kubectl logs` may put a time or a pod's name in front.
+  const text = amidLogs ? (/^[^{"]{0,300}(\{\s*(?:"|$)[^]*)/.exec(line)?.[1] ?? '') : line;
   if (text === '') return undefined;
   // Scanned only for its nesting limit.
   new ValueScanner(0).scan(bytes, Math.max(0, bytes.indexOf(text.charAt(0))));
@@ -30,7 +32,7 @@ function lineEvent(number: number, pieces: Buffer[], size: number): JsonEvent | 
   }
 }
 
-async function* jsonLines(source: ReportSource, lineEnd: string): JsonEvents {
+async function* jsonLines(source: ReportSource, lineEnd: string, amidLogs: boolean): JsonEvents {
   let pieces: Buffer[] = [];
   let size = 0;
   let number = 1;
@@ -42,13 +44,13 @@ async function* jsonLines(source: ReportSource, lineEnd: string): JsonEvents {
       size += piece.length;
       if (size <= LIMITS.recordBytes) pieces.push(piece);
       if (end < 0) break;
-      const event = size > 0 ? lineEvent(number, pieces, size) : undefined;
+      const event = size > 0 ? lineEvent(number, pieces, size, amidLogs) : undefined;
       if (event && events.push(event) >= EVENTS_AT_ONCE) yield events.splice(0);
       [pieces, size, number, start] = [[], 0, number + 1, end + 1];
     }
     yield events;
   }
-  const last = lineEvent(number, pieces, size);
+  const last = lineEvent(number, pieces, size, amidLogs);
   if (last?.problem === NOT_JSON && Buffer.concat(pieces).includes('{')) {
     throw new Refusal('invalid', `The report is cut off: it ends inside line ${number}.`);
   }
@@ -56,12 +58,12 @@ async function* jsonLines(source: ReportSource, lineEnd: string): JsonEvents {
 }
 
 /** The records of a tool that writes JSON lines, whether they arrive so, as one list, or pretty-printed. */
-export async function* jsonRecords(source: ReportSource): JsonEvents {
+export async function* jsonRecords(source: ReportSource, { amidLogs = false } = {}): JsonEvents {
   const { text } = await readHead(source);
-  if (/^\[\s*[{\]]/.test(text)) {
+  if (/^(\[\s*([{\]]|$)|null\s*$)/.test(text)) {
     for await (const events of walkJson(source, ['*'])) yield events.filter(({ route }) => route === '*');
   } else {
     const lineEnd = text.includes('\r') && !text.includes('\n') ? '\r' : '\n';
-    yield* /^\{[ \t]*[\r\n]/.test(text) ? walkJsonSequence(source) : jsonLines(source, lineEnd);
+    yield* /^\{[ \t]*[\r\n]/.test(text) ? walkJsonSequence(source) : jsonLines(source, lineEnd, amidLogs);
   }
 }

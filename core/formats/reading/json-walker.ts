@@ -4,7 +4,7 @@ import { cut } from '../../rules/text.js';
 import { JsonCursor } from './json-cursor.js';
 import { textOf, type ReportSource } from './source.js';
 
-type Path = (string | number)[];
+export type Path = (string | number)[];
 
 export interface JsonEvent {
   /** The route that was asked for, or the route of a list that is about to be walked. */
@@ -114,7 +114,7 @@ class Walk {
     const isList = opener === '[' && wantsList;
     if (!isList && !(opener === '{' && node.children.size > Number(wantsList))) {
       const { value } = await this.read(path, CHECKED_BYTES);
-      if (value === null && path.length > 0) return;
+      if (value === null && (path.length > 0 || wantsList)) return;
       throw new Refusal(
         'invalid',
         `The report should have ${wantsList ? 'a list' : 'an object'} at ${placeOf({ path })}.`,
@@ -125,7 +125,10 @@ class Walk {
     this.cursor.advance();
     for (let index = 0, more = (await this.cursor.peek()) !== closer; more; index += 1) {
       const step = isList ? index : await this.fieldName(path);
-      const child = typeof step === 'number' ? node.children.get('*') : node.children.get(step.toLowerCase());
+      const child =
+        typeof step === 'number'
+          ? node.children.get('*')
+          : (node.children.get(step.toLowerCase()) ?? node.children.get('?'));
       const childPath = [...path, step];
       if (!child || step === '*') await this.read(childPath, CHECKED_BYTES);
       else if (child.children.size > 0) yield* this.value(child, childPath);
@@ -162,7 +165,7 @@ async function* walking(source: ReportSource, steps: (walk: Walk) => JsonEvents)
 }
 
 /**
- * Streams the values at the given routes, such as "runs.*.results.*", where "*" is any item of a list.
+ * Streams the values at the given routes, such as "runs.*.results.*", where "*" is any item of a list and "?" any field.
  * Field names match in any letter case. Memory is bounded by the largest value asked for.
  */
 export function walkJson(source: ReportSource, routes: readonly string[]): JsonEvents {

@@ -17,9 +17,9 @@ export type IdentityInputs =
       operation?: string;
       fingerprint?: string;
     }
-  | { kind: 'dependency'; advisories: string[]; package: string; place: string }
+  | { kind: 'dependency'; advisories: string[]; package: string; place: string; path?: string }
   | { kind: 'code'; rule: string; file: string; fingerprint?: string; snippet?: string; column?: number }
-  | { kind: 'resource' | 'runtime'; rule: string; resource: string };
+  | { kind: 'resource' | 'runtime'; rule: string; resource: string; part?: string };
 
 /** What tells apart the findings that share a key. */
 export interface Marks {
@@ -78,6 +78,12 @@ function real(text: string | undefined): string | undefined {
   return text === undefined || PLACEHOLDER.test(text.trim()) ? undefined : text;
 }
 
+/** Databases list different aliases for one weakness, and agree on its CVE. */
+function advisoryLabel(advisories: string[]): string {
+  const cves = advisories.filter((id) => id.startsWith('CVE-'));
+  return (cves.length === 1 ? cves : advisories).join();
+}
+
 export function identify(tool: string, inputs: IdentityInputs, details: FindingDetails, digest: Digest): Identity {
   const keyOf = (...parts: unknown[]): string => digest(JSON.stringify([tool, inputs.kind, ...parts]));
   const markOf = (text: string | undefined): string | undefined => text && digest(text).slice(0, 16);
@@ -94,7 +100,17 @@ export function identify(tool: string, inputs: IdentityInputs, details: FindingD
     }
     case 'dependency': {
       const advisories = inputs.advisories.map((id) => id.toUpperCase()).sort();
-      return { key: keyOf(inputs.package, inputs.place), marks: { kind, advisories } };
+      // A path inside an image holds versions, which move. Paths that differ only in those are told apart within a report.
+      const key = keyOf(
+        inputs.package,
+        inputs.place,
+        inputs.path?.replace(/\d+(?:\.\d+)+(?:[.-]?(?:final|release|snapshot|[a-z]{0,5}\d+))*/gi, '*'),
+      );
+      const inManifest = details.resource.type === 'file';
+      const portable = inManifest
+        ? markOf([tool, inputs.package, advisoryLabel(advisories), inputs.place.split('/').at(-1)].join('\n'))
+        : undefined;
+      return { key, marks: { kind, advisories, variant: markOf(inputs.path), portable } };
     }
     case 'code': {
       const { line } = details.resource;
@@ -110,14 +126,14 @@ export function identify(tool: string, inputs: IdentityInputs, details: FindingD
     }
     case 'resource':
     case 'runtime':
-      return { key: keyOf(inputs.rule, inputs.resource), marks: { kind } };
+      return { key: keyOf(inputs.rule, inputs.resource), marks: { kind, variant: markOf(inputs.part) } };
   }
 }
 
 /** Records of one report with the same label describe one finding. */
 export function sameFindingLabel({ key, marks }: Identity): string {
   const { variant, fingerprint, snippet, line, column, advisories } = marks;
-  return [key, variant, fingerprint, snippet, line, column, advisories].join('|');
+  return [key, variant, fingerprint, snippet, line, column, advisories && advisoryLabel(advisories)].join('|');
 }
 
 /** The name under which a skipped record protects findings from being closed. */

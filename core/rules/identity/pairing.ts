@@ -34,7 +34,7 @@ const ROUNDS: Record<Marks['kind'], Round[]> = {
     ANY,
   ],
   dependency: [
-    { labels: ({ advisories = [] }) => [advisories.join()] },
+    { labels: ({ advisories = [], variant = '' }) => [variant + advisories.join()] },
     { labels: ({ advisories = [] }) => advisories },
   ],
   code: [
@@ -44,7 +44,7 @@ const ROUNDS: Record<Marks['kind'], Round[]> = {
     { labels: ({ snippet }) => [snippet] },
     { ...ANY, byElimination: true },
   ],
-  resource: [ANY],
+  resource: [{ labels: ({ variant = '' }) => [variant] }, { ...ANY, byElimination: true }],
   runtime: [ANY],
 };
 

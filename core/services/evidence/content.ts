@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { buffer } from 'node:stream/consumers';
+import { Worker } from 'node:worker_threads';
 import { checkTrace } from '../../formats/har/trace.js';
 import { decodedSource, sniff, textOf } from '../../formats/reading/source.js';
 import { excerpt, EXCERPT_SOURCE_CHARS } from '../../rules/concealment.js';
@@ -16,6 +18,18 @@ type Bytes = AsyncIterable<Buffer>;
 export type Description = Pick<EvidenceRecord, 'media_type' | 'excerpt' | 'needs_mending'>;
 type Write = (bytes: Buffer) => Promise<void>;
 type Reader = (body: Bytes, write: Write, mask: (text: string) => string) => Promise<Description>;
+
+const LONGEST_IN_LINE = 50_000;
+
+/** Megabytes of digits take seconds, which must not hold up every other request. */
+async function redactApart(text: string): Promise<string> {
+  if (text.length <= LONGEST_IN_LINE) return redactPersonalData(text);
+  const [redacted] = (await once(
+    new Worker(new URL('redact-thread.js', import.meta.url), { workerData: text }),
+    'message',
+  )) as [string];
+  return redacted;
+}
 
 /** Each checks an upload of its kind while it passes what is to be stored to `write`. */
 export const READERS: Record<EvidenceKind, Reader> = {
@@ -49,7 +63,7 @@ export const READERS: Record<EvidenceKind, Reader> = {
     const text = textOf(await buffer(decodedSource(() => body, LIMITS.evidenceBytes.exfiltrated)()));
     if (text.includes('\0') || text.startsWith('%PDF'))
       throw new Refusal('invalid', 'Exfiltrated data must be text, or it could not be redacted.');
-    const redacted = redactPersonalData(mask(text));
+    const redacted = await redactApart(mask(text));
     await write(Buffer.from(redacted));
     return { media_type: 'text/plain', excerpt: excerpt(redacted, (start) => start) };
   },
@@ -96,7 +110,7 @@ export async function writeContent(
   }
 }
 
-export function publish({ store }: Context, evidence: EvidenceRecord, session: Session): Promise<unknown> {
+export function publish({ store }: Context, evidence: EvidenceRecord, session?: Session): Promise<unknown> {
   return store.evidence
     .replaceOne({ org: evidence.org, _id: evidence._id, state: 'uploading' }, evidence, { session })
     .orFail();

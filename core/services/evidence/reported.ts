@@ -52,10 +52,10 @@ export function holderOf(evidenceId: string): string | undefined {
 /** The update that takes reported evidence out of a finding. */
 export function withoutEvidence(context: Context, finding: FindingRecord): object {
   const { exfiltrated, matched, response, ...details } = finding.details;
-  const { request, proof, payload, resource } = recordedExchange(context, finding);
+  const kept = { ...recordedExchange(context, finding), response: undefined, exfiltrated: undefined };
   const $set = {
     details: { ...details, response: response && { status: response.status, headers: [], body: '' } },
-    recorded: context.vault.seal(finding.org, JSON.stringify({ request, proof, payload, resource })),
+    recorded: context.vault.seal(finding.org, JSON.stringify(kept)),
     // So that the next scan that reports it counts as a change, and brings fresh evidence.
     digest: 'swept',
   };

@@ -7,7 +7,7 @@ import { LIMITS } from '../../rules/limits.js';
 import { redactPersonalData } from '../../rules/personal-data.js';
 import { Refusal } from '../../rules/refusal.js';
 import { maskSecrets } from '../../rules/secrets.js';
-import { cut, oneLine } from '../../rules/text.js';
+import { cut, oneLine, unique } from '../../rules/text.js';
 import type { ScanRef } from '../../rules/workflow-inputs.js';
 import type { EvidenceRecord } from '../../store/models/evidence.js';
 import type { ScanRecord } from '../../store/models/scans.js';
@@ -96,14 +96,32 @@ export async function demandScanEvidence({ store }: Context, { org, scan }: Scan
     throw new Refusal('invalid', `evidence_ids: not uploaded to this scan: ${cut(unknown.join(', '), 300)}`);
 }
 
+export interface Attachment {
+  finding: string;
+  evidence: string[];
+  /** Only now is it known which values are the finding's credentials. */
+  mask: (text: string) => string;
+}
+
 export async function attachEvidence(
   { store }: Context,
   { org, _id: scan }: ScanRecord,
-  attachments: [finding: string, evidence: string[]][],
+  attachments: Attachment[],
   session: Session,
 ): Promise<void> {
-  const updates = attachments.map(([finding, ids]) => ({
-    updateMany: { filter: { org, scan, _id: { $in: ids } }, update: { $addToSet: { findings: finding } } },
+  if (attachments.length === 0) return;
+  const named = { org, scan, state: 'stored' as const, _id: { $in: attachments.flatMap(({ evidence }) => evidence) } };
+  const uploads = new Map(
+    (await store.evidence.find(named, null, { session }).lean()).map((upload) => [upload._id, upload]),
+  );
+  for (const { finding, evidence, mask } of attachments) {
+    for (const upload of evidence.flatMap((id) => uploads.get(id) ?? [])) {
+      upload.findings = unique([...upload.findings, finding]);
+      upload.excerpt &&= mask(upload.excerpt);
+    }
+  }
+  const updates = [...uploads.values()].map(({ _id, findings, excerpt }) => ({
+    updateOne: { filter: { org, _id }, update: { $set: { findings, excerpt } } },
   }));
   if (updates.length > 0) await native(store.evidence).bulkWrite(updates, { session });
 }

@@ -60,6 +60,7 @@ export class ChangeSet {
       to: to.status,
       cause,
       note: to.justification,
+      since: to.since,
       expires_at: to.expires_at,
     });
     return move;

@@ -110,8 +110,8 @@ export async function findingQuery(
   }
   const search = filter.search?.trim().toLowerCase();
   if (search) query.search = { $regex: literalPattern(search) };
-  if (filter.kev_only) query['details.kev'] = true;
-  if (filter.min_epss) query['details.epss'] = { $gte: filter.min_epss };
+  if (filter.kev_only) query.kev = true;
+  if (filter.min_epss) query.epss = { $gte: filter.min_epss };
   if (filter.has_ticket !== undefined) query['tickets.0'] = { $exists: filter.has_ticket };
   const now = new Date();
   const conditions = [

@@ -36,7 +36,7 @@ async function sortValue(
   if (sort === 'due_at') return dueExpression(org);
   if (sort === 'first_seen') return { $toLong: '$first_seen' };
   if (sort === 'last_seen') return { $toLong: lastSeenExpression(await store.scopes.find({ org: org.id }).lean()) };
-  return { $ifNull: [`$details.${sort}`, -1] };
+  return { $ifNull: [sort === 'epss' ? '$epss' : '$details.cvss', -1] };
 }
 
 const Cursor = z.tuple([z.string(), z.union([z.string(), z.number()]), z.string()]);

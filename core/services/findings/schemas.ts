@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { Package, Proof, RecordedRequest, RecordedResponse, SEVERITY_RULES } from '../../rules/finding.js';
+import {
+  Package,
+  Proof,
+  RecordedRequest,
+  RecordedResponse,
+  SEVERITY_RULES,
+  SuggestedEdit,
+} from '../../rules/finding.js';
 import { CONFIDENCES, PRODUCTS, SEVERITIES, STATES, STATUSES } from '../../rules/vocabulary.js';
 import { HISTORY_TYPES } from '../../store/models/findings.js';
 import { EvidenceView } from '../evidence/view.js';
@@ -43,6 +50,11 @@ export const FindingSummary = z.object({
   cvss: z.number().nullable(),
   epss: z.number().nullable(),
   kev: z.boolean().describe('True when it is known to be exploited. False may also mean that nothing is known'),
+  package: Package.nullable(),
+  occurrences: z
+    .object({ count: z.int(), first_at: Timestamp, last_at: Timestamp })
+    .nullable()
+    .describe('Of a runtime event'),
   cwe: Text,
   owasp: Text,
   confidence: z.enum(CONFIDENCES).nullable(),
@@ -89,7 +101,7 @@ export const FindingDetail = FindingSummary.extend({
   cvss_vector: Text,
   impacts: Texts,
   aliases: Texts,
-  package: Package.nullable(),
+  suggested_fix: z.array(SuggestedEdit),
   framework_tags: Texts,
   scanner_tags: Texts,
   payload: Text,

@@ -18,7 +18,9 @@ import type { FindingDetail, FindingSummary } from './schemas.js';
 export const NOT_IN_SUMMARY = Object.fromEntries(
   ['recorded', 'search', 'identity', 'marks']
     .concat(
-      ['request', 'response', 'narrative', 'description', 'exfiltrated', 'matched'].map((field) => `details.${field}`),
+      ['request', 'response', 'narrative', 'description', 'exfiltrated', 'matched', 'suggested_fix'].map(
+        (field) => `details.${field}`,
+      ),
     )
     .map((field) => [field, 0 as const]),
 );
@@ -39,7 +41,7 @@ async function summariser(
     store.scopes.find(among('scope')).lean(),
   ]);
   return (finding) => {
-    const { details, standing } = finding;
+    const { details, standing, occurrences } = finding;
     const { type, name, uid = name, provider = null, region = null, account = null, ...place } = details.resource;
     const { repository = null, namespace = null, file = null, line = null } = place;
     const { text = null, fixed_version = null, links = [] } = details.remediation ?? {};
@@ -59,8 +61,16 @@ async function summariser(
       parameter: details.parameter ?? null,
       cve_id: details.cve_id ?? null,
       cvss: details.cvss ?? null,
-      epss: details.epss ?? null,
-      kev: details.kev ?? false,
+      epss: finding.epss ?? null,
+      kev: finding.kev ?? false,
+      package: details.package ?? null,
+      occurrences: occurrences
+        ? {
+            count: occurrences.count,
+            first_at: new Date(occurrences.first).toISOString(),
+            last_at: new Date(occurrences.last).toISOString(),
+          }
+        : null,
       cwe: details.cwe ?? null,
       owasp: details.owasp ?? null,
       confidence: details.confidence ?? null,
@@ -114,7 +124,7 @@ export async function detail(context: Context, actor: Actor, finding: FindingRec
     cvss_vector: details.cvss_vector ?? null,
     impacts: details.impacts ?? [],
     aliases: details.aliases ?? [],
-    package: details.package ?? null,
+    suggested_fix: details.suggested_fix ?? [],
     framework_tags: details.framework_tags ?? [],
     scanner_tags: details.scanner_tags ?? [],
     payload: details.payload ?? null,

@@ -58,7 +58,12 @@ async function recordAttempt(
     await update(
       context,
       delivery,
-      { attempts, status: next ? 'pending' : ended, next_attempt_at: next ?? null },
+      {
+        attempts,
+        served: attempt.served && [...(delivery.served ?? []), ...attempt.served],
+        status: next ? 'pending' : ended,
+        next_attempt_at: next ?? null,
+      },
       session,
     );
     if (outcome === 'retry' && retryAfterMs)
@@ -100,6 +105,8 @@ export async function advanceDelivery(context: Context, ref: DeliveryRef, send: 
     return earliest;
   }
   const destination = await withRecipients(context, org.id, destinationOf(context, channel), notification.recipients);
+  if (destination.type === 'email')
+    destination.to = destination.to.filter((address) => !delivery.served?.includes(address));
   if (destination.type === 'email' && destination.to.length === 0) return drop('The channel has no address for it.');
   return recordAttempt(
     context,

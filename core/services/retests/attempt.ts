@@ -1,9 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Exchange } from '../../formats/har/exchange.js';
-import type { Proof, RecordedRequest } from '../../rules/finding.js';
+import { type Headers, type Proof, type RecordedRequest } from '../../rules/finding.js';
 import { messageOf } from '../../rules/refusal.js';
 import { credentialsIn, requestToSend } from '../../rules/replay-request.js';
-import { inconclusive, judgeReplay, matches, type Answer, type Judgement } from '../../rules/replay-verdict.js';
+import {
+  inconclusive,
+  judgeReplay,
+  matches,
+  type Answer,
+  type Control,
+  type Judgement,
+} from '../../rules/replay-verdict.js';
+import { maskSecrets } from '../../rules/secrets.js';
 import { MINUTE_MS } from '../../rules/time.js';
 import type { Context } from '../context.js';
 import type { ReplayPlan } from './plan.js';
@@ -26,6 +34,31 @@ async function takeTurn({ store }: Context, org: string, { target, settings }: R
   await sleep(Math.max(0, (before?.next_replay_at ?? now).getTime() - Date.now()));
 }
 
+async function askControl(
+  { settings: { control, origin }, fresh }: ReplayPlan,
+  sent: RecordedRequest,
+  send: (request: RecordedRequest, comment: string) => Promise<Answer>,
+): Promise<Control | undefined> {
+  if (!control) return undefined;
+  const ask = (headers: Headers, comment: string): Promise<Answer> =>
+    send(requestToSend({ method: 'GET', path: control.path, headers, body: '' }, origin, []), comment);
+  const credentials = credentialsIn(sent, fresh);
+  const answer = await ask(credentials, 'The control request');
+  if (credentials.length === 0) {
+    // A token in the address cannot be checked. With no credential at all, being asked to sign in shows that the application is up.
+    const isUp = matches(control, answer) || [302, 303, 401, 403].includes(answer.status);
+    return isUp && maskSecrets(sent.path) === sent.path ? 'alive' : 'fail';
+  }
+  if (!matches(control, answer)) return 'fail';
+  // A page that also opens without one of the credentials shows nothing about that one.
+  for (const left of credentials.slice(0, 5)) {
+    const others = credentials.filter((header) => header !== left);
+    if (matches(control, await ask(others, `The control request without ${left.name}`)))
+      return others.length > 0 ? 'alive' : 'fail';
+  }
+  return 'work';
+}
+
 /** Replays the request and, where its answer leaves doubt about the credentials, sends the control request. */
 export async function attemptReplay(
   context: Context,
@@ -45,24 +78,11 @@ export async function attemptReplay(
   };
 
   const request = requestToSend(plan.request, settings.origin, fresh);
-  const credentials = credentialsIn(request, fresh);
-  const { control } = settings;
   try {
     const answer = await send(request, 'The recorded request');
-    if (request.method === 'HEAD' && proof.body_contains) answer.isWhole = false;
-    const couldClose = judgeReplay(proof, answer, 'work').verdict === 'not_exploitable';
-    if (!couldClose || !control || credentials.length === 0)
-      return { judgement: judgeReplay(proof, answer), exchanges };
-    const controlRequest = requestToSend(
-      { method: 'GET', path: control.path, headers: credentials, body: '' },
-      settings.origin,
-      [],
-    );
-    // A page that also opens without credentials shows nothing about them.
-    const work =
-      matches(control, await send(controlRequest, 'The control request')) &&
-      !matches(control, await send({ ...controlRequest, headers: [] }, 'The control request without credentials'));
-    return { judgement: judgeReplay(proof, answer, work ? 'work' : 'fail'), exchanges };
+    const judge = (control?: Control): Judgement => judgeReplay(plan.request, proof, answer, control);
+    const couldClose = judge('work').verdict === 'not_exploitable';
+    return { judgement: judge(couldClose ? await askControl(plan, request, send) : undefined), exchanges };
   } catch (error) {
     if (!(error instanceof NoAnswer)) throw error;
     return { judgement: inconclusive(`The target could not be reached: ${messageOf(error)}.`), exchanges };

@@ -4,7 +4,7 @@ import { maskFor } from '../../rules/concealment.js';
 import type { LifecycleEvent } from '../../rules/lifecycle.js';
 import { mayChangeData } from '../../rules/replay-request.js';
 import { inconclusive, type Judgement } from '../../rules/replay-verdict.js';
-import { credentialValues, secretMask } from '../../rules/secrets.js';
+import { credentialValues, maskCredentialHeaders, secretMask } from '../../rules/secrets.js';
 import { signatureOf } from '../../rules/signature.js';
 import { mapStrings, plural } from '../../rules/text.js';
 import { later } from '../../rules/time.js';
@@ -47,7 +47,20 @@ async function storeExchanges(
   ];
   const hide = (text: string): string =>
     hidden.reduce((rest, value) => (value.length >= 6 ? rest.replaceAll(value, secretMask('credential')) : rest), text);
-  const har = JSON.stringify(mapStrings(JSON.parse(harOf(exchanges)) as object, hide), null, 2);
+  const shown = exchanges.map((exchange) => ({
+    ...exchange,
+    request: mapStrings(exchange.request, hide),
+    response: exchange.response && {
+      status: exchange.response.status,
+      // The target may renew that session in its answer.
+      headers: mapStrings(
+        fresh.length > 0 ? maskCredentialHeaders(exchange.response.headers) : exchange.response.headers,
+        hide,
+      ),
+      body: Buffer.from(hide(Buffer.from(exchange.response.body).toString('latin1')), 'latin1'),
+    },
+  }));
+  const har = harOf(shown);
   const mask = maskFor({ request, response: response && { ...response, body: '' } });
   const excerpt = response && excerptOf(Buffer.from(response.body), (text) => mask(hide(text)));
   const evidence = {

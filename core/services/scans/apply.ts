@@ -3,6 +3,7 @@ import type { BatchRecord } from '../../store/models/scans.js';
 import type { Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
+import { applyCheckResults } from './check-results.js';
 import { compareScan } from './compare.js';
 import { batchesFor, loadRun, matchBatch, sizeUp, stagedIn } from './matching.js';
 import { firstInQueue, UNFINISHED, unfinishedScan } from './queue.js';
@@ -26,7 +27,7 @@ export async function planScan(context: Context, ref: ScanRef): Promise<number |
     const counts = { ...run.scan.counts, ...(await compareScan(context, run, batches)) };
     await store.scans.updateOne(unplanned, { batches: 0, counts });
   } else {
-    const follows_renames = known > 0 && run.report.has_code && run.report.closes;
+    const follows_renames = known > 0 && run.report.may_have_renames && run.report.closes;
     await store.scans.updateOne(unplanned, { batches, follows_renames, progress: { done: 0, total: batches } });
   }
   // An overlapping attempt may have planned first, and its plan is the one that counts.
@@ -55,6 +56,7 @@ export async function applyBatch(context: Context, ref: ScanRef, index: number):
   const batch = { index, of: run.scan.batches };
   const lines = await stagedIn(context, run, batch);
   await once(context, ref, String(index), async (session) => {
+    await applyCheckResults(context, run, batch, session);
     const match = await matchBatch(context, run, batch, lines, session);
     const leftovers = run.scan.follows_renames
       ? await holdBackLeftovers(context, run, batch, match, session)

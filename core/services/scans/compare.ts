@@ -4,6 +4,7 @@ import { transition } from '../../rules/lifecycle.js';
 import type { AdditionRecord, ScanCounts } from '../../store/models/scans.js';
 import { native } from '../../store/store.js';
 import type { Context } from '../context.js';
+import { exploitIntel } from '../intel/lookup.js';
 import { matchBatch, stagedIn, type KnownFinding, type ScanRun } from './matching.js';
 import { reportedEvent } from './records.js';
 import { departed } from './renames.js';
@@ -21,7 +22,7 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
     change: AdditionRecord['change'],
     finding?: string,
   ): AdditionRecord & Marked => {
-    const { product, severity, title, category, resource, cve_id } = conceal(bodyOf(staged).details).open;
+    const { product, severity, title, category, resource, cve_id, epss, kev } = conceal(bodyOf(staged).details).open;
     // Numbered, so that an attempt that overlaps with its retry collides instead of listing twice.
     const _id = `${scan}/${String(listed++).padStart(8, '0')}`;
     return {
@@ -37,6 +38,8 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
       resource: resource.name,
       line: resource.line,
       cve_id,
+      epss,
+      kev,
       marks: staged.marks,
     };
   };
@@ -59,7 +62,9 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
       return [addition(staged, move.cause === 'regression' ? 'regressed' : 'reopened', known._id)];
     });
     const records = [...fresh, ...returning].map(({ marks, ...record }) => record);
-    if (records.length > 0) await native(additions).insertMany(records);
+    const intelOf = await exploitIntel(context, records);
+    if (records.length > 0)
+      await native(additions).insertMany(records.map((record) => ({ ...record, ...intelOf(record) })));
     finder.collect(
       fresh.map(({ _id, marks }) => ({ _id, marks })),
       await departed(context, run, missing),

@@ -26,6 +26,7 @@ const KNOWN_FIELDS = [
   'present',
   'last_seen',
   'gone_at',
+  'occurrences',
 ] as const;
 
 /** A stored finding, with only what pairing and the status rules need. */
@@ -58,7 +59,8 @@ export function batchesFor(entries: number, bytes: number): number {
 
 export async function sizeUp(context: Context, run: ScanRun): Promise<{ known: number; batches: number }> {
   const known = await context.store.findings.countDocuments(inScope(run));
-  return { known, batches: batchesFor(Math.max(known, run.report.entries, 1), run.report.bytes) };
+  const checks = await context.store.checks.countDocuments(inScope(run));
+  return { known, batches: batchesFor(Math.max(known, checks, run.report.entries, 1), run.report.bytes) };
 }
 
 export async function stagedIn(context: Context, { scan, report }: ScanRun, batch: Batch): Promise<string[]> {
@@ -122,6 +124,8 @@ export interface Match extends Pairing<StagedFinding, KnownFinding> {
   /** How many findings were left out of the pairs, because nothing about them changes. */
   unchanged: number;
   verdicts: Staged['verdicts'];
+  /** Findings that the scanner now ignores, or leaves to a person. They are neither reported nor gone. */
+  setAside: Pairing<StagedFinding, KnownFinding>['pairs'];
 }
 
 /** Pairs a batch's staged findings with the stored ones in the same range of keys. */
@@ -140,12 +144,23 @@ export async function matchBatch(
   const pairings = [...groupBy(findings, (finding) => [finding.key])].map(([shared, group]) => {
     const candidates = unclaimed.get(shared) ?? [];
     unclaimed.delete(shared);
-    return pairUp(group, candidates, run.report.closes);
+    const pairing = pairUp(
+      group.filter(({ set_aside }) => !set_aside),
+      candidates,
+      run.report.closes,
+    );
+    const aside = pairUp(
+      group.filter(({ set_aside }) => set_aside),
+      pairing.missing,
+      false,
+    );
+    return { ...pairing, missing: aside.missing, setAside: aside.pairs };
   });
   return {
     pairs: pairings.flatMap(({ pairs }) => pairs),
     added: pairings.flatMap(({ added }) => added),
     missing: [...pairings.flatMap(({ missing }) => missing), ...[...unclaimed.values()].flat()],
+    setAside: pairings.flatMap(({ setAside }) => setAside),
     unchanged,
     verdicts,
   };

@@ -1,32 +1,36 @@
+import { maskFor } from '../../rules/concealment.js';
 import { groupBy } from '../../rules/identity/pairing.js';
 import { newStanding, type LifecycleEvent } from '../../rules/lifecycle.js';
+import { withEvents } from '../../rules/occurrences.js';
 import { rememberingMask } from '../../rules/secrets.js';
 import { signatureOf } from '../../rules/signature.js';
 import { isAfter } from '../../rules/time.js';
-import { rankOf, severityAt } from '../../rules/vocabulary.js';
+import { rankOf, severityAt, stateOf } from '../../rules/vocabulary.js';
 import { parseWebAddress } from '../../rules/web-address.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import { NO_COUNTS, type ScanCounts } from '../../store/models/scans.js';
 import { newId } from '../../store/schema.js';
 import type { Session } from '../../store/store.js';
 import type { Context } from '../context.js';
-import { attachEvidence } from '../evidence/upload.js';
+import { keepReportedEvidence } from '../evidence/legal-hold.js';
+import { attachEvidence, type Attachment } from '../evidence/upload.js';
 import { ChangeSet, type Movable } from '../findings/change-set.js';
 import { lastSeen } from '../findings/last-seen.js';
+import { exploitIntel } from '../intel/lookup.js';
 import { ensureTargets } from '../targets.js';
 import { isSuperseded, provedAbsent } from './absence.js';
 import { type KnownFinding, type Match, type ScanRun } from './matching.js';
-import { reportedEvent, reportedFields, scanActor } from './records.js';
-import type { StagedFinding } from './staging.js';
+import { reportedEvent, reportedFields, scanActor, type ReportedFields } from './records.js';
+import { bodyOf, type StagedFinding } from './staging.js';
 
-type Judged = Pick<FindingRecord, '_id' | 'key' | 'rank' | 'severity_override' | 'details'>;
+type Judged = Pick<FindingRecord, '_id' | 'key' | 'rank' | 'legal_hold' | 'severity_override' | 'details'>;
 
 /** Turns one batch's pairing into changes of findings. */
 export class Reconciliation {
   private readonly counts = { ...NO_COUNTS };
   private readonly changes: ChangeSet;
   private readonly mask = rememberingMask();
-  private readonly attachments: [finding: string, evidence: string[]][] = [];
+  private readonly attachments: Attachment[] = [];
   private readonly at: Date;
 
   constructor(
@@ -38,7 +42,7 @@ export class Reconciliation {
     this.at = run.scan.scanned_at;
   }
 
-  async apply({ pairs, added, missing, unchanged, verdicts }: Match): Promise<ScanCounts> {
+  async apply({ pairs, added, missing, unchanged, verdicts, setAside }: Match): Promise<ScanCounts> {
     this.counts.findings = unchanged + pairs.length + added.length;
     const current = pairs.filter(([, known]) => !isSuperseded(this.run, known));
     this.counts.superseded = pairs.length - current.length;
@@ -47,7 +51,10 @@ export class Reconciliation {
     const judged = await this.loadJudged([...rewritten.map(([, known]) => known), ...retested]);
 
     await this.create(added);
-    for (const [staged, known] of rewritten) this.refresh(staged, known._id, judged(known));
+    await this.refreshAll(rewritten, judged);
+    for (const [staged, known] of setAside) if (!isSuperseded(this.run, known)) this.setAside(staged, known);
+    for (const [{ events }, { _id, occurrences }] of pairs)
+      if (events) this.changes.set(_id, { occurrences: withEvents(occurrences, events) });
     for (const [staged, known] of current) {
       const suppressed = staged.suppression !== undefined;
       // After a later decision this scan may not act on the change, so the next one must still see it as one.
@@ -79,7 +86,8 @@ export class Reconciliation {
   /** Fetches the few fields that only changed and re-tested findings need. */
   private async loadJudged(findings: KnownFinding[]): Promise<(finding: KnownFinding) => Judged> {
     const filter = { org: this.run.scan.org, _id: { $in: findings.map(({ _id }) => _id) } };
-    const fields = 'key rank severity_override details.severity details.impacts details.cwe details.resource.name';
+    const fields =
+      'key rank legal_hold severity_override details.severity details.impacts details.cwe details.resource.name';
     const records =
       findings.length > 0
         ? await this.context.store.findings.find(filter, fields, { session: this.session }).lean<Judged[]>()
@@ -88,8 +96,9 @@ export class Reconciliation {
     return ({ _id }) => byId.get(_id) as Judged;
   }
 
-  private attach({ evidence }: StagedFinding, finding: string): void {
-    if (evidence) this.attachments.push([finding, evidence]);
+  private attach(staged: StagedFinding, finding: string): void {
+    if (staged.evidence)
+      this.attachments.push({ finding, evidence: staged.evidence, mask: maskFor(bodyOf(staged).details) });
   }
 
   private isNewest(scope: string): boolean {
@@ -116,8 +125,35 @@ export class Reconciliation {
     this.changes.set(known._id, { present: false, last_seen: lastSeen(known, this.run.scopes.get(known.scope)) });
   }
 
-  private refresh(staged: StagedFinding, id: string, before: Judged): void {
-    const fields = reportedFields(this.context, this.run.scan, staged, this.mask);
+  /** The scanner's own suppression mutes an open finding. Nothing else about it changes. */
+  private setAside(staged: StagedFinding, known: KnownFinding): void {
+    this.loseSight(known);
+    if (staged.suppression === undefined || known.suppressed || stateOf(known.standing.status) !== 'NEW') return;
+    if (this.changes.move(known, reportedEvent(this.run, staged, known)))
+      this.changes.set(known._id, { suppressed: true, digest: 'set aside' });
+  }
+
+  private async refreshAll(pairs: Match['pairs'], judged: (finding: KnownFinding) => Judged): Promise<void> {
+    const changes = pairs.map(([staged, known]) => ({
+      staged,
+      known,
+      fields: reportedFields(this.context, this.run.scan, staged, this.mask),
+    }));
+    const intelOf = await exploitIntel(
+      this.context,
+      changes.map(({ fields }) => fields.details),
+      this.session,
+    );
+    for (const { staged, known, fields } of changes) {
+      if (judged(known).legal_hold) await keepReportedEvidence(this.context, this.run.scan.org, known._id);
+      const { epss = null, kev = null } = intelOf(fields.details);
+      this.changes.set(known._id, { epss, kev });
+      this.refresh(staged, fields, judged(known));
+    }
+  }
+
+  private refresh(staged: StagedFinding, fields: ReportedFields, before: Judged): void {
+    const id = before._id;
     const { severity } = fields.details;
     this.changes.set(id, { ...fields, recorded: fields.recorded ?? null, evidence_at: fields.evidence_at ?? null });
     if (staged.key !== before.key) {
@@ -153,6 +189,7 @@ export class Reconciliation {
         standing: newStanding(this.at),
         rank: rankOf(staged.signature.severity),
         tags: [],
+        occurrences: staged.events && withEvents(undefined, staged.events),
         first_scan: scan._id,
         first_seen: this.at,
         present: this.isNewest(scope),
@@ -164,6 +201,14 @@ export class Reconciliation {
       if (finding.suppressed) this.move(finding, reportedEvent(this.run, staged));
       created.push(finding);
     }
+    const intelOf = await exploitIntel(
+      this.context,
+      created.map(({ details }) => details),
+      this.session,
+    );
+    for (const finding of created)
+      if (finding.details.cve_id ?? finding.details.epss ?? finding.details.kev)
+        Object.assign(finding, intelOf(finding.details));
     if (scan.target) return;
     const bySite = groupBy(created, ({ details: { resource } }) => [
       resource.type === 'url' ? parseWebAddress(resource.name)?.site : undefined,

@@ -3,6 +3,7 @@ import { conceal, searchText } from '../../rules/concealment.js';
 import type { FindingDetails } from '../../rules/finding.js';
 import { IDENTITY_VERSION } from '../../rules/identity/identity.js';
 import type { Reported } from '../../rules/lifecycle.js';
+import { withEvents } from '../../rules/occurrences.js';
 import { maskSecrets } from '../../rules/secrets.js';
 import { mapStrings } from '../../rules/text.js';
 import type { FindingRecord } from '../../store/models/findings.js';
@@ -43,11 +44,15 @@ export function reportedFields(
 
 export function reportedEvent(
   { scan }: ScanRun,
-  { signature, suppression }: StagedFinding,
+  { signature, suppression, events }: StagedFinding,
   known?: KnownFinding,
 ): Reported {
   const reason = suppression && maskSecrets(suppression);
-  return { type: 'reported', at: scan.scanned_at, signature, suppression: reason, was_suppressed: known?.suppressed };
+  // An event from before someone resolved its finding is no regression, however late it is uploaded.
+  const at = events
+    ? new Date(Math.min(withEvents(undefined, events).last, scan.scanned_at.getTime()))
+    : scan.scanned_at;
+  return { type: 'reported', at, signature, suppression: reason, was_suppressed: known?.suppressed };
 }
 
 export function scanActor({ scan, report }: ScanRun): ActorRef {

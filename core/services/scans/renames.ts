@@ -86,6 +86,7 @@ export async function matchLeftovers(context: Context, run: ScanRun, batch: Batc
   return {
     pairs,
     unchanged: 0,
+    setAside: [],
     verdicts: new Map(),
     added: added.filter((finding) => !paired.has(finding)),
     missing: missing.filter((finding) => !paired.has(finding)),

@@ -13,12 +13,13 @@ const LOAD_SLOTS = 2 ** 20;
 /** Repeats among this many recent findings are dropped at once, and the others when their part is read. */
 const RECENT_LABELS = 10_000;
 
-export interface StagedFinding extends Identity {
+/** What only some findings carry. */
+type Extras = Pick<ReportedFinding, 'suppression' | 'evidence' | 'events'> & { set_aside?: boolean };
+
+export interface StagedFinding extends Identity, Extras {
   tool: string;
   digest: string;
   signature: Signature;
-  suppression?: string;
-  evidence?: string[];
   /** Left as text, since most findings of most scans are unchanged and never need it. */
   body: string;
 }
@@ -35,8 +36,19 @@ export function bodyOf({ body }: StagedFinding): Pick<ReportedFinding, 'details'
 const HASH_CHARS = 32;
 
 /** The key and digest lead, so that an unchanged finding is known without parsing. JSON holds no raw tab or newline. */
-export function lineOf({ key, digest, marks, tool, signature, suppression, evidence, body }: StagedFinding): string {
-  return `${key}${digest}${JSON.stringify([marks, tool, signature, suppression, evidence])}\t${body}`;
+export function lineOf({
+  key,
+  digest,
+  marks,
+  tool,
+  signature,
+  suppression,
+  evidence,
+  events,
+  set_aside,
+  body,
+}: StagedFinding): string {
+  return `${key}${digest}${JSON.stringify([marks, tool, signature, { suppression, evidence, events, set_aside }])}\t${body}`;
 }
 
 export function keyOf(line: string): string {
@@ -50,13 +62,13 @@ export function keyAndDigestOf(line: string): string {
 export function findingIn(line: string): StagedFinding | undefined {
   const tab = line.indexOf('\t');
   if (tab < 0) return undefined;
-  const [marks, tool, signature, suppression, evidence] = JSON.parse(line.slice(2 * HASH_CHARS, tab)) as [
+  const [marks, tool, signature, extras] = JSON.parse(line.slice(2 * HASH_CHARS, tab)) as [
     Marks,
     string,
     Signature,
-    string | null,
-    string[] | null,
+    Extras,
   ];
+  const { suppression, evidence, events, set_aside } = extras;
   const digest = line.slice(HASH_CHARS, 2 * HASH_CHARS);
   return {
     key: keyOf(line),
@@ -64,19 +76,26 @@ export function findingIn(line: string): StagedFinding | undefined {
     marks,
     tool,
     signature,
-    suppression: suppression ?? undefined,
-    evidence: evidence ?? undefined,
+    suppression,
+    evidence,
+    events,
+    set_aside,
     body: line.slice(tab + 1),
   };
 }
 
 /** Of records that describe one finding, an unsuppressed one is kept, then the most severe, then the first. */
-function weightOf({ suppression, signature }: Pick<StagedFinding, 'suppression' | 'signature'>): number {
-  return (suppression === undefined ? 10 : 0) + rankOf(signature.severity);
+function weightOf({
+  suppression,
+  signature,
+  set_aside,
+}: Pick<StagedFinding, 'suppression' | 'signature' | 'set_aside'>): number {
+  return (set_aside ? 0 : 20) + (suppression === undefined ? 10 : 0) + rankOf(signature.severity);
 }
 
 export class StagingWriter extends PartWriter {
   entries = 0;
+  mayHaveRenames = false;
   bytes = 0;
   private readonly recent = new Map<string, number>();
   // Load per key in fixed memory. Keys that share a slot only make the count a little high.
@@ -91,11 +110,15 @@ export class StagingWriter extends PartWriter {
   }
 
   /** Returns false, and adds nothing, if the finding is too large to store. */
-  addFinding({ tool, details, identity, suppression, evidence }: ReportedFinding): boolean {
+  addFinding(
+    { tool, details, identity, suppression, evidence, events }: ReportedFinding,
+    set_aside?: boolean,
+  ): boolean {
     const { key, marks } = identify(tool, identity, details, this.digest);
     const signature = signatureOf(details);
-    const [label, weight] = [sameFindingLabel({ key, marks }), weightOf({ suppression, signature })];
-    if (!evidence && weight <= (this.recent.get(label) ?? -1)) return true;
+    this.mayHaveRenames ||= marks.portable !== undefined;
+    const [label, weight] = [sameFindingLabel({ key, marks }), weightOf({ suppression, signature, set_aside })];
+    if (!evidence && !events && weight <= (this.recent.get(label) ?? -1)) return true;
     // The snippet may be a secret, and its hash is among the marks.
     const body = JSON.stringify({
       details,
@@ -104,8 +127,8 @@ export class StagingWriter extends PartWriter {
     if (3 * body.length > LIMITS.findingBytes && Buffer.byteLength(body) > LIMITS.findingBytes) return false;
     if (this.recent.size >= RECENT_LABELS) this.recent.clear();
     this.recent.set(label, weight);
-    const digest = this.digest(label + body + (suppression ?? '') + (evidence?.join() ?? ''));
-    this.stage(key, lineOf({ key, marks, tool, digest, signature, suppression, evidence, body }));
+    const digest = this.digest(label + body + (suppression ?? '') + [evidence, events, set_aside].join());
+    this.stage(key, lineOf({ key, marks, tool, digest, signature, suppression, evidence, events, set_aside, body }));
     return true;
   }
 
@@ -151,6 +174,7 @@ export function parseStaged(lines: string[]): Staged {
           0,
           LIMITS.evidencePerFinding,
         );
+      if (kept?.events) strongest.events = kept.events.concat(finding.events ?? []);
       findings.set(label, strongest);
     } else {
       const { id, exploitable } = JSON.parse(line) as StagedVerdict;

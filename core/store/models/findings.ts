@@ -2,6 +2,7 @@ import type { ActorRef } from '../../rules/access.js';
 import type { FindingDetails } from '../../rules/finding.js';
 import type { IdentityInputs, Marks } from '../../rules/identity/identity.js';
 import type { Standing } from '../../rules/lifecycle.js';
+import type { Occurrences } from '../../rules/occurrences.js';
 import type { Severity } from '../../rules/vocabulary.js';
 import { Mixed, RequiredDate, RequiredText, tenantSchema, type TenantRecord } from '../schema.js';
 import type { Sealed } from '../vault.js';
@@ -36,6 +37,10 @@ export interface FindingRecord extends TenantRecord {
   /** Of the report's details, so that an unchanged finding is not written again. */
   digest: string;
   suppressed?: boolean;
+  /** From the feeds where they know its CVE, and otherwise from the report. */
+  epss?: number;
+  kev?: boolean;
+  occurrences?: Occurrences;
 
   standing: Standing;
   /** Of the effective severity. */
@@ -76,6 +81,9 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
   search: String,
   digest: RequiredText,
   suppressed: Boolean,
+  epss: Number,
+  kev: Boolean,
+  occurrences: Mixed,
   standing: Mixed,
   rank: Number,
   severity_override: Mixed,
@@ -91,6 +99,7 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
   gone_at: Date,
 })
   .index({ org: 1, scope: 1, key: 1 })
+  .index({ org: 1, 'details.cve_id': 1 }, { partialFilterExpression: { 'details.cve_id': { $exists: true } } })
   .index({ org: 1, evidence_at: 1 }, { partialFilterExpression: { evidence_at: { $exists: true } } })
   .index({ org: 1, 'legal_hold.at': 1 }, { partialFilterExpression: { 'legal_hold.at': { $exists: true } } })
   .index({ org: 1, 'details.product': 1, 'standing.status': 1, rank: -1, _id: -1 })
@@ -140,6 +149,8 @@ export interface HistoryRecord extends TenantRecord {
   to?: string;
   cause?: string;
   note?: string;
+  /** For a status: from when it holds. That is earlier than `at` if its scan was uploaded late. */
+  since?: Date;
   expires_at?: Date;
 }
 
@@ -152,5 +163,8 @@ export const historySchema = tenantSchema<HistoryRecord>('finding_history', {
   to: String,
   cause: String,
   note: String,
+  since: Date,
   expires_at: Date,
-}).index({ org: 1, finding: 1, at: -1, _id: -1 });
+})
+  .index({ org: 1, finding: 1, at: -1, _id: -1 })
+  .index({ org: 1, since: 1 }, { partialFilterExpression: { since: { $exists: true } } });

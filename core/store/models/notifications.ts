@@ -71,6 +71,7 @@ export interface DeliveryRecord extends TenantRecord {
   event: EventName;
   status: (typeof DELIVERY_STATUSES)[number];
   attempts: (Pick<Attempt, 'outcome' | 'detail'> & { at: Date })[];
+  served?: string[];
   /** Why it was dropped. */
   reason?: string;
   next_attempt_at?: Date;
@@ -84,6 +85,7 @@ export const deliverySchema = tenantSchema<DeliveryRecord>('deliveries', {
   event: RequiredText,
   status: RequiredText,
   attempts: Mixed,
+  served: OptionalTextList,
   reason: String,
   next_attempt_at: Date,
   workflow_id: RequiredText,

@@ -25,7 +25,9 @@ export interface CheckedReport {
   stream: string;
   entries: number;
   bytes: number;
-  has_code: boolean;
+  may_have_renames: boolean;
+  /** Why the report may lack findings that the tool should have found. */
+  doubt?: string;
   tools: string[];
   /** Whether a finding's absence from the report shows it gone, outside these rules and files. */
   closes: boolean;
@@ -167,6 +169,8 @@ export interface AdditionRecord extends TenantRecord {
   resource: string;
   line?: number;
   cve_id?: string;
+  epss?: number;
+  kev?: boolean;
 }
 
 export const additionSchema = tenantSchema<AdditionRecord>('scan_additions', {
@@ -180,4 +184,6 @@ export const additionSchema = tenantSchema<AdditionRecord>('scan_additions', {
   resource: String,
   line: Number,
   cve_id: String,
+  epss: Number,
+  kev: Boolean,
 }).index({ org: 1, scan: 1, _id: 1 });

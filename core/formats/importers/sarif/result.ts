@@ -6,11 +6,12 @@ import { scannerSeverity } from '../../../rules/severity.js';
 import { cut, unique } from '../../../rules/text.js';
 import type { Severity } from '../../../rules/vocabulary.js';
 import { parseWebAddress, type WebAddress } from '../../../rules/web-address.js';
-import { categoryOf, cveIn, cweOf, newestOwasp } from '../../classification.js';
+import { categoryOf, cveIn, findsSecrets, firstCwe, newestOwasp } from '../../classification.js';
 import { linksIn, TEXT_CHARS } from '../../fields.js';
 import { recordedRequest, recordedResponse } from '../../http-message.js';
 import type { ReportedFinding } from '../../importer.js';
 import { dependencyOf } from './dependency.js';
+import { suggestedFix } from './fixes.js';
 import { pathOf, type Run } from './runs.js';
 import type { Message, Result, Rule } from './schema.js';
 
@@ -53,13 +54,11 @@ function cweFrom(tags: string[], result: Result, rule: Rule | undefined): string
     ...[result, rule].flatMap((owner) => owner?.properties?.cwe ?? []),
     ...(rule?.relationships ?? []).map(({ target }) => target.id),
   ];
-  return candidates.map(cweOf).find(Boolean);
+  return firstCwe(candidates);
 }
 
-function codeType(tool: string, ruleId: string, tags: string[]): string {
-  if (SECRET_TOOLS.test(tool) || /(^|[._])secrets?[._]/i.test(ruleId) || tags.some((tag) => /^secrets?$/i.test(tag))) {
-    return 'secret';
-  }
+function codeType(tool: string, ruleId: string, cwe: string | undefined, tags: string[]): string {
+  if (SECRET_TOOLS.test(tool) || findsSecrets(ruleId, cwe, tags)) return 'secret';
   return IAC_TOOLS.test(tool) || tags.some((tag) => /^(misconfiguration|iac|terraform)$/i.test(tag)) ? 'iac' : 'sast';
 }
 
@@ -132,7 +131,7 @@ export function toFinding(run: Run, result: Result): ReportedFinding {
     textOf(rule?.shortDescription)?.replace(/^Semgrep Finding: .*/, '') || message || rule?.name || ruleId;
   const details: FindingDetails = {
     product: 'code',
-    finding_type: codeType(tool, ruleId, tags),
+    finding_type: codeType(tool, ruleId, cwe, tags),
     title: cut(summary.split(/[\r\n]/, 1)[0] ?? '', TEXT_CHARS.name),
     category: categoryOf(cwe, ruleId),
     rule_id: ruleId,
@@ -187,7 +186,7 @@ export function toFinding(run: Run, result: Result): ReportedFinding {
   if (details.finding_type === 'secret') {
     details.title = cut(textOf(rule?.shortDescription) ?? rule?.name ?? ruleId, TEXT_CHARS.name);
     details.description = textOf(rule?.fullDescription);
-  } else details.snippet = snippet;
+  } else Object.assign(details, { snippet, suggested_fix: suggestedFix(run, result) });
   const column = physical?.region?.startColumn;
   return finding({ kind: 'code', rule: ruleId, file: place, fingerprint: fingerprintOf(result), snippet, column });
 }

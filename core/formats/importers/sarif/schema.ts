@@ -32,6 +32,8 @@ export type ArtifactLocation = z.infer<typeof ArtifactLocation>;
 const Region = anyCaseObject({
   startLine: Index,
   startColumn: Index,
+  endLine: Index,
+  endColumn: Index,
   snippet: lenient(anyCaseObject({ text: lenient(z.string()) })),
 });
 
@@ -77,6 +79,10 @@ export const Notification = anyCaseObject({
   locations: lenient(Locations),
 });
 
+const Replacement = anyCaseObject({
+  deletedRegion: Region,
+  insertedContent: optional(anyCaseObject({ text: z.string().max(100_000) })),
+});
 const Fingerprints = lenient(z.record(z.string(), z.string()));
 const HttpHeaders = lenient(z.record(z.string(), z.string()));
 const HttpBody = lenient(z.object({ text: lenient(z.string()) }));
@@ -96,6 +102,15 @@ export const Result = reportRecord({
   partialFingerprints: Fingerprints,
   suppressions: optional(
     z.array(anyCaseObject({ kind: lenient(ShortText), status: lenient(ShortText), justification: lenient(Prose) })),
+  ),
+  fixes: lenient(
+    z.array(
+      anyCaseObject({
+        artifactChanges: z
+          .array(anyCaseObject({ artifactLocation: ArtifactLocation, replacements: z.array(Replacement).max(100) }))
+          .max(20),
+      }),
+    ),
   ),
   webRequest: lenient(
     z.object({ method: lenient(ShortText), target: lenient(z.string()), headers: HttpHeaders, body: HttpBody }),

@@ -1,0 +1,50 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { ApplicationFailure } from '@temporalio/activity';
+import { withinSizeLimit } from '../core/formats/reading/source.js';
+import { LIMITS } from '../core/rules/limits.js';
+import { messageOf } from '../core/rules/refusal.js';
+import { MINUTE_MS } from '../core/rules/time.js';
+import type { Context } from '../core/services/context.js';
+import { applyFeeds, loadFeed, noteFeedError, type FeedName } from '../core/services/intel/load.js';
+import { withHeartbeat } from './heartbeat.js';
+
+const PIECE_BYTES = 1024 * 1024;
+
+export interface FeedActivities {
+  /** Returns how many entries it loaded. */
+  downloadFeed: (name: FeedName) => Promise<number>;
+  applyFeeds: () => Promise<number>;
+}
+
+/** Not through the outbound guard: the operator chose the address, and may well name a mirror inside the network. */
+async function download(url: string): Promise<Buffer> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(10 * MINUTE_MS) });
+  if (!response.ok || !response.body) throw new Error(`The server answered ${response.status}.`);
+  return buffer(withinSizeLimit(Readable.fromWeb(response.body), LIMITS.feedBytes));
+}
+
+export function feedActivities(context: Context): FeedActivities {
+  return {
+    downloadFeed: (name) =>
+      withHeartbeat(async () => {
+        const url = context.feedUrls?.[name];
+        if (!url) return 0;
+        try {
+          const bytes = await download(url);
+          const pieces = Array.from({ length: Math.ceil(bytes.length / PIECE_BYTES) }, (_, index) =>
+            bytes.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES),
+          );
+          return (await loadFeed(context, () => Readable.from(pieces), name)).entries ?? 0;
+        } catch (error) {
+          const cause =
+            error instanceof TypeError && error.cause
+              ? `The download failed (${messageOf(error.cause)}).`
+              : messageOf(error);
+          await noteFeedError(context, name, cause);
+          throw ApplicationFailure.create({ message: `The ${name} feed was not loaded. GET /feeds has the cause.` });
+        }
+      }),
+    applyFeeds: () => withHeartbeat(() => applyFeeds(context)),
+  };
+}

@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import { ConnectionView, listConnections } from '../../../core/services/connections.js';
+import { pageSchema } from '../../../core/services/paging.js';
+import { defineTool } from '../tool.js';
+
+const LISTED = 100;
+
+export const connections = defineTool({
+  name: 'svc_connections',
+  title: 'Connected sources',
+  description:
+    'The cloud accounts, repositories, registries, clusters and web apps that scans cover, with status, counts and last scan. What is not listed is not scanned.',
+  access: 'read',
+  input: z.strictObject({}),
+  output: pageSchema(ConnectionView),
+  textLimit: 200,
+  async run(_input, { context, actor }) {
+    const all = await listConnections(context, actor);
+    return { items: all.slice(0, LISTED), count: all.length, has_more: all.length > LISTED };
+  },
+});

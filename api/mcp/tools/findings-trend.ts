@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { anyCase } from '../../../core/rules/input.js';
+import { findingTrend, TrendDays, TrendView } from '../../../core/services/findings/trend.js';
+import { defineTool } from '../tool.js';
+
+export const findingsTrend = defineTool({
+  name: 'svc_findings_trend',
+  title: 'Trend of findings',
+  description:
+    "One product's new, resolved and regressed findings over the last days. Days on which nothing changed are left out.",
+  access: 'read',
+  input: z.strictObject({ product: anyCase(['cloud', 'kspm', 'code']), days: TrendDays }),
+  output: TrendView.extend({ series: TrendView.shape.series.describe('Oldest first, in UTC') }),
+  textLimit: 100,
+  async run({ product, days }, { context, actor }) {
+    const trend = await findingTrend(context, actor, { product: [product], days });
+    return { ...trend, series: trend.series.filter((day) => day.new + day.resolved + day.regressed > 0) };
+  },
+});

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { CveId } from '../../../core/formats/feeds/feed.js';
+import { parseInput } from '../../../core/rules/input.js';
+import { CheckQuery, CheckView, listChecks } from '../../../core/services/checks.js';
+import { ConnectionView, listConnections } from '../../../core/services/connections.js';
+import { gate, GateQuery, GateView } from '../../../core/services/gate.js';
+import { CveView, FeedView, listFeeds, lookUpCve } from '../../../core/services/intel/lookup.js';
+import { pageSchema, wholePage } from '../../../core/services/paging.js';
+import { REST, REST_OR_INGEST, route } from '../route.js';
+
+export const insightRoutes = [
+  route({
+    name: 'gate',
+    method: 'get',
+    path: '/gate',
+    access: REST_OR_INGEST,
+    summary: 'Say whether a pipeline may go on. Muted, accepted and resolved findings do not count',
+    query: GateQuery,
+    result: GateView,
+    handle: ({ context, actor, query }) => gate(context, actor, query),
+  }),
+  route({
+    name: 'listChecks',
+    method: 'get',
+    path: '/checks',
+    access: REST,
+    summary: 'List the latest result of each check, passing ones included',
+    query: CheckQuery,
+    result: pageSchema(CheckView),
+    handle: ({ context, actor, query }) => listChecks(context, actor, query),
+  }),
+  route({
+    name: 'listConnections',
+    method: 'get',
+    path: '/connections',
+    access: REST,
+    summary: 'List the accounts, repositories, registries and clusters that scans cover',
+    result: pageSchema(ConnectionView),
+    handle: async ({ context, actor }) => wholePage(await listConnections(context, actor)),
+  }),
+  route({
+    name: 'lookUpCve',
+    method: 'get',
+    path: '/cves/:cve_id',
+    access: REST,
+    summary: "Read a CVE's EPSS score and whether it is known to be exploited",
+    result: CveView,
+    handle: ({ context, actor, id }) =>
+      lookUpCve(context, actor, parseInput(z.object({ cve_id: CveId }), { cve_id: id }).cve_id),
+  }),
+  route({
+    name: 'listFeeds',
+    method: 'get',
+    path: '/feeds',
+    access: REST,
+    summary: 'Say how fresh the EPSS and KEV data are',
+    result: pageSchema(FeedView),
+    handle: async ({ context }) => wholePage(await listFeeds(context)),
+  }),
+];

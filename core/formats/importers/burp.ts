@@ -1,0 +1,106 @@
+import { z } from 'zod';
+
+import { decodeHTML } from 'entities';
+import type { FindingDetails } from '../../rules/finding.js';
+import { webIdentity } from '../../rules/identity/identity.js';
+import { Flag, parseInput } from '../../rules/input.js';
+import { cut, slug } from '../../rules/text.js';
+import type { Confidence } from '../../rules/vocabulary.js';
+import { categoryOf, cveIn, cweOf } from '../classification.js';
+import { lenient, linksIn, optional, paragraphs, PathText, ScannerSeverity, ShortText, TEXT_CHARS } from '../fields.js';
+import { addressOf, parseRawRequest, parseRawResponse, recordedRequest, recordedResponse } from '../http-message.js';
+import { isObject, itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
+import { textOf } from '../reading/source.js';
+import { xmlRecords } from '../reading/xml-records.js';
+
+const TOOL = 'burp';
+const CONFIDENCE = new Map<string, Confidence>([
+  ['certain', 'high'],
+  ['firm', 'medium'],
+  ['tentative', 'speculative'],
+]);
+
+function element<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  return z.preprocess((value) => (isObject(value) ? value['#text'] : value), schema);
+}
+
+const Html = element(lenient(z.string().transform((html) => html.slice(0, 4 * TEXT_CHARS.prose))));
+const Message = lenient(
+  z
+    .object({ '@base64': lenient(Flag), '#text': z.string() })
+    .transform((message) => (message['@base64'] ? textOf(Buffer.from(message['#text'], 'base64')) : message['#text'])),
+);
+const Issue = z.object({
+  type: element(optional(ShortText)),
+  name: element(ShortText),
+  host: element(PathText),
+  path: element(lenient(PathText)),
+  location: element(lenient(PathText)),
+  severity: element(ShortText),
+  confidence: element(lenient(ShortText)),
+  issuebackground: Html,
+  issuedetail: Html,
+  remediationbackground: Html,
+  remediationdetail: Html,
+  references: Html,
+  vulnerabilityclassifications: Html,
+  requestresponse: lenient(z.object({ request: Message, response: Message })),
+});
+
+/** Burp escapes the payloads that it quotes, so tags go first and entities after. */
+function plainText(html: string | undefined): string | undefined {
+  const lines = html?.replace(/<(?:br|\/p|\/li|\/tr)\s?\/?>/gi, '\n').replace(/<\/?[a-z][^<>]{0,500}>/gi, '');
+  return lines && (cut(decodeHTML(lines).trim(), TEXT_CHARS.prose) || undefined);
+}
+
+function toRecord(value: unknown, at: string): ReportItem[] {
+  const issue = parseInput(Issue, value);
+  const isFalsePositive = /^false positive$/i.test(issue.severity);
+  const severity = isFalsePositive ? 'info' : parseInput(z.object({ severity: ScannerSeverity }), issue).severity;
+  const url = issue.host.replace(/\/$/, '') + (issue.path ?? '/').replace(/^\/?/, '/');
+  const address = addressOf(url, 'host');
+  const received = parseRawResponse(issue.requestresponse?.response);
+  const cwe = cweOf(/CWE-\d+/.exec(issue.vulnerabilityclassifications ?? '')?.[0]);
+  const xss = /^cross-site scripting \((reflected|stored|dom)/i.exec(issue.name)?.[1];
+  const point = / \[(.{1,500})\]$/.exec(issue.location?.slice(-600) ?? '')?.[1];
+  // All issues of extensions share one type, so there the name has to tell them apart.
+  const rule = issue.type && issue.type !== '134217728' ? issue.type : slug(issue.name);
+  const details: FindingDetails = {
+    product: 'pentest',
+    finding_type: 'dast',
+    title: issue.name,
+    category: xss ? `xss-${xss.toLowerCase()}` : categoryOf(cwe, issue.name),
+    rule_id: rule,
+    description: plainText(issue.issuebackground),
+    interpretation: plainText(issue.issuedetail),
+    severity,
+    severity_rule: 'scanner',
+    confidence: CONFIDENCE.get(issue.confidence?.toLowerCase() ?? ''),
+    resource: { type: 'url', name: url },
+    parameter: point?.replace(/ (?:URL |body |JSON |XML )?parameter$/, ''),
+    cve_id: cveIn([issue.name]),
+    cwe,
+    request: recordedRequest(address, parseRawRequest(issue.requestresponse?.request) ?? {}),
+    response: received && recordedResponse(received),
+    remediation: {
+      text: paragraphs(plainText(issue.remediationdetail), plainText(issue.remediationbackground)),
+      links: linksIn([issue.references]),
+    },
+  };
+  const suppression = isFalsePositive ? 'Marked as a false positive in Burp.' : undefined;
+  return [
+    { type: 'record', at, findings: [{ tool: TOOL, details, identity: webIdentity(rule, details), suppression }] },
+  ];
+}
+
+/** Burp Suite's XML report of issues. */
+export const burp: Importer = {
+  product: 'pentest',
+  exhaustive: true,
+  mayBeEmpty: false,
+  recognises: ({ text }) => text.startsWith('<') && /<issues[\s>/]/i.test(text),
+  async *read(source) {
+    yield [{ type: 'tool', tool: TOOL }];
+    yield* itemsOf(xmlRecords(source, 'issues', 'issue'), (event) => readRecord(event, toRecord));
+  },
+};

@@ -1,0 +1,176 @@
+import { z } from 'zod';
+import { cvssBand } from '../../rules/cvss.js';
+import type { CheckStatus } from '../../rules/finding.js';
+import { parseInput } from '../../rules/input.js';
+import { kubernetesResource } from '../../rules/kubernetes.js';
+import { cut, unique } from '../../rules/text.js';
+import type { Severity } from '../../rules/vocabulary.js';
+import { frameworkTag } from '../classification.js';
+import {
+  anyCaseObject,
+  lenient,
+  optional,
+  PathText,
+  reportRecord,
+  ScannerSeverity,
+  Score,
+  ShortText,
+  someOf,
+  TEXT_CHARS,
+} from '../fields.js';
+import { itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
+import { hasFields } from '../reading/head.js';
+import { walkJson, type JsonEvent } from '../reading/json-walker.js';
+import type { ReportSource } from '../reading/source.js';
+import { refuseTooMany } from '../reading/surroundings.js';
+import { checkFinding, checkItems } from '../shapes/check.js';
+
+const TOOL = 'kubescape';
+
+const Summary = anyCaseObject({ scoreFactor: Score, severity: lenient(ScannerSeverity) });
+const Framework = anyCaseObject({ name: ShortText, controls: z.record(z.string(), z.unknown()) });
+const Names = { kind: lenient(ShortText), name: lenient(ShortText), namespace: lenient(ShortText) };
+const Described = anyCaseObject({
+  resourceID: PathText,
+  object: lenient(
+    anyCaseObject({
+      ...Names,
+      metadata: lenient(anyCaseObject(Names)),
+      relatedObjects: someOf(z.object({ kind: ShortText, metadata: z.object({ name: ShortText }) })),
+    }),
+  ),
+  source: lenient(anyCaseObject({ relativePath: lenient(PathText) })),
+});
+const Result = reportRecord({ resourceID: PathText, controls: optional(z.array(z.unknown())) });
+const PathFix = z.object({
+  failedPath: lenient(ShortText),
+  deletePath: lenient(ShortText),
+  reviewPath: lenient(ShortText),
+  fixPath: lenient(z.object({ path: ShortText, value: lenient(ShortText) })),
+});
+const Control = reportRecord({
+  controlID: ShortText,
+  name: lenient(ShortText),
+  status: lenient(anyCaseObject({ status: ShortText, subStatus: lenient(ShortText) })),
+  rules: someOf(anyCaseObject({ status: lenient(ShortText), paths: someOf(PathFix, 20) })),
+});
+
+/** What the results refer to. */
+interface Catalogue {
+  cluster?: string;
+  severities: Map<string, Severity>;
+  frameworks: Map<string, string[]>;
+  objects: Map<string, { kind?: string; name?: string; namespace?: string; file?: string; part?: string }>;
+}
+
+function note(catalogue: Catalogue, { route, path, value }: JsonEvent): void {
+  if (route === 'clusterName') catalogue.cluster = ShortText.safeParse(value).data;
+  if (route === 'summaryDetails.controls.?') {
+    const { severity, scoreFactor } = Summary.safeParse(value).data ?? {};
+    catalogue.severities.set(
+      String(path[2]),
+      severity ?? (scoreFactor === undefined ? 'medium' : cvssBand(scoreFactor)),
+    );
+  }
+  const framework = route === 'summaryDetails.frameworks.*' ? Framework.safeParse(value).data : undefined;
+  for (const id of Object.keys(framework?.controls ?? {}))
+    catalogue.frameworks.set(id, [...(catalogue.frameworks.get(id) ?? []), framework?.name ?? ''].slice(0, 50));
+  const described = route === 'resources.*' ? Described.safeParse(value).data : undefined;
+  if (!described) return;
+  const {
+    kind,
+    metadata,
+    name = metadata?.name,
+    namespace = metadata?.namespace,
+    relatedObjects,
+  } = described.object ?? {};
+  const file = described.source?.relativePath;
+  const part = [file, ...(relatedObjects ?? []).map((related) => `${related.kind}/${related.metadata.name}`)].join();
+  catalogue.objects.set(described.resourceID, { kind, name, namespace, file, part });
+}
+
+async function readCatalogue(source: ReportSource): Promise<Catalogue> {
+  const catalogue: Catalogue = { severities: new Map(), frameworks: new Map(), objects: new Map() };
+  for await (const events of walkJson(source, [
+    'clusterName',
+    'summaryDetails.controls.?',
+    'summaryDetails.frameworks.*',
+    'resources.*',
+  ])) {
+    for (const event of events) note(catalogue, event);
+    refuseTooMany(catalogue.objects.size + catalogue.severities.size + catalogue.frameworks.size);
+  }
+  return catalogue;
+}
+
+function statusOf({ status: given, rules = [] }: z.infer<typeof Control>): CheckStatus {
+  // Before version 2.2 only the rules had a status.
+  const words = (given ? [given.status] : rules.map(({ status }) => status ?? '')).map((word) => word.toLowerCase());
+  if (words.includes('failed')) return 'fail';
+  if (words.includes('excluded') || /exception/i.test(given?.subStatus ?? '')) return 'skipped';
+  return words.length > 0 && words.every((word) => word === 'passed') ? 'pass' : 'manual';
+}
+
+function toItems(catalogue: Catalogue, resourceId: string, value: unknown, at: string): ReportItem[] {
+  const control = parseInput(Control, value);
+  const { controlID: rule, name: title = rule } = control;
+  // An id ends in namespace/kind/name.
+  const [idName = resourceId, idKind = 'Object', idNamespace] = resourceId.split('/').reverse();
+  const {
+    kind = idKind,
+    name = idName,
+    namespace = idNamespace || undefined,
+    file,
+    part,
+  } = catalogue.objects.get(resourceId) ?? {};
+  const steps = (control.rules ?? [])
+    .flatMap(({ paths = [] }) => paths)
+    .flatMap(({ fixPath, deletePath, reviewPath, failedPath }) => {
+      if (fixPath) return `Set ${fixPath.path} to ${fixPath.value ?? 'a safe value'}.`;
+      return deletePath
+        ? `Remove ${deletePath}.`
+        : [reviewPath ?? failedPath].flatMap((place) => (place ? `Review ${place}.` : []));
+    });
+  const status = statusOf(control);
+  const finding = checkFinding(TOOL, {
+    product: 'kspm',
+    rule,
+    title,
+    severity: catalogue.severities.get(rule) ?? 'medium',
+    resource: { ...kubernetesResource({ kind, name, namespace, cluster: catalogue.cluster }), file },
+    part,
+    framework_tags: catalogue.frameworks.get(rule)?.map((framework) => frameworkTag(framework, rule)),
+    advice: cut(unique(steps).join('\n'), TEXT_CHARS.prose) || undefined,
+    links: [`https://kubescape.io/docs/controls/${rule.toLowerCase()}/`],
+    suppression: status === 'skipped' ? 'An exception in Kubescape.' : undefined,
+  });
+  return checkItems(at, status, finding);
+}
+
+/** Kubescape's JSON, in its format version 2. */
+export const kubescape: Importer = {
+  product: 'kspm',
+  exhaustive: true,
+  mayBeEmpty: false,
+  recognises: (head) => hasFields(head, 'summarydetails') || hasFields(head, 'customerguid'),
+  async *read(source) {
+    const catalogue = await readCatalogue(source);
+    yield [{ type: 'tool', tool: TOOL }];
+    const seen = new Set<string>();
+    const resultItems = (value: unknown, at: string): ReportItem[] => {
+      const { resourceID, controls = [] } = parseInput(Result, value);
+      return controls.flatMap((control, index) =>
+        readRecord(
+          { route: '*', path: [at, 'controls', index], value: control },
+          (record, place) => toItems(catalogue, resourceID, record, place),
+          ({ controlID }) => controlID,
+        ),
+      );
+    };
+    yield* itemsOf(walkJson(source, ['results.*']), (event) => {
+      seen.add(event.route);
+      return event.route === 'results.*' ? readRecord(event, resultItems) : [];
+    });
+    if (!seen.has('results.*')) yield [{ type: 'gap', reason: 'Kubescape checked no resource' }];
+  },
+};

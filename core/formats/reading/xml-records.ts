@@ -1,0 +1,62 @@
+import sax from 'sax';
+import { LIMITS } from '../../rules/limits.js';
+import { Refusal } from '../../rules/refusal.js';
+import { OVERSIZE, type JsonEvent, type JsonEvents } from './json-walker.js';
+import { textOf, type ReportSource } from './source.js';
+
+/** An element's attributes as "@name", its text as "#text", and the first child of each name. All names are in lower case. */
+type Element = Record<string, unknown> & { '#text': string };
+
+/** Where the last whole UTF-8 character ends. */
+function wholeCharacters(bytes: Buffer): number {
+  let end = bytes.length;
+  while (end > 0 && bytes.length - end < 3 && (bytes[end - 1] as number) >> 6 === 2) end -= 1;
+  return end > 0 && (bytes[end - 1] as number) >= 0xc0 ? end - 1 : bytes.length;
+}
+
+/** Streams the children of the root that have this name. The parser reads no DTD, so it can neither expand nor fetch an entity. */
+export async function* xmlRecords(source: ReportSource, root: string, name: string): JsonEvents {
+  const parser = sax.parser(true, { strictEntities: true } as sax.SAXOptions);
+  const open: Element[] = [];
+  const events: JsonEvent[] = [];
+  const state = { index: 0, size: 0, ended: false };
+  const grow = (length: number): boolean => (state.size += length) <= LIMITS.recordBytes;
+
+  parser.onerror = ({ message }) => {
+    const cause = /entity/i.test(message) ? 'uses an entity, and those are never expanded' : 'is not valid XML';
+    throw new Refusal('invalid', `The report ${cause} (line ${parser.line + 1}).`);
+  };
+  parser.onopentag = (tag) => {
+    const tagName = tag.name.toLowerCase();
+    if (open.length === 0 && (tagName !== root || state.ended))
+      throw new Refusal('invalid', `The report should have one <${root}> at its top.`);
+    if (open.length >= LIMITS.nesting)
+      throw new Refusal('too_large', `The report nests deeper than ${LIMITS.nesting} levels.`);
+    if (open.length === 1) state.size = 0;
+    const attributes = Object.entries(tag.attributes as Record<string, string>).map(([key, value]) => [
+      `@${key.toLowerCase()}`,
+      value,
+    ]);
+    const element = Object.assign(Object.create(null), Object.fromEntries(attributes), { '#text': '' }) as Element;
+    if (open.length > 1 && grow(100)) (open.at(-1) as Element)[tagName] ??= element;
+    open.push(element);
+  };
+  parser.ontext = parser.oncdata = (text) => {
+    if (open.length > 1 && grow(text.length)) (open.at(-1) as Element)['#text'] += text;
+  };
+  parser.onclosetag = (tagName) => {
+    const value = open.pop();
+    state.ended = open.length === 0;
+    if (open.length !== 1 || tagName.toLowerCase() !== name) return;
+    events.push({ route: '*', path: [name, state.index++], ...(grow(0) ? { value } : { problem: OVERSIZE }) });
+  };
+
+  let held: Buffer = Buffer.alloc(0);
+  for await (const chunk of source()) {
+    const bytes = Buffer.concat([held, chunk]);
+    held = bytes.subarray(wholeCharacters(bytes));
+    parser.write(textOf(bytes.subarray(0, bytes.length - held.length)));
+    yield events.splice(0);
+  }
+  if (!state.ended) throw new Refusal('invalid', `The report is cut off: it ends before </${root}>.`);
+}

@@ -1,0 +1,52 @@
+import type { CheckStatus, FindingDetails } from '../../rules/finding.js';
+import type { IdentityInputs } from '../../rules/identity/identity.js';
+import { cut, slug, unique } from '../../rules/text.js';
+import { linksIn, TEXT_CHARS } from '../fields.js';
+import type { ReportedFinding, ReportItem } from '../importer.js';
+
+export interface Check extends Pick<
+  FindingDetails,
+  'product' | 'title' | 'description' | 'severity' | 'resource' | 'framework_tags' | 'scanner_tags'
+> {
+  rule: string;
+  advice?: string;
+  links?: (string | undefined)[];
+  /** Tells apart results of one check on one resource, such as its containers. */
+  part?: string;
+  suppression?: string;
+}
+
+/** A cloud resource's name is unique only within its account and region, and so is many a tool's "id". */
+export function resourceIdentity({ rule, resource, part }: Pick<Check, 'rule' | 'resource' | 'part'>): IdentityInputs {
+  const { provider, account, region, uid = resource.name } = resource;
+  return {
+    kind: 'resource',
+    rule,
+    resource: provider === 'kubernetes' ? uid : [provider, account, region, uid].join('/'),
+    part,
+  };
+}
+
+/** A check on a cloud or cluster resource or, with its own `identity`, on a file. */
+export function checkFinding(tool: string, check: Check, identity = resourceIdentity(check)): ReportedFinding {
+  const { rule, advice, links = [], part, suppression, framework_tags, title, ...facts } = check;
+  const details: FindingDetails = {
+    ...facts,
+    finding_type: identity.kind === 'code' ? 'iac' : 'misconfiguration',
+    title: cut(title, TEXT_CHARS.name),
+    category: slug(rule.slice(0, 100)) || 'misconfiguration',
+    rule_id: rule,
+    severity_rule: 'scanner',
+    framework_tags: framework_tags?.length ? unique(framework_tags).slice(0, 500) : undefined,
+    remediation: { text: advice, links: linksIn(links) },
+  };
+  return { tool, details, identity, suppression };
+}
+
+export function checkItems(at: string, status: CheckStatus, finding: ReportedFinding): ReportItem[] {
+  const check = { type: 'check', status, finding } as const;
+  if (status === 'fail') return [{ type: 'record', at, findings: [finding] }, check];
+  return status === 'pass'
+    ? [{ type: 'not_failing' }, check]
+    : [{ type: 'not_failing' }, check, { type: 'set_aside', finding }];
+}

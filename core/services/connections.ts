@@ -1,0 +1,130 @@
+import { z } from 'zod';
+import { demand, type Actor } from '../rules/access.js';
+import type { Resource } from '../rules/finding.js';
+import { groupBy } from '../rules/identity/pairing.js';
+import { unique } from '../rules/text.js';
+import { ago, DAY_MS } from '../rules/time.js';
+import { STATUSES_OF, type Product } from '../rules/vocabulary.js';
+import type { ScanRecord } from '../store/models/scans.js';
+import type { Context } from './context.js';
+import { visibleTo } from './findings/filter.js';
+import { Timestamp } from './views.js';
+
+const STALE_MS = 30 * DAY_MS;
+const KINDS = {
+  cloud: 'cloud_account',
+  code: 'repository',
+  container: 'registry',
+  kspm: 'cluster',
+  runtime: 'cluster',
+  pentest: 'web_app',
+} as const;
+
+export const ConnectionView = z.object({
+  kind: z.enum(KINDS),
+  name: z.string().describe("As reports name it, or else its scan config's name"),
+  provider: z.string().nullable(),
+  status: z.enum(['ok', 'scanning', 'failed', 'stale']).describe('Of its newest scan. Stale after 30 days'),
+  configs: z.array(z.string()),
+  findings: z.int(),
+  open_findings: z.int(),
+  last_scan_at: Timestamp,
+});
+type ConnectionView = z.infer<typeof ConnectionView>;
+
+interface Sighting extends Pick<Resource, 'provider' | 'account' | 'repository'> {
+  config: string;
+  product: Product;
+  image?: string;
+  findings?: number;
+  open?: number;
+}
+
+/** "shop" is on Docker Hub, and "ghcr.io/acme/shop" on its host. */
+function registryOf(image: string): string {
+  return /^([^/]*[.:][^/]*|localhost)\//.exec(image)?.[1] ?? 'docker.io';
+}
+
+function statusOf({ status, scanned_at }: ScanRecord): ConnectionView['status'] {
+  if (status === 'completed') return scanned_at < ago(STALE_MS) ? 'stale' : 'ok';
+  return status === 'failed' ? 'failed' : 'scanning';
+}
+
+async function sightings({ store }: Context, actor: Actor): Promise<Sighting[]> {
+  const by = (product: string, resource: string): object => ({
+    config: '$config',
+    product,
+    ...Object.fromEntries(['provider', 'account', 'repository'].map((field) => [field, `${resource}.${field}`])),
+    image: { $cond: [{ $eq: [`${resource}.type`, 'image'] }, `${resource}.uid`, '$$REMOVE'] },
+  });
+  const isOpen = { $toInt: { $in: ['$standing.status', STATUSES_OF.NEW] } };
+  const groups = await Promise.all([
+    store.findings.aggregate<{ _id: Sighting }>([
+      { $match: visibleTo(actor) },
+      { $group: { _id: by('$details.product', '$details.resource'), findings: { $sum: 1 }, open: { $sum: isOpen } } },
+    ]),
+    store.checks.aggregate<{ _id: Sighting }>([
+      { $match: { org: actor.org.id, product: { $in: actor.org.products } } },
+      { $group: { _id: by('$product', '$resource') } },
+    ]),
+  ]);
+  return groups.flat().map(({ _id, ...counts }) => ({ ..._id, ...counts }));
+}
+
+/** What reports come in about. Fixpoint does not call a cloud or a cluster itself, so its scans are the connection. */
+export async function listConnections(context: Context, actor: Actor): Promise<ConnectionView[]> {
+  demand(actor, 'read');
+  const { scans, configs } = context.store;
+  const org = actor.org.id;
+  const live = await configs.distinct('_id', { org, archived: false });
+  const newest = await scans.aggregate<{ scan: ScanRecord }>([
+    { $match: { org, config: { $in: live }, compare_only: false } },
+    { $sort: { config: 1, created_at: -1 } },
+    {
+      $group: {
+        _id: '$config',
+        scan: {
+          $first: {
+            config: '$config',
+            config_name: '$config_name',
+            status: '$status',
+            scanned_at: '$scanned_at',
+            products: '$products',
+          },
+        },
+      },
+    },
+  ]);
+  const seen = groupBy(await sightings(context, actor), ({ config }) => [config]);
+  const rows = newest.flatMap(({ scan }) => {
+    const withoutResults = scan.products
+      .filter((product) => actor.org.products.includes(product))
+      .map((product): Sighting => ({ config: scan.config, product }));
+    return (seen.get(scan.config) ?? withoutResults).map((sighting) => {
+      const name =
+        (sighting.image && registryOf(sighting.image)) ?? sighting.repository ?? sighting.account ?? scan.config_name;
+      return { ...sighting, scan, kind: KINDS[sighting.product], name };
+    });
+  });
+  return [...groupBy(rows, ({ kind, name }) => [`${kind} ${name}`])]
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([, parts]) => {
+      const {
+        kind,
+        name,
+        provider = null,
+        scan,
+      } = parts.reduce((a, b) => (b.scan.scanned_at > a.scan.scanned_at ? b : a));
+      const sum = (field: 'findings' | 'open'): number => parts.reduce((total, part) => total + (part[field] ?? 0), 0);
+      const counts = { findings: sum('findings'), open_findings: sum('open') };
+      return {
+        kind,
+        name,
+        provider,
+        status: statusOf(scan),
+        configs: unique(parts.map((part) => part.scan.config_name)),
+        ...counts,
+        last_scan_at: scan.scanned_at.toISOString(),
+      };
+    });
+}

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import type { Actor } from '../../rules/access.js';
+import { numeric } from '../../rules/input.js';
+import { DAY_MS } from '../../rules/time.js';
+import { STATES, STATUSES_OF } from '../../rules/vocabulary.js';
+import type { Context } from '../context.js';
+import { FindingFilter, findingQuery } from './filter.js';
+
+export const TrendDays = numeric(z.int().min(1).max(365)).default(30);
+export const TrendQuery = FindingFilter.pick({
+  product: true,
+  config: true,
+  severity: true,
+  finding_type: true,
+  target: true,
+}).extend({ days: TrendDays });
+
+const Counts = z.object({ new: z.int(), resolved: z.int(), regressed: z.int() });
+export const TrendView = z.object({
+  days: z.int(),
+  totals: Counts,
+  series: z.array(Counts.extend({ date: z.string() })).describe('One entry for each day in UTC, oldest first'),
+});
+
+const dayOf = (field: string): object => ({ $dateToString: { format: '%Y-%m-%d', date: field } });
+
+/** By when scans ran, not when they were uploaded. A fix that a re-test only confirms is not resolved a second time. */
+export async function findingTrend(
+  context: Context,
+  actor: Actor,
+  { days, ...filter }: z.infer<typeof TrendQuery>,
+): Promise<z.infer<typeof TrendView>> {
+  const { findings, history } = context.store;
+  const start = new Date((Math.floor(Date.now() / DAY_MS) - days + 1) * DAY_MS);
+  const query = await findingQuery(context, actor, { ...filter, state: [...STATES] });
+  const added = await findings.aggregate<{ _id: string; count: number }>([
+    { $match: { ...query, first_seen: { $gte: start } } },
+    { $group: { _id: dayOf('$first_seen'), count: { $sum: 1 } } },
+  ]);
+  const resolved = { to: { $in: STATUSES_OF.RESOLVED }, from: { $nin: STATUSES_OF.RESOLVED } };
+  const moved = await history.aggregate<{ _id: string; resolved: number; regressed: number }>([
+    { $match: { org: actor.org.id, since: { $gte: start }, $or: [resolved, { cause: 'regression' }] } },
+    {
+      $lookup: {
+        from: findings.collection.name,
+        localField: 'finding',
+        foreignField: '_id',
+        pipeline: [{ $match: query }, { $project: { _id: 1 } }],
+        as: 'matching',
+      },
+    },
+    { $match: { matching: { $ne: [] } } },
+    { $set: { back: { $toInt: { $eq: ['$cause', 'regression'] } } } },
+    { $group: { _id: dayOf('$since'), regressed: { $sum: '$back' }, resolved: { $sum: { $subtract: [1, '$back'] } } } },
+  ]);
+  const series = Array.from({ length: days }, (_, index) => {
+    const date = new Date(start.getTime() + index * DAY_MS).toISOString().slice(0, 10);
+    const { resolved: closed = 0, regressed = 0 } = moved.find(({ _id }) => _id === date) ?? {};
+    return { date, new: added.find(({ _id }) => _id === date)?.count ?? 0, resolved: closed, regressed };
+  });
+  const total = (name: 'new' | 'resolved' | 'regressed'): number => series.reduce((sum, day) => sum + day[name], 0);
+  return { days, totals: { new: total('new'), resolved: total('resolved'), regressed: total('regressed') }, series };
+}

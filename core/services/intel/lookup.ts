@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import { demand, type Actor } from '../../rules/access.js';
+import { cvesOf, type FindingDetails } from '../../rules/finding.js';
+import { unique } from '../../rules/text.js';
+import { STATUSES_OF } from '../../rules/vocabulary.js';
+import { FEEDS, type FeedEntryRecord, type FeedName, type FeedRecord } from '../../store/models/feeds.js';
+import { native, type Session } from '../../store/store.js';
+import type { Context } from '../context.js';
+import { visibleTo } from '../findings/filter.js';
+import { Timestamp, timestamp } from '../views.js';
+
+type Subject = Pick<FindingDetails, 'cve_id' | 'aliases' | 'epss' | 'kev'>;
+type Loaded = Partial<Record<FeedName, FeedRecord & { entryOf: (cve: string) => FeedEntryRecord | undefined }>>;
+
+async function entriesFor({ store }: Context, cves: string[], session?: Session): Promise<Loaded> {
+  const feeds = await store.feeds.find({ generation: { $exists: true } }, null, { session }).lean();
+  const idOf = ({ generation = '' }: FeedRecord, cve: string): string => `${generation}/${cve}`;
+  const ids = feeds.flatMap((feed) => cves.map((cve) => idOf(feed, cve)));
+  const entries = new Map(
+    (
+      await native(store.feedEntries)
+        .find({ _id: { $in: ids } }, { session })
+        .toArray()
+    ).map((entry) => [entry._id, entry]),
+  );
+  return Object.fromEntries(
+    feeds.map((feed) => [feed._id, { ...feed, entryOf: (cve: string) => entries.get(idOf(feed, cve)) }]),
+  );
+}
+
+/** Looks up all these findings' CVEs at once. A feed is fresher than a report, so the report counts only where no feed speaks. */
+export async function exploitIntel(
+  context: Context,
+  subjects: Subject[],
+  session?: Session,
+): Promise<(subject: Subject) => Pick<Subject, 'epss' | 'kev'>> {
+  const cves = unique(subjects.flatMap((subject) => (subject.cve_id ? cvesOf(subject) : [])));
+  const feeds = cves.length > 0 ? await entriesFor(context, cves, session) : {};
+  return (subject) => {
+    const own = cvesOf(subject);
+    const scores = own.flatMap((cve) => feeds.epss?.entryOf(cve)?.score ?? []);
+    const listed = own.some((cve) => feeds.kev?.entryOf(cve));
+    // The catalogue only grows, so a report that knows of a listing may be ahead of our copy.
+    return { epss: scores.length > 0 ? Math.max(...scores) : subject.epss, kev: listed || subject.kev || undefined };
+  };
+}
+
+const Day = z.string().nullable();
+export const CveView = z.object({
+  cve_id: z.string(),
+  epss: z.object({
+    status: z.enum(['known', 'unknown', 'no feed loaded']),
+    score: z.number().nullable().describe('The probability of exploitation within 30 days'),
+    percentile: z.number().nullable(),
+    date: Day.describe('Of the data'),
+  }),
+  kev: z.object({
+    status: z.enum(['listed', 'not listed', 'no feed loaded']),
+    name: z.string().nullable(),
+    added: Day,
+    due: Day,
+    ransomware: z.boolean().nullable().describe('True if ransomware is known to use it'),
+    date: Day.describe('Of the data'),
+  }),
+  open_findings: z.int(),
+});
+
+export async function lookUpCve(context: Context, actor: Actor, cve_id: string): Promise<z.infer<typeof CveView>> {
+  demand(actor, 'read');
+  const { epss, kev } = await entriesFor(context, [cve_id]);
+  const [scored, listed] = [epss?.entryOf(cve_id), kev?.entryOf(cve_id)];
+  const { score = null, percentile = null } = scored ?? {};
+  const { name = null, added = null, due = null, ransomware } = listed ?? {};
+  return {
+    cve_id,
+    epss: {
+      status: epss ? (scored ? 'known' : 'unknown') : 'no feed loaded',
+      score,
+      percentile,
+      date: epss?.date ?? null,
+    },
+    kev: {
+      status: kev ? (listed ? 'listed' : 'not listed') : 'no feed loaded',
+      name,
+      added,
+      due,
+      ransomware: ransomware || null,
+      date: kev?.date ?? null,
+    },
+    open_findings: await context.store.findings.countDocuments({
+      ...visibleTo(actor),
+      'details.cve_id': cve_id,
+      'standing.status': { $in: STATUSES_OF.NEW },
+    }),
+  };
+}
+
+export const FeedView = z.object({
+  name: z.enum(FEEDS),
+  date: Day,
+  entries: z.int().nullable(),
+  loaded_at: Timestamp.nullable(),
+  error: z.string().nullable(),
+});
+
+export async function listFeeds({ store }: Context): Promise<z.infer<typeof FeedView>[]> {
+  const feeds = await store.feeds.find().lean();
+  return FEEDS.map((name) => {
+    const { date = null, entries = null, loaded_at, error = null } = feeds.find(({ _id }) => _id === name) ?? {};
+    return { name, date, entries, loaded_at: timestamp(loaded_at), error };
+  });
+}

@@ -1,0 +1,375 @@
+import { gzipSync } from 'node:zlib';
+import iconv from 'iconv-lite';
+import { FORMATS } from '../../core/formats/registry.js';
+import { Refusal } from '../../core/rules/refusal.js';
+import { read } from '../support/reading.js';
+import { jsonLines, sarifReport, sarifResult } from '../support/reports.js';
+import {
+  asffFinding,
+  asText,
+  burpIssue,
+  checkovResult,
+  falcoAlert,
+  grypeMatch,
+  prowlerRow,
+  SCANNERS,
+  trivyCluster,
+  trivyMisconfiguration,
+  trivyVulnerability,
+} from '../support/scanner-reports.js';
+
+const EXPECTED = {
+  burp: {
+    product: 'pentest',
+    category: 'sql-injection',
+    severity: 'high',
+    confidence: 'medium',
+    parameter: 'q',
+    cwe: 'CWE-89',
+    interpretation: 'Sent <x>, café.',
+    request: { method: 'POST', body: "q='" },
+    response: { status: 500, body: 'Syntax error' },
+  },
+  strix: {
+    product: 'pentest',
+    category: 'idor',
+    severity: 'high',
+    cvss: 7.1,
+    resource: { name: 'https://shop.example/api/invoices/7', line: 4 },
+    narrative: ['Sign in.', 'Change the number.'],
+    suggested_fix: [{ before: 'find(id)', after: 'find(id, owner)' }],
+  },
+  semgrep: {
+    product: 'code',
+    finding_type: 'sast',
+    title: 'A raw query is run.',
+    severity: 'high',
+    cwe: 'CWE-89',
+    owasp: 'A03:2021',
+    resource: { file: 'app/db.py', line: 10 },
+  },
+  gitleaks: {
+    product: 'code',
+    finding_type: 'secret',
+    title: 'Generic API key',
+    severity: 'high',
+    resource: { file: '.env', line: 2 },
+  },
+  checkov: {
+    product: 'code',
+    finding_type: 'iac',
+    severity: 'medium',
+    rule_id: 'CKV_AWS_21',
+    resource: { file: 's3.tf', line: 3 },
+  },
+  'npm-audit': {
+    product: 'code',
+    finding_type: 'sca',
+    severity: 'critical',
+    cvss: 9.8,
+    aliases: ['GHSA-xvch-5gv4-984h'],
+    package: { name: 'minimist', ecosystem: 'npm' },
+    remediation: { fixed_version: '1.2.6' },
+  },
+  'osv-scanner': {
+    product: 'code',
+    finding_type: 'sca',
+    severity: 'high',
+    cvss: 7.5,
+    resource: { file: 'go.mod' },
+    package: { version: '1.4.0' },
+    remediation: { fixed_version: '1.4.2' },
+  },
+  trivy: {
+    product: 'container',
+    cve_id: 'CVE-2022-22965',
+    cvss: 9.8,
+    cwe: 'CWE-94',
+    resource: { type: 'image', uid: 'registry.example/shop' },
+    remediation: { fixed_version: '5.3.18' },
+  },
+  grype: {
+    product: 'container',
+    severity: 'critical',
+    epss: 0.5,
+    resource: { name: 'shop:1.0', file: 'app/log4j-core.jar' },
+    remediation: { fixed_version: '2.15.0' },
+  },
+  prowler: {
+    product: 'cloud',
+    severity: 'critical',
+    framework_tags: ['cis-2.0:2.1.4'],
+    resource: { provider: 'aws', account: '111122223333', region: 'eu-west-1', uid: 'arn:aws:s3:::logs' },
+  },
+  asff: {
+    product: 'cloud',
+    severity: 'high',
+    framework_tags: ['pci-dss-v3.2.1:1.2.1'],
+    resource: { type: 'AwsS3Bucket', name: 'logs' },
+  },
+  'kube-bench': {
+    product: 'kspm',
+    rule_id: '4.2.1',
+    framework_tags: ['cis-kubernetes-1.8:4.2.1'],
+    remediation: { text: 'Turn them off.' },
+  },
+  kubescape: {
+    product: 'kspm',
+    severity: 'high',
+    framework_tags: ['nsa:C-0057'],
+    resource: { uid: 'shop/Deployment/web', account: 'staging' },
+    remediation: { text: 'Set spec.privileged to false.' },
+  },
+  falco: {
+    product: 'runtime',
+    severity: 'medium',
+    framework_tags: ['mitre-attack:T1059'],
+    resource: { name: 'web', namespace: 'shop' },
+  },
+};
+
+test('every format has a report here, or among the first four', () => {
+  expect([...Object.keys(SCANNERS), 'fixpoint', 'nuclei', 'sarif', 'zap'].sort()).toEqual(FORMATS.toSorted());
+});
+
+const sortedKeys = (_name, value) =>
+  value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort().reverse()) : value;
+
+describe.each(Object.keys(SCANNERS))('%s', (format) => {
+  const report = SCANNERS[format]([{}]);
+  const text = asText(report);
+
+  test('is detected, and fills the normalised fields', async () => {
+    expect(await read(text)).toMatchObject({ format, records: 1, skipped: [], details: [EXPECTED[format]] });
+  });
+
+  test('reads the same however it was saved', async () => {
+    const clean = await read(text);
+    const reordered = typeof report === 'string' ? text : JSON.stringify(report, sortedKeys);
+    for (const saved of [
+      iconv.encode(text, 'utf16le', { addBOM: true }),
+      `\ufeff${text.replaceAll('\n', '\r\n')}`,
+      gzipSync(text),
+      reordered,
+    ]) {
+      expect(await read(saved, 5)).toEqual(clean);
+    }
+  });
+
+  test('takes a clean scan, and refuses one that is cut off or is an error', async () => {
+    expect(await read(asText(SCANNERS[format]([])), undefined, format)).toMatchObject({ records: 0, skipped: [] });
+    const whole = text.trimEnd();
+    for (let length = 2; length < whole.length; length += 7)
+      await expect(read(whole.slice(0, length), undefined, format)).rejects.toBeInstanceOf(Refusal);
+    await expect(read('{"error":{"code":"ENOLOCK"}}', undefined, format)).rejects.toThrow('error message');
+  });
+});
+
+const oldCluster = {
+  ClusterName: 'c',
+  Vulnerabilities: [
+    {
+      Kind: 'Pod',
+      Name: 'db-0',
+      Results: [
+        { Target: 'postgres:16 (debian 12)', Vulnerabilities: [trivyVulnerability()] },
+        { Target: 'usr/bin/gosu', Vulnerabilities: [trivyVulnerability()] },
+      ],
+    },
+  ],
+};
+const control = SCANNERS['kube-bench']([{}]).Controls[0];
+const inspected = asffFinding({
+  status: null,
+  Vulnerabilities: [
+    {
+      Id: 'CVE-2023-38545',
+      VulnerablePackages: [{ Name: 'curl', Version: '7.88.1', FixedInVersion: '8.4.0' }, { Name: 'libcurl' }],
+    },
+  ],
+});
+
+test.each([
+  [
+    'trivy',
+    'the bare list of old versions',
+    [{ Target: 'shop:1 (alpine 3.9)', Vulnerabilities: [trivyVulnerability()] }],
+    [{ product: 'container', resource: { uid: 'shop' } }],
+  ],
+  [
+    'trivy',
+    'a cluster',
+    trivyCluster(['Deployment', 'web']),
+    [{ product: 'kspm', rule_id: 'KSV-0012', resource: { uid: 'shop/Deployment/web' } }],
+  ],
+  [
+    'trivy',
+    'an older cluster layout',
+    oldCluster,
+    [{ product: 'container', resource: { uid: 'postgres' } }, { resource: { uid: 'postgres', file: 'usr/bin/gosu' } }],
+  ],
+  [
+    'trivy',
+    'a folder with every kind of result',
+    {
+      ArtifactName: '.',
+      ArtifactType: 'filesystem',
+      Results: [
+        {
+          Target: 'pom.xml',
+          Vulnerabilities: [trivyVulnerability()],
+          Misconfigurations: [trivyMisconfiguration(), trivyMisconfiguration({ Status: 'PASS' })],
+          Secrets: [{ RuleID: 'github-pat', Severity: 'CRITICAL' }],
+          Licenses: [{ Name: 'AGPL-3.0', Severity: 'HIGH' }],
+        },
+      ],
+    },
+    ['sca', 'iac', 'secret', 'sca'].map((finding_type) => ({ product: 'code', finding_type })),
+  ],
+  [
+    'grype',
+    'a folder',
+    { matches: [grypeMatch({ related: ['CVE-2021-44228'] })], source: { type: 'directory', target: '.' } },
+    [{ product: 'code', cve_id: 'CVE-2021-44228', cvss: 10 }],
+  ],
+  [
+    'gitleaks',
+    'version 7',
+    [{ rule: 'AWS key', offender: 'REDACTED', file: 'a.yml', lineNumber: 9 }],
+    [{ title: 'AWS key', resource: { file: 'a.yml', line: 9 } }],
+  ],
+  [
+    'checkov',
+    'several frameworks',
+    [SCANNERS.checkov([{}]), SCANNERS.checkov([{ check_id: 'CKV_SECRET_2' }])],
+    [{ finding_type: 'iac' }, { finding_type: 'secret' }],
+  ],
+  [
+    'npm-audit',
+    'npm 6',
+    {
+      advisories: {
+        7: {
+          id: 7,
+          module_name: 'pg',
+          severity: 'moderate',
+          cves: ['CVE-2017-16082'],
+          cwe: 'CWE-94',
+          patched_versions: '>= 4.5.7 < 5.0.0 || >= 5.2.1',
+          findings: [{ version: '5.1.0' }],
+        },
+      },
+    },
+    [{ severity: 'medium', cve_id: 'CVE-2017-16082', remediation: { fixed_version: '5.2.1' } }],
+  ],
+  [
+    'npm-audit',
+    'a package that only points at another',
+    SCANNERS['npm-audit']([{}, { name: 'mkdirp', via: ['minimist'] }]),
+    [{ package: { name: 'minimist' } }],
+  ],
+  [
+    'asff',
+    'a bare list from Inspector',
+    [inspected],
+    [{ cve_id: 'CVE-2023-38545', remediation: { fixed_version: '8.4.0' } }, { package: { name: 'libcurl' } }],
+  ],
+  [
+    'asff',
+    'JSON lines',
+    jsonLines(asffFinding(), asffFinding({ status: 'PASSED' })),
+    [{ rule_id: 'security-control/S3.2' }],
+  ],
+  [
+    'prowler',
+    'a cluster',
+    [
+      prowlerRow({
+        cloud: undefined,
+        resources: [{ uid: 'f00', name: 'web-7d9f8b6c5d-x2k4q', type: 'Pod', namespace: 'shop' }],
+      }),
+    ],
+    [{ product: 'kspm', resource: { uid: 'shop/Workload/web' } }],
+  ],
+  ['kube-bench', 'a bare list', [control], [{ rule_id: '4.2.1' }]],
+  [
+    'kube-bench',
+    'one control after another',
+    jsonLines(control, { ...control, node_type: 'master' }),
+    [{ resource: { name: 'node' } }, { resource: { name: 'master' } }],
+  ],
+  [
+    'falco',
+    'log lines, and prefixes in front',
+    jsonLines(
+      'Mon 10:00: Falco version: 0.40 {built}',
+      `[pod/falco-x] ${JSON.stringify(falcoAlert())}`,
+      'Events detected: 1',
+    ),
+    [{ title: 'Terminal shell in container' }],
+  ],
+  [
+    'semgrep',
+    'a fix',
+    SCANNERS.semgrep([{ fix: 'run(query, [])' }]),
+    [
+      {
+        suggested_fix: [
+          {
+            file: 'app/db.py',
+            start_line: 10,
+            start_column: 5,
+            end_column: 15,
+            before: 'run(query)',
+            after: 'run(query, [])',
+          },
+        ],
+      },
+    ],
+  ],
+  [
+    'sarif',
+    'a fix',
+    sarifReport([
+      sarifResult('a', {
+        fixes: [
+          {
+            artifactChanges: [
+              {
+                artifactLocation: { uri: 'src/a.js' },
+                replacements: [
+                  { deletedRegion: { startLine: 10, startColumn: 1, endColumn: 4 }, insertedContent: { text: 'safe' } },
+                ],
+              },
+            ],
+          },
+        ],
+      }),
+    ]),
+    [{ suggested_fix: [{ file: 'src/a.js', end_line: 10, before: 'run(a)', after: 'safe' }] }],
+  ],
+])('%s: %s', async (format, _layout, report, details) => {
+  expect(await read(report)).toMatchObject({ format, skipped: [], details });
+});
+
+test('skipped and passed checks are not failing, and a muted row starts suppressed', async () => {
+  expect(
+    await read(SCANNERS.checkov([], { passed_checks: [checkovResult()], skipped_checks: [checkovResult()] })),
+  ).toMatchObject({ passed: 2, records: 0 });
+  expect((await read([prowlerRow({ status: 'Suppressed' })])).findings).toMatchObject([
+    { suppression: expect.stringContaining('mute list') },
+  ]);
+});
+
+test.each([
+  ['an internal entity', '<!ENTITY a "aaaa"><!ENTITY e "&a;&a;&a;&a;">'],
+  ['an external entity', '<!ENTITY e SYSTEM "file:///nonexistent/fixpoint-test">'],
+])('XML with %s is refused', async (_name, declaration) => {
+  await expect(
+    read(`<!DOCTYPE issues [${declaration}]><issues>${burpIssue().replace('SQL injection', '&e;')}</issues>`),
+  ).rejects.toThrow('never expanded');
+});
+
+test('XML that nests too deeply is refused', async () => {
+  await expect(read(`<issues>${'<a>'.repeat(10_000)}`)).rejects.toThrow('deeper than 100');
+});
