@@ -131,11 +131,12 @@ test('a legal hold keeps evidence from the sweep and from the next scan, until i
   await api.scan(agentReport(agentFinding('a', { response: { body: 'second' } })), { scanned_at: daysAgo(150) });
   await age(org, 200);
   expect([await sweep(admin), (await admin.get('/retention/preview')).held_findings]).toEqual([{ removed: 0 }, 1]);
-  expect((await api.get(`/findings/${id}/evidence`)).items.map(({ excerpt }) => excerpt)).toEqual([
-    'second',
+  // They are now all of one age, so their order says nothing.
+  expect((await api.get(`/findings/${id}/evidence`)).items.map(({ excerpt }) => excerpt).sort()).toEqual([
     'between',
     'first',
     null,
+    'second',
   ]);
 
   await admin.succeed('DELETE', `/findings/${id}/legal-hold`);

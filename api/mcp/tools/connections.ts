@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ConnectionView, listConnections } from '../../../core/services/connections.js';
+import { SourceView, listSources } from '../../../core/services/sources.js';
 import { pageSchema } from '../../../core/services/paging.js';
 import { defineTool } from '../tool.js';
 
@@ -12,10 +12,10 @@ export const connections = defineTool({
     'The cloud accounts, repositories, registries, clusters and web apps that scans cover, with status, counts and last scan. What is not listed is not scanned.',
   access: 'read',
   input: z.strictObject({}),
-  output: pageSchema(ConnectionView),
+  output: pageSchema(SourceView),
   textLimit: 200,
   async run(_input, { context, actor }) {
-    const all = await listConnections(context, actor);
+    const all = await listSources(context, actor);
     return { items: all.slice(0, LISTED), count: all.length, has_more: all.length > LISTED };
   },
 });

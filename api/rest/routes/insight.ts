@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { CveId } from '../../../core/formats/feeds/feed.js';
 import { parseInput } from '../../../core/rules/input.js';
 import { CheckQuery, CheckView, listChecks } from '../../../core/services/checks.js';
-import { ConnectionView, listConnections } from '../../../core/services/connections.js';
+import { SourceView, listSources } from '../../../core/services/sources.js';
 import { gate, GateQuery, GateView } from '../../../core/services/gate.js';
 import { CveView, FeedView, listFeeds, lookUpCve } from '../../../core/services/intel/lookup.js';
 import { pageSchema, wholePage } from '../../../core/services/paging.js';
@@ -30,13 +30,13 @@ export const insightRoutes = [
     handle: ({ context, actor, query }) => listChecks(context, actor, query),
   }),
   route({
-    name: 'listConnections',
+    name: 'listSources',
     method: 'get',
-    path: '/connections',
+    path: '/sources',
     access: REST,
     summary: 'List the accounts, repositories, registries and clusters that scans cover',
-    result: pageSchema(ConnectionView),
-    handle: async ({ context, actor }) => wholePage(await listConnections(context, actor)),
+    result: pageSchema(SourceView),
+    handle: async ({ context, actor }) => wholePage(await listSources(context, actor)),
   }),
   route({
     name: 'lookUpCve',

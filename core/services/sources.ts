@@ -20,7 +20,7 @@ const KINDS = {
   pentest: 'web_app',
 } as const;
 
-export const ConnectionView = z.object({
+export const SourceView = z.object({
   kind: z.enum(KINDS),
   name: z.string().describe("As reports name it, or else its scan config's name"),
   provider: z.string().nullable(),
@@ -30,7 +30,7 @@ export const ConnectionView = z.object({
   open_findings: z.int(),
   last_scan_at: Timestamp,
 });
-type ConnectionView = z.infer<typeof ConnectionView>;
+type SourceView = z.infer<typeof SourceView>;
 
 interface Sighting extends Pick<Resource, 'provider' | 'account' | 'repository'> {
   config: string;
@@ -45,7 +45,7 @@ function registryOf(image: string): string {
   return /^([^/]*[.:][^/]*|localhost)\//.exec(image)?.[1] ?? 'docker.io';
 }
 
-function statusOf({ status, scanned_at }: ScanRecord): ConnectionView['status'] {
+function statusOf({ status, scanned_at }: ScanRecord): SourceView['status'] {
   if (status === 'completed') return scanned_at < ago(STALE_MS) ? 'stale' : 'ok';
   return status === 'failed' ? 'failed' : 'scanning';
 }
@@ -72,7 +72,7 @@ async function sightings({ store }: Context, actor: Actor): Promise<Sighting[]> 
 }
 
 /** What reports come in about. Fixpoint does not call a cloud or a cluster itself, so its scans are the connection. */
-export async function listConnections(context: Context, actor: Actor): Promise<ConnectionView[]> {
+export async function listSources(context: Context, actor: Actor): Promise<SourceView[]> {
   demand(actor, 'read');
   const { scans, configs } = context.store;
   const org = actor.org.id;
