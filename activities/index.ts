@@ -2,11 +2,13 @@ import type { Context } from '../core/services/context.js';
 import { keepHouse } from '../core/services/housekeeping.js';
 import { evidenceActivities, type EvidenceActivities } from './evidence.js';
 import { feedActivities, type FeedActivities } from './feeds.js';
+import { fixActivities, type FixActivities } from './fixes.js';
 import { withHeartbeat } from './heartbeat.js';
 import { reviewActivities, type ReviewActivities } from './reviews.js';
 import { scanActivities, type ScanActivities } from './scans.js';
 
-export interface Activities extends ScanActivities, ReviewActivities, EvidenceActivities, FeedActivities {
+export interface Activities
+  extends ScanActivities, ReviewActivities, EvidenceActivities, FeedActivities, FixActivities {
   keepHouse: () => Promise<void>;
 }
 
@@ -16,6 +18,7 @@ export function createActivities(context: Context): Activities {
     ...reviewActivities(context),
     ...evidenceActivities(context),
     ...feedActivities(context),
+    ...fixActivities(context),
     keepHouse: () => withHeartbeat(() => keepHouse(context)),
   };
 }

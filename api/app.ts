@@ -56,7 +56,7 @@ export function createApp(backend: Backend): Express {
   app.use(API_ROOT, restRouter(backend, ROUTES));
   app.use('/mcp', mcpRouter(backend));
   app.use(['dashboard/public', 'dist/dashboard'].map((folder) => express.static(join(PACKAGE_ROOT, folder))));
-  app.get(['/findings{/:id}', '/scans/:id'], (_request, response) =>
+  app.get(['/findings{/:id}', '/scans/:id', '/fixes/:id'], (_request, response) =>
     response.sendFile('dashboard/public/index.html', { root: PACKAGE_ROOT }),
   );
   app.use((_request, response) =>

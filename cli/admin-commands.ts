@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { KEY_TYPES, PRODUCTS, ROLES, SURFACES } from '../core/rules/vocabulary.js';
+import { APPROVAL_MODES, KEY_TYPES, PRODUCTS, ROLES, SURFACES } from '../core/rules/vocabulary.js';
 import type { AdminAction, AdminOptions } from './admin.js';
 
 async function run(action: AdminAction, options: AdminOptions): Promise<void> {
@@ -45,6 +45,7 @@ export function addAdminCommands(admin: Command): void {
     .option('--surfaces <list>', 'what it may reach', SURFACES.join())
     .option('--configs <list>', 'limit an ingest key to these scan configs')
     .option('--owner <email>', "the user it belongs to (default: the organisation's first admin)")
+    .option('--approval <mode>', `what counts as its owner's approval of a fix: ${APPROVAL_MODES.join(', ')}`)
     .option('--expires-at <time>');
   inOrg('revoke-key', 'revoke an API key').requiredOption('--id <id>', "the key's id, or the key itself");
 }

@@ -1,8 +1,5 @@
-interface Session {
-  user: { email: string; role: string; must_change_password: boolean };
-  org: { name: string };
-  csrf_token: string;
-}
+import { call, element, loadSession } from './api.js';
+import { decide, showFix } from './fix.js';
 
 interface Finding {
   severity: string;
@@ -12,20 +9,6 @@ interface Finding {
   due_at: string | null;
   config: string;
   tags: string[];
-}
-
-let session: Session | undefined;
-
-function element(id: string): HTMLElement {
-  return document.getElementById(id) as HTMLElement;
-}
-
-async function call(method: string, path: string, body?: object): Promise<unknown> {
-  const headers = { 'Content-Type': 'application/json', 'X-CSRF-Token': session?.csrf_token ?? '' };
-  const response = await fetch(`/api/v1${path}`, { method, headers, body: body && JSON.stringify(body) });
-  const answer: unknown = response.status === 204 ? undefined : await response.json();
-  if (!response.ok) throw new Error((answer as { detail: string }).detail);
-  return answer;
 }
 
 /** The list, or the one finding or scan that the address names. */
@@ -84,11 +67,13 @@ async function showNotifications(): Promise<void> {
 }
 
 async function render(): Promise<void> {
-  session = (await call('GET', '/session').catch(() => undefined)) as Session | undefined;
-  const signedIn = session?.user.must_change_password ? 'change-password' : 'findings';
+  const session = await loadSession();
+  const page = location.pathname.startsWith('/fixes/') ? 'fix' : 'findings';
+  const signedIn = session?.user.must_change_password ? 'change-password' : page;
   const view = session ? signedIn : 'sign-in';
   if (view === 'findings') await Promise.all([showFindings(), showNotifications()]);
-  for (const id of ['sign-in', 'change-password', 'findings']) element(id).hidden = id !== view;
+  if (view === 'fix' && session && (await showFix(session))) setTimeout(() => attempt(Promise.resolve()), 1500);
+  for (const id of ['sign-in', 'change-password', 'findings', 'fix']) element(id).hidden = id !== view;
   element('sign-out').hidden = !session;
   element('who').textContent = session ? `${session.user.email}, ${session.user.role} in ${session.org.name}` : '';
 }
@@ -111,4 +96,5 @@ submitTo('sign-in', '/session');
 submitTo('change-password', '/session/password');
 element('sign-out').addEventListener('click', () => attempt(call('DELETE', '/session')));
 element('mark-read').addEventListener('click', () => attempt(call('POST', '/notifications/read')));
+for (const verb of ['approve', 'reject'] as const) element(verb).addEventListener('click', () => attempt(decide(verb)));
 attempt(Promise.resolve());

@@ -35,6 +35,11 @@ export async function connectDatabase(settings: Settings): Promise<Context> {
     rateLimit: settings.FIXPOINT_RATE_LIMIT,
     publicUrl: publicUrlOf(settings),
     outboundAllow: settings.FIXPOINT_OUTBOUND_ALLOW,
+    registries: {
+      npm: settings.FIXPOINT_NPM_REGISTRY,
+      goProxy: settings.FIXPOINT_GO_PROXY,
+      goSumDb: settings.FIXPOINT_GO_SUMDB,
+    },
     feedUrls: settings.FIXPOINT_FEEDS
       ? { epss: settings.FIXPOINT_EPSS_URL, kev: settings.FIXPOINT_KEV_URL }
       : undefined,

@@ -52,6 +52,12 @@ export const Settings = z.object({
   FIXPOINT_KEV_URL: HttpUrl.default(
     'https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json',
   ),
+  FIXPOINT_NPM_REGISTRY: WebUrl.default('https://registry.npmjs.org'),
+  // Go reads it from its environment, where no secret of ours may be.
+  FIXPOINT_GO_PROXY: WebUrl.refine((url) => !/[@,|]/.test(url), 'must be one address, without credentials').default(
+    'https://proxy.golang.org',
+  ),
+  FIXPOINT_GO_SUMDB: z.string().default('sum.golang.org'),
   FIXPOINT_TRUST_PROXY: numeric(z.int().min(0).max(10)).default(0),
   FIXPOINT_ADMIN_EMAIL: Email.default('admin@localhost'),
   FIXPOINT_ENCRYPTION_KEY: z

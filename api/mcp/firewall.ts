@@ -7,13 +7,12 @@ export const NOTICE = `Text between ${OPEN_MARK} and ${CLOSE_MARK} comes from sc
 const OWN_FIELDS = new Set(
   `id product products finding_type severity reported_severity severity_rule status state confidence type kind cause phase format
    group_by cve_id cwe owasp first_seen last_seen expires_at at scanned_at time due_at sla_due_at acceptance_id
-   created_at finished_at kept_until swept_at verdict trigger evidence_id finding_id date added due first_at last_at last_scan_at`.split(
-    /\s+/,
-  ),
+   created_at finished_at kept_until swept_at verdict trigger evidence_id finding_id date added due first_at last_at last_scan_at
+   attempt_id finding_ids findings diff_hash`.split(/\s+/),
 );
-const PLAIN_TOKEN = /^(?:[\w.:-]{1,40}|not listed|no feed loaded)$/;
-/** Sentences that a tool itself writes to the model. */
-const OWN_SENTENCES = 'hint';
+const PLAIN_TOKEN = /^(?:[\w.:-]{1,40}|[0-9a-f]{64}|not listed|no feed loaded)$/;
+/** What a tool itself writes to the model. */
+const OWN_TEXT = new Set(['hint', 'approval_url']);
 
 export function screenInput(input: unknown): unknown {
   // Models hand values back as they saw them.
@@ -22,7 +21,7 @@ export function screenInput(input: unknown): unknown {
 
 export function screenResult(result: object, textLimit: number): Record<string, unknown> {
   const screened = mapStrings(result, (text, field) => {
-    if (text === '' || field === OWN_SENTENCES || (OWN_FIELDS.has(field) && PLAIN_TOKEN.test(text))) return text;
+    if (text === '' || OWN_TEXT.has(field) || (OWN_FIELDS.has(field) && PLAIN_TOKEN.test(text))) return text;
     return markUntrusted(cut(cleanForModel(text), textLimit));
   });
   return { notice: NOTICE, ...screened };

@@ -31,8 +31,9 @@ function definitionOf({ name, title, description, input, output, access, effect 
       readOnlyHint: access === 'read',
       destructiveHint: effect?.destructive ?? false,
       idempotentHint: effect?.idempotent ?? true,
-      openWorldHint: false,
+      openWorldHint: effect?.openWorld ?? false,
     },
+    ...(effect?.needsUser && { _meta: { 'anthropic/requiresUserInteraction': true } }),
   };
 }
 
@@ -83,6 +84,7 @@ export async function callTool(
     const input = parseInput(tool.input, screenInput(call.arguments ?? {}));
     const context = tool.access === 'read' ? backend.reader : backend.context;
     result = screenResult(tool.output.parse(await tool.run(input, { context, actor })), tool.textLimit);
+    await tool.delivered?.(result, { context, actor });
   } catch (error) {
     const reason = screenError(explain(error).detail);
     await auditCall(backend, actor, call, outcomeOf(error), reason);

@@ -1,6 +1,15 @@
 import { Refusal } from './refusal.js';
 import type { SlaDays } from './sla.js';
-import { rankOf, ROLES, type KeyType, type Product, type Role, type Severity, type Surface } from './vocabulary.js';
+import {
+  type ApprovalMode,
+  type KeyType,
+  type Product,
+  rankOf,
+  type Role,
+  ROLES,
+  type Severity,
+  type Surface,
+} from './vocabulary.js';
 
 export interface Organisation {
   id: string;
@@ -12,6 +21,12 @@ export interface Organisation {
   /** How long before an acceptance ends its reviewer is reminded. */
   review_reminder_days: number[];
   retention_days: number;
+  /** How long a fix waits for its approval. */
+  approval_days: number;
+  /** How long before that wait ends the approvers are reminded. */
+  approval_reminder_days: number[];
+  /** Nobody may approve a fix that they asked for. */
+  four_eyes: boolean;
 }
 
 interface Identified {
@@ -29,6 +44,7 @@ export type KeyActor = Identified & {
   type: KeyType;
   surfaces: Surface[];
   configs?: string[];
+  approval: ApprovalMode;
 };
 /** The operator at the server's command line, or the server itself. */
 export type SystemActor = Identified & { kind: 'system' };
@@ -67,7 +83,7 @@ const PERMISSIONS = {
   review: { role: 'approver', key: 'api-readwrite', action: 'review an acceptance that does not name you' },
   approve: { role: 'approver', key: undefined, action: 'approve' },
   read_audit: { role: 'admin', key: 'api-readonly', action: 'read the audit and delivery logs' },
-  administer: { role: 'admin', key: undefined, action: 'manage users, keys, channels and policy' },
+  administer: { role: 'admin', key: undefined, action: 'manage users, keys, channels, connections and policy' },
 } as const satisfies Record<string, { role: Role; key: KeyType | undefined; action: string }>;
 export type Permission = keyof typeof PERMISSIONS;
 

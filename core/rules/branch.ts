@@ -1,6 +1,6 @@
 const USUAL_BRANCHES = ['main', 'master'];
 
-function shortName(ref: string): string {
+export function shortName(ref: string): string {
   return ref.replace(/^refs\/heads\//, '');
 }
 

@@ -9,6 +9,9 @@ export const EVENTS = [
   'findings.new',
   'scan.failed',
   'sla.digest',
+  'approval.requested',
+  'pull_request.opened',
+  'fix.failed',
 ] as const;
 export const EventName = z.enum([...EVENTS, 'channel.test']);
 export type EventName = z.infer<typeof EventName>;

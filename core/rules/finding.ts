@@ -98,7 +98,15 @@ export interface FindingDetails {
   narrative?: string[];
   exfiltrated?: string;
   suggested_fix?: SuggestedEdit[];
-  remediation?: { text?: string; fixed_version?: string; links?: string[] };
+  remediation?: {
+    text?: string;
+    fixed_version?: string;
+    /** One for each release line, if there are several. */
+    fixed_versions?: string[];
+    /** In npm's notation. */
+    vulnerable_range?: string;
+    links?: string[];
+  };
 }
 
 /** `manual` needs a person, and `skipped` was turned off in the scanner. */

@@ -1,9 +1,10 @@
 import { acceptanceExpiry } from './expiry.js';
+import { type PullState } from './fixes.js';
 import { Refusal } from './refusal.js';
 import { signatureChanged, type Signature } from './signature.js';
 import { clockAfter, type Clock } from './sla.js';
 import { unique } from './text.js';
-import { isAfter } from './time.js';
+import { isAfter, later } from './time.js';
 import { stateOf, type Status } from './vocabulary.js';
 
 /** Where a finding stands. Only `transition` makes a new one. */
@@ -43,10 +44,23 @@ export interface Reported {
   was_suppressed?: boolean;
 }
 
-export type LifecycleEvent = Decided | Reported | { type: 'gone'; at: Date } | { type: 'clock'; at: Date };
+export interface PullRequestMoved {
+  type: 'pull_request';
+  at: Date;
+  state: PullState;
+}
+
+export type LifecycleEvent =
+  Decided | Reported | PullRequestMoved | { type: 'gone'; at: Date } | { type: 'clock'; at: Date };
 
 const TAGGED_CAUSES = ['regression', 'signature-changed', 'acceptance-expired'] as const;
-export type Cause = (typeof TAGGED_CAUSES)[number] | 'decision' | 'gone' | 'suppressed' | 'suppression-removed';
+export type Cause =
+  | (typeof TAGGED_CAUSES)[number]
+  | 'decision'
+  | 'gone'
+  | 'suppressed'
+  | 'suppression-removed'
+  | `pull-request-${PullState}`;
 
 export interface Move {
   to: Standing;
@@ -124,9 +138,17 @@ function report(from: Standing, event: Reported): Step | undefined {
   }
 }
 
+/** A pull request moves only a finding that is being worked on. What a person or a scan has settled stays. */
+function follow(from: Standing, { at, state }: PullRequestMoved): Step | undefined {
+  const status = ({ open: 'in_progress', merged: 'resolved', closed: 'open' } as const)[state];
+  if (stateOf(from.status) !== 'NEW' || from.status === status) return undefined;
+  return { to: { status, since: later(at, from.since) }, cause: `pull-request-${state}` };
+}
+
 function step(from: Standing, event: LifecycleEvent): Step | undefined {
   if (event.type === 'decided') return decide(from, event);
   if (event.type === 'clock') return expire(from, event.at);
+  if (event.type === 'pull_request') return follow(from, event);
   // A scan knows nothing of what happened after it ran.
   if (isAfter(from.since, event.at)) return undefined;
   if (event.type === 'reported') return report(from, event);

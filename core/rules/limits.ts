@@ -32,6 +32,10 @@ export const LIMITS = {
   evidencePerFinding: 200,
   retestsPerRun: 5000,
   replayResponseBytes: 2 * MIB,
+  findingsPerFix: 100,
+  filesPerFix: 100,
+  repositoryFileBytes: 32 * MIB,
+  diffBytes: MIB,
 } as const;
 
 export function describeBytes(bytes: number): string {

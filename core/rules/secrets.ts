@@ -66,6 +66,7 @@ const PASSWORD_IN_PROSE = new RegExp(
   String.raw`(\b(pass(?:word|phrase)|token|api key|secret)(?: is| was| of)? ["'\x60]?)(?!\w{1,40}=["'])([^\s"'\x60]{5,})`,
   'gi',
 );
+const VERSION_RANGE = /^(?:[~^]|[<>]=?)?\d{1,4}\.\d{1,4}\.\d{1,4}$/;
 const URL_PASSWORD = /(:\/\/[^\s:/?#@]{0,200}:)([^\s/?#]{1,500})(?=@)/g;
 const AUTH_SCHEME = /\b(Bearer|Basic)( {1,4})([\w.~+/-]{8,}=*)/g;
 const HEADER_LINE =
@@ -91,6 +92,8 @@ function maskAssignments(text: string): string {
     const insideMask = text.charAt(offset - 1) === '[' && lead === 'secret:';
     if (insideMask || bare === '' || MASK.test(bare)) return whole;
     if (!quote && /^(?:true|false|null|none|undefined|\[.*)$/i.test(bare)) return whole;
+    // "jsonwebtoken": "^9.0.0" is a dependency.
+    if (VERSION_RANGE.test(bare) && !IS_PASSWORD.test(word)) return whole;
     const end = offset + whole.length;
     const sentenceGoesOn = /^[,]? [a-z]/i.test(text.slice(end, end + 3));
     if (!quote && sign === ':' && sentenceGoesOn && /^[a-z]+$/i.test(bare)) return whole;

@@ -57,3 +57,10 @@ export type ScanStatus = (typeof SCAN_STATUSES)[number];
 
 export const SCAN_PHASES = ['collecting', 'queued', 'checking', 'waiting', 'applying', 'done'] as const;
 export type ScanPhase = (typeof SCAN_PHASES)[number];
+
+/** Besides a signed-in approver's word, what counts as a key's approval of a fix. */
+export const APPROVAL_MODES = ['dashboard', 'elicitation', 'client'] as const;
+export type ApprovalMode = (typeof APPROVAL_MODES)[number];
+
+export const PROVIDERS = ['github', 'gitlab', 'gitea', 'jira'] as const;
+export type Provider = (typeof PROVIDERS)[number];

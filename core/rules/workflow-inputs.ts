@@ -37,3 +37,29 @@ export interface Sweep {
   at?: string;
   removed?: number;
 }
+
+export interface FixRef {
+  org: string;
+  attempt: string;
+}
+
+/** Each only makes the workflow look at MongoDB again, so none of them can approve anything. */
+export const FIX_SIGNALS = ['requested', 'approve', 'reject', 'refresh'] as const;
+export type FixSignal = (typeof FIX_SIGNALS)[number];
+
+/** What a fix attempt waits for, and when it is next looked at. */
+export type FixStep = { status: string } & (
+  | { waiting_for: 'preview' | 'push' | 'merge'; at: string; due: boolean }
+  | { waiting_for: 'request' | 'approval'; at: string; due: false }
+  | { waiting_for: 'nothing' }
+);
+
+export interface TicketRef {
+  org: string;
+  ticket: string;
+}
+
+export interface ConnectionRef {
+  org: string;
+  connection: string;
+}

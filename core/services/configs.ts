@@ -1,18 +1,29 @@
 import { z } from 'zod';
+import { within } from '../fixers/paths.js';
 import { configLimit, demand, demandConfig, type Actor } from '../rules/access.js';
 import { Flag, Name } from '../rules/input.js';
-import { found } from '../rules/refusal.js';
+import { found, Refusal } from '../rules/refusal.js';
 import type { ConfigRecord } from '../store/models/catalogue.js';
 import { newId } from '../store/schema.js';
 import { isDuplicateKey, setOrUnset, transaction } from '../store/store.js';
 import { audit } from './audit.js';
 import { unlessTaken } from './conflicts.js';
+import { loadConnection } from './connections/manage.js';
 import type { Context } from './context.js';
 import { pageOf, Paging, type Page } from './paging.js';
 import { Timestamp } from './views.js';
 
 const SETTINGS = {
   branch: Name.nullable().optional().describe('Scans of any other ref are only compared. Null means main or master'),
+  repository: Name.nullish().describe('The id or name of the connection that takes its fixes'),
+  directory: z
+    .string()
+    .trim()
+    .max(500)
+    .refine((path) => within('', path) !== undefined, 'must be a folder within the repository')
+    .nullish()
+    .describe("The folder of the repository where its reports' paths start"),
+  tracker: Name.nullish().describe('The id or name of the connection that takes its tickets'),
   absence_closes: z
     .boolean()
     .nullable()
@@ -32,6 +43,9 @@ export const ConfigView = z.object({
   id: z.string(),
   name: z.string(),
   branch: z.string().nullable(),
+  repository: z.string().nullable().describe("A connection's id"),
+  directory: z.string().nullable(),
+  tracker: z.string().nullable().describe("A connection's id"),
   absence_closes: z.boolean().nullable(),
   trust_suppressions: z.boolean(),
   archived: z.boolean(),
@@ -45,11 +59,32 @@ function configView(config: ConfigRecord): ConfigView {
     id,
     name,
     branch,
+    repository: config.repository ?? null,
+    directory: config.directory ?? null,
+    tracker: config.tracker ?? null,
     absence_closes,
     trust_suppressions,
     archived,
     created_at: config.created_at.toISOString(),
   };
+}
+
+/** The connections that these settings name, by id. */
+async function connectionsNamed(
+  context: Context,
+  actor: Actor,
+  settings: z.infer<typeof ConfigChange>,
+): Promise<{ repository?: string; tracker?: string }> {
+  const ids: { repository?: string; tracker?: string } = {};
+  for (const field of ['repository', 'tracker'] as const) {
+    const named = settings[field];
+    if (!named) continue;
+    const { _id, provider } = await loadConnection(context, actor, named);
+    if (field === 'repository' && provider === 'jira')
+      throw new Refusal('invalid', 'repository: a Jira project is not a repository');
+    ids[field] = _id;
+  }
+  return ids;
 }
 
 async function insertConfig(context: Context, actor: Actor, input: z.infer<typeof NewConfig>): Promise<ConfigRecord> {
@@ -59,6 +94,8 @@ async function insertConfig(context: Context, actor: Actor, input: z.infer<typeo
     name: input.name,
     handle: input.name.toLowerCase(),
     branch: input.branch ?? undefined,
+    directory: input.directory ?? undefined,
+    ...(await connectionsNamed(context, actor, input)),
     absence_closes: input.absence_closes ?? undefined,
     trust_suppressions: input.trust_suppressions ?? true,
     archived: false,
@@ -113,8 +150,9 @@ export async function changeConfig(
   // Archiving hides findings as muting does, so it must not be a way around the approvers.
   if (change.archived && actor.org.approver_required_from) demand(actor, 'approve');
   const { _id, org } = found(await findConfig(context, actor, name), 'The config');
+  const update = setOrUnset({ ...change, ...(await connectionsNamed(context, actor, change)) });
   await transaction(context.store, async (session) => {
-    await context.store.configs.updateOne({ org, _id }, setOrUnset(change), { session });
+    await context.store.configs.updateOne({ org, _id }, update, { session });
     await audit(context, actor, { action: 'config.changed', subjects: [_id], details: { name, ...change } }, session);
   });
   return getConfig(context, actor, name);

@@ -8,6 +8,13 @@ import type { Vault } from '../store/vault.js';
 export { isMigrated } from '../store/migrations.js';
 export { isDatabaseError, isDatabaseOutage } from '../store/store.js';
 
+/** Where fixers look up packages. */
+export interface Registries {
+  npm: string;
+  goProxy: string;
+  goSumDb: string;
+}
+
 export interface Deployment {
   region: string;
   /** Requests a minute per API key. */
@@ -15,6 +22,7 @@ export interface Deployment {
   /** Where people reach the dashboard. */
   publicUrl: string;
   outboundAllow: AddressRange[];
+  registries: Registries;
   /** Absent when downloading the feeds is turned off. */
   feedUrls?: { epss: string; kev: string };
 }

@@ -1,11 +1,13 @@
 import type { Organisation } from '../rules/access.js';
 import { rearmAcceptances } from './acceptances/timer.js';
 import type { Context } from './context.js';
+import { resumeFixes } from './fixes/timer.js';
 import { resumeDeliveries } from './notifications/deliver.js';
 import { sendDigest } from './notifications/digest.js';
 import { keepRetesting } from './retests/orders.js';
 import { deleteOrphanedChunks, resumeScans } from './scans/recovery.js';
 import { allOrganisations } from './tenancy/organisations.js';
+import { resumeTickets } from './tickets/request.js';
 
 type Chore = (context: Context, org: Organisation) => Promise<void>;
 
@@ -24,6 +26,8 @@ export function keepHouse(context: Context): Promise<void> {
     rearmAcceptances,
     resumeScans,
     resumeDeliveries,
+    resumeFixes,
+    resumeTickets,
     keepRetesting,
     deleteOrphanedChunks,
   ]);

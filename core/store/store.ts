@@ -3,10 +3,12 @@ import { acceptanceSchema } from './models/acceptances.js';
 import { auditSchema } from './models/audit.js';
 import { configSchema, targetSchema } from './models/catalogue.js';
 import { checkSchema } from './models/checks.js';
+import { connectionSchema, ticketSchema } from './models/connections.js';
 import { deploymentSchema, outboxSchema, rateLimitSchema } from './models/deployment.js';
 import { evidenceSchema, retestSchema } from './models/evidence.js';
 import { feedEntrySchema, feedSchema } from './models/feeds.js';
 import { findingSchema, historySchema, scopeSchema } from './models/findings.js';
+import { fixSchema } from './models/fixes.js';
 import { channelSchema, deliverySchema, notificationSchema } from './models/notifications.js';
 import { additionSchema, batchSchema, chunkSchema, scanSchema } from './models/scans.js';
 import { keySchema, orgSchema, sessionSchema, userSchema } from './models/tenancy.js';
@@ -38,6 +40,9 @@ const SCHEMAS = {
   checks: checkSchema,
   feeds: feedSchema,
   feedEntries: feedEntrySchema,
+  connections: connectionSchema,
+  fixes: fixSchema,
+  tickets: ticketSchema,
 };
 
 type Models = { [Name in keyof typeof SCHEMAS]: (typeof SCHEMAS)[Name] extends Schema<infer T> ? Model<T> : never };

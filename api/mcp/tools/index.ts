@@ -1,11 +1,15 @@
 import type { Tool } from '../tool.js';
 import { connections } from './connections.js';
 import { cveLookup } from './cve-lookup.js';
+import { findingCreateTicket } from './finding-create-ticket.js';
 import { findingGet } from './finding-get.js';
 import { findingUpdateStatus } from './finding-update-status.js';
 import { findingsSearch } from './findings-search.js';
 import { findingsSummary } from './findings-summary.js';
 import { findingsTrend } from './findings-trend.js';
+import { fixApply } from './fix-apply.js';
+import { fixPreview } from './fix-preview.js';
+import { fixStatus } from './fix-status.js';
 import { getRemediation } from './get-remediation.js';
 import { scanStatus } from './scan-status.js';
 import { workflowSearch } from './workflow-search.js';
@@ -22,4 +26,8 @@ export const TOOLS: Tool[] = [
   workflowSearch,
   cveLookup,
   findingUpdateStatus,
+  findingCreateTicket,
+  fixPreview,
+  fixApply,
+  fixStatus,
 ];

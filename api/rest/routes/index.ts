@@ -1,8 +1,10 @@
 import type { Route } from '../route.js';
 import { acceptanceRoutes } from './acceptances.js';
 import { configRoutes } from './configs.js';
+import { connectionRoutes } from './connections.js';
 import { evidenceRoutes } from './evidence.js';
 import { findingRoutes } from './findings.js';
+import { fixRoutes } from './fixes.js';
 import { insightRoutes } from './insight.js';
 import { notificationRoutes } from './notifications.js';
 import { organisationRoutes } from './organisation.js';
@@ -18,6 +20,8 @@ export const ROUTES: Route[] = [
   notificationRoutes,
   evidenceRoutes,
   retestRoutes,
+  fixRoutes,
+  connectionRoutes,
   insightRoutes,
   scanRoutes,
   configRoutes,

@@ -53,6 +53,7 @@ const OldAdvisory = reportRecord({
   module_name: ShortText,
   github_advisory_id: lenient(ShortText),
   cves: Words,
+  vulnerable_versions: lenient(ShortText),
   patched_versions: lenient(ShortText),
   overview: lenient(Prose),
   recommendation: lenient(Prose),
@@ -100,6 +101,7 @@ function packageRecord(value: unknown, at: string): ReportItem[] {
       ids: [id],
       package: { name: cause.name ?? name, ecosystem: 'npm' },
       fixedVersions,
+      vulnerableRange: cause.range,
       advice,
       description,
     });
@@ -118,6 +120,7 @@ function advisoryRecord(value: unknown, at: string): ReportItem[] {
     ids: [...named, `NPM-${advisory.id ?? advisory.title ?? ''}`],
     package: { name: advisory.module_name, version: advisory.findings?.[0]?.version, ecosystem: 'npm' },
     fixedVersions: ranges.flatMap((range) => semver.minVersion(range)?.version ?? []),
+    vulnerableRange: advisory.vulnerable_versions,
     description: advisory.overview,
     advice: advisory.recommendation,
   });

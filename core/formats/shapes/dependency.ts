@@ -36,6 +36,7 @@ export interface Advisory extends Pick<
   path?: string;
   /** One for each release line that has a fix. */
   fixedVersions?: string[];
+  vulnerableRange?: string;
   advice?: string;
   links?: (string | undefined)[];
 }
@@ -56,7 +57,7 @@ export function dependencyFinding(
   { product, resource, place }: Artifact,
   advisory: Advisory,
 ): ReportedFinding {
-  const { ids, summary, path, fixedVersions = [], advice, links = [], ...facts } = advisory;
+  const { ids, summary, path, fixedVersions = [], vulnerableRange, advice, links = [], ...facts } = advisory;
   const advisories = unique(ids.map((id) => advisoriesIn(id).find((known) => known.length === id.length) ?? id)).slice(
     0,
     50,
@@ -78,6 +79,8 @@ export function dependencyFinding(
     remediation: {
       text: advice ?? (fixed_version && `Update ${name} to ${fixed_version}.`),
       fixed_version,
+      fixed_versions: fixedVersions.length > 1 ? unique(fixedVersions).slice(0, 100) : undefined,
+      vulnerable_range: vulnerableRange && semver.validRange(vulnerableRange) ? vulnerableRange : undefined,
       links: linksIn(links),
     },
   };

@@ -22,6 +22,7 @@ export const RemediationView = z.object({
   url: Text,
   links: Texts,
   auto_fix_available: z.boolean(),
+  auto_fix_obstacle: Text.describe('Why no automatic fix is available'),
 });
 
 export const FindingSummary = z.object({

@@ -7,6 +7,7 @@ import type { FindingRecord } from '../../store/models/findings.js';
 import type { Context } from '../context.js';
 import { recordedExchange } from '../evidence/reported.js';
 import { evidencePage } from '../evidence/view.js';
+import { fixObstacle } from '../fixes/availability.js';
 import { requestDigest } from '../retests/plan.js';
 import { retestView } from '../retests/view.js';
 import { maskedFor, timestamp } from '../views.js';
@@ -18,7 +19,7 @@ import type { FindingDetail, FindingSummary } from './schemas.js';
 export const NOT_IN_SUMMARY = Object.fromEntries(
   ['recorded', 'search', 'identity', 'marks']
     .concat(
-      ['request', 'response', 'narrative', 'description', 'exfiltrated', 'matched', 'suggested_fix'].map(
+      ['request', 'response', 'narrative', 'description', 'exfiltrated', 'matched', 'suggested_fix.after'].map(
         (field) => `details.${field}`,
       ),
     )
@@ -46,6 +47,9 @@ async function summariser(
     const { repository = null, namespace = null, file = null, line = null } = place;
     const { text = null, fixed_version = null, links = [] } = details.remediation ?? {};
     const due = deadlines(standing.clock, sla_days[severityAt(finding.rank)], finding.due_at, new Date());
+    const config = configs.find(({ _id }) => _id === finding.config);
+    const scope = scopes.find(({ _id }) => _id === finding.scope);
+    const obstacle = fixObstacle(finding, config, scope);
     const ticket = finding.tickets?.at(-1);
     const target = targets.find(({ _id }) => _id === finding.target);
     return {
@@ -74,9 +78,15 @@ async function summariser(
       cwe: details.cwe ?? null,
       owasp: details.owasp ?? null,
       confidence: details.confidence ?? null,
-      // A fix needs a connected repository, and none can be connected.
-      remediation: { text, fixed_version, url: links[0] ?? null, links, auto_fix_available: false },
-      config: configs.find(({ _id }) => _id === finding.config)?.name ?? finding.config,
+      remediation: {
+        text,
+        fixed_version,
+        url: links[0] ?? null,
+        links,
+        auto_fix_available: !obstacle,
+        auto_fix_obstacle: obstacle ?? null,
+      },
+      config: config?.name ?? finding.config,
       tool: finding.tool,
       rule_id: details.rule_id ?? null,
       target: target ? { id: target._id, name: target.name, origin: target.origin ?? null, tags: target.tags } : null,
@@ -91,10 +101,7 @@ async function summariser(
       sla_breached: due.sla_breached,
       ticket: ticket ? { ...ticket, key: ticket.key ?? null } : null,
       first_seen: finding.first_seen.toISOString(),
-      last_seen: lastSeen(
-        finding,
-        scopes.find(({ _id }) => _id === finding.scope),
-      ).toISOString(),
+      last_seen: lastSeen(finding, scope).toISOString(),
     };
   };
 }

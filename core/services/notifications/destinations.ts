@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { anyCase, commaList, Email, HttpUrl } from '../../rules/input.js';
-import { literalAddress, outboundObstacle } from '../../rules/outbound.js';
 import { Refusal } from '../../rules/refusal.js';
 import type { ChannelRecord } from '../../store/models/notifications.js';
+import { refuseClosedAddress } from '../closed-address.js';
 import type { Context } from '../context.js';
 
 const Smtp = z.strictObject({
@@ -55,13 +55,6 @@ export type Destination = EmailDestination | WebhookDestination | { type: 'slack
 
 export function newSecret(): string {
   return `whsec_${randomBytes(32).toString('base64')}`;
-}
-
-/** A name is resolved and judged at each delivery. An address can be refused at once. */
-function refuseClosedAddress({ outboundAllow }: Context, field: string, host: string): void {
-  const address = literalAddress(host);
-  const obstacle = address && outboundObstacle(address, outboundAllow);
-  if (obstacle) throw new Refusal('invalid', `${field}: ${obstacle}`);
 }
 
 /** The destination that these fields make, on top of the old one if there is one. */

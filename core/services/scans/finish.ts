@@ -3,7 +3,7 @@ import { maskSecrets } from '../../rules/secrets.js';
 import { plural } from '../../rules/text.js';
 import type { ScanRef } from '../../rules/workflow-inputs.js';
 import type { ScanCounts, ScanRecord } from '../../store/models/scans.js';
-import type { Session } from '../../store/store.js';
+import { type Session, setOrUnset } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
@@ -29,6 +29,8 @@ async function recordCompletion({ store }: Context, scan: ScanRecord, session: S
   for (const tool of scan.compare_only ? [] : checked.tools) {
     const update = { $max: times, $setOnInsert: { config: scan.config, tool } };
     await store.scopes.updateOne({ org, _id: scopeId(scan, tool) }, update, { session, upsert: true });
+    const isNewest = { org, _id: scopeId(scan, tool), seen_at: scanned_at };
+    await store.scopes.updateOne(isNewest, setOrUnset({ commit: scan.commit ?? null }), { session });
   }
   const late = `This scan left ${plural(counts.superseded, 'finding')} alone, because a scan that ran later had already been applied.`;
   const notes = counts.superseded > 0 ? [...scan.notes, late] : scan.notes;

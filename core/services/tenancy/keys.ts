@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { demand, type Actor, type KeyActor } from '../../rules/access.js';
+import { canApprove } from '../../rules/approval.js';
 import { anyCase, commaList, Moment, Name } from '../../rules/input.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { unique } from '../../rules/text.js';
 import { isAfter, MINUTE_MS } from '../../rules/time.js';
-import { KEY_TYPES, SURFACES } from '../../rules/vocabulary.js';
+import { APPROVAL_MODES, KEY_TYPES, SURFACES } from '../../rules/vocabulary.js';
 import type { KeyRecord } from '../../store/models/tenancy.js';
 import { ANY_ORG, newId } from '../../store/schema.js';
 import { transaction, type Session } from '../../store/store.js';
@@ -25,6 +26,9 @@ export const NewKey = z.strictObject({
   surfaces: commaList(anyCase(SURFACES)).transform(unique),
   configs: commaList(Name).optional().describe('Limits the ingest surface to these scan configs'),
   owner: Name.optional().describe("A user's id or email. By default, whoever creates the key"),
+  approval: anyCase(APPROVAL_MODES)
+    .optional()
+    .describe("What counts as its owner's approval of a fix. By default, only the dashboard"),
   expires_at: Moment.optional(),
 });
 
@@ -37,6 +41,7 @@ export const KeyView = z.object({
   owner: z.string().nullable(),
   surfaces: z.array(z.enum(SURFACES)),
   configs: z.array(z.string()).nullable(),
+  approval: z.enum(APPROVAL_MODES),
   created_at: Timestamp,
   expires_at: Timestamp.nullable(),
   last_used_at: Timestamp.nullable(),
@@ -58,6 +63,7 @@ function keyView(key: KeyRecord): KeyView {
     owner: key.owner ?? null,
     surfaces,
     configs: key.configs ?? null,
+    approval: key.approval ?? 'dashboard',
     created_at: key.created_at.toISOString(),
     expires_at: timestamp(key.expires_at),
     last_used_at: timestamp(key.last_used_at),
@@ -77,6 +83,18 @@ async function ownerFor(
   return (await context.store.users.findOne(admins, null, { session, sort: { _id: 1 } }).lean())?._id;
 }
 
+async function demandApprovingKey(
+  context: Context,
+  actor: Actor,
+  { owner, type, surfaces }: z.infer<typeof NewKey>,
+  session: Session,
+): Promise<void> {
+  if (type !== 'api-readwrite' || !surfaces.includes('mcp'))
+    throw new Refusal('invalid', 'approval: only an api-readwrite key with the mcp surface can approve');
+  if (!owner || !canApprove((await findUser(context, actor, owner, session)).role))
+    throw new Refusal('invalid', "approval: the key's owner must be an approver");
+}
+
 export async function insertKey(
   context: Context,
   actor: Actor,
@@ -86,6 +104,7 @@ export async function insertKey(
   const { region } = context;
   const key = `fxp_${region}_${randomToken(SECRET_CHARS)}`;
   const settings = { ...input, owner: await ownerFor(context, actor, input.owner, session) };
+  if ((input.approval ?? 'dashboard') !== 'dashboard') await demandApprovingKey(context, actor, settings, session);
   const record: KeyRecord = {
     _id: newId(),
     org: actor.org.id,
@@ -155,8 +174,19 @@ export async function authenticateKey(context: Context, token: string): Promise<
   if (!isAfter(key.last_used_at, new Date(now.getTime() - MINUTE_MS))) {
     await store.keys.updateOne({ org: key.org, _id: key._id }, { last_used_at: now });
   }
-  const { _id: id, name, type, surfaces, configs } = key;
-  return { kind: 'key', org, id, name, role: owner?.role ?? 'admin', owner: key.owner, type, surfaces, configs };
+  const { _id: id, name, type, surfaces, configs, approval = 'dashboard' } = key;
+  return {
+    kind: 'key',
+    org,
+    id,
+    name,
+    role: owner?.role ?? 'admin',
+    owner: key.owner,
+    type,
+    surfaces,
+    configs,
+    approval,
+  };
 }
 
 export async function spendKeyAllowance(context: Context, actor: KeyActor): Promise<void> {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { systemActor, type Actor, type Organisation } from '../../rules/access.js';
 import { DEFAULT_RETENTION_DAYS } from '../../rules/evidence.js';
+import { DEFAULT_APPROVAL_DAYS, DEFAULT_APPROVAL_REMINDER_DAYS } from '../../rules/fixes.js';
 import { anyCase, commaList, Name } from '../../rules/input.js';
 import { found } from '../../rules/refusal.js';
 import { DEFAULT_REMINDER_DAYS } from '../../rules/reminders.js';
@@ -25,6 +26,9 @@ export const OrganisationView = z.object({
   sla_days: z.record(z.enum(SEVERITIES), z.number().nullable()),
   review_reminder_days: z.array(z.number()),
   retention_days: z.number(),
+  approval_days: z.number(),
+  approval_reminder_days: z.array(z.number()),
+  four_eyes: z.boolean(),
 });
 
 export function organisationView(org: Organisation): z.infer<typeof OrganisationView> {
@@ -40,6 +44,9 @@ function organisationOf(record: OrgRecord): Organisation {
     approver_required_from,
     review_reminder_days,
     retention_days: record.retention_days ?? DEFAULT_RETENTION_DAYS,
+    approval_days: record.approval_days ?? DEFAULT_APPROVAL_DAYS,
+    approval_reminder_days: record.approval_reminder_days ?? DEFAULT_APPROVAL_REMINDER_DAYS,
+    four_eyes: record.four_eyes ?? false,
     sla_days: { ...DEFAULT_SLA_DAYS, ...record.sla_days },
   };
 }

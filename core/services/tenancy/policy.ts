@@ -11,6 +11,10 @@ import { commit } from '../outbox.js';
 import { loadOrganisation } from './organisations.js';
 
 const Days = z.number().positive().max(3650);
+const Reminders = z
+  .array(Days.max(366))
+  .max(10)
+  .transform((days) => unique(days).sort((a, b) => b - a));
 
 export const OrganisationChange = z.strictObject({
   approver_required_from: anyCase(SEVERITIES)
@@ -21,12 +25,12 @@ export const OrganisationChange = z.strictObject({
     .optional()
     .describe('Days by severity, or null for no SLA. Severities left out stay'),
   retention_days: Days.optional().describe('How long evidence is kept'),
-  review_reminder_days: z
-    .array(Days.max(366))
-    .max(10)
-    .transform((days) => unique(days).sort((a, b) => b - a))
+  review_reminder_days: Reminders.optional().describe('How long before an acceptance ends its reviewer is reminded'),
+  approval_days: Days.max(366)
     .optional()
-    .describe('How long before an acceptance ends its reviewer is reminded'),
+    .describe('How long a fix waits for its approval. Waiting ones keep their time'),
+  approval_reminder_days: Reminders.optional().describe('How long before a fix expires the approvers are reminded'),
+  four_eyes: z.boolean().optional().describe('Only a signed-in approver who did not ask for a fix can approve it'),
 });
 
 /** Entitlements are the operator's to change, so `products` is in no route's schema. */

@@ -48,6 +48,12 @@ export interface ConfigRecord extends TenantRecord {
   /** The name in lower case. */
   handle: string;
   branch?: string;
+  /** The connection that takes its fixes. */
+  repository?: string;
+  /** The folder of the repository where its reports' paths start. */
+  directory?: string;
+  /** The connection that takes its tickets. */
+  tracker?: string;
   /** Whether a finding that a complete scan leaves out is gone. Unset leaves that to the format. */
   absence_closes?: boolean;
   trust_suppressions: boolean;
@@ -61,6 +67,9 @@ export const configSchema = tenantSchema<ConfigRecord>('scan_configs', {
   name: RequiredText,
   handle: RequiredText,
   branch: String,
+  repository: String,
+  directory: String,
+  tracker: String,
   absence_closes: Boolean,
   trust_suppressions: Boolean,
   archived: Boolean,

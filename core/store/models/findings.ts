@@ -117,6 +117,8 @@ export interface ScopeRecord extends TenantRecord {
   seen_at?: Date;
   /** When its newest scan ran that could show a finding to be gone. */
   complete_at?: Date;
+  /** What its newest scan ran on, if the upload said. */
+  commit?: string;
 }
 
 export const scopeSchema = tenantSchema<ScopeRecord>('scopes', {
@@ -124,6 +126,7 @@ export const scopeSchema = tenantSchema<ScopeRecord>('scopes', {
   tool: RequiredText,
   seen_at: Date,
   complete_at: Date,
+  commit: String,
 }).index({ org: 1, config: 1 });
 
 export const HISTORY_TYPES = [
@@ -135,6 +138,7 @@ export const HISTORY_TYPES = [
   'moved',
   'due',
   'ticket',
+  'pull_request',
   'comment',
   'retest',
   'legal_hold',

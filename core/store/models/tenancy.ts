@@ -1,10 +1,11 @@
 import type { SlaDays } from '../../rules/sla.js';
 import {
+  type ApprovalMode,
   KEY_TYPES,
-  ROLES,
   type KeyType,
   type Product,
   type Role,
+  ROLES,
   type Severity,
   type Surface,
 } from '../../rules/vocabulary.js';
@@ -29,6 +30,9 @@ export interface OrgRecord {
   sla_days?: Partial<SlaDays>;
   review_reminder_days?: number[];
   retention_days?: number;
+  approval_days?: number;
+  approval_reminder_days?: number[];
+  four_eyes?: boolean;
   /** Raised by changes that must not run side by side, so that one of them conflicts and is tried again. */
   revision?: number;
   created_at: Date;
@@ -42,6 +46,9 @@ export const orgSchema = recordSchema<OrgRecord>('orgs', {
   sla_days: Mixed,
   review_reminder_days: Mixed,
   retention_days: Number,
+  approval_days: Number,
+  approval_reminder_days: Mixed,
+  four_eyes: Boolean,
   revision: Number,
   created_at: RequiredDate,
 }).index({ handle: 1 }, { unique: true });
@@ -89,6 +96,7 @@ export interface KeyRecord extends TenantRecord {
   owner?: string;
   surfaces: Surface[];
   configs?: string[];
+  approval?: ApprovalMode;
   created_at: Date;
   expires_at?: Date;
   last_used_at?: Date;
@@ -104,6 +112,7 @@ export const keySchema = tenantSchema<KeyRecord>('api_keys', {
   owner: String,
   surfaces: [String],
   configs: OptionalTextList,
+  approval: String,
   created_at: RequiredDate,
   expires_at: Date,
   last_used_at: Date,

@@ -8,8 +8,14 @@ export function suggestedFix(run: Run, { fixes, locations }: Result): SuggestedE
   const edits = fixes?.[0]?.artifactChanges.flatMap(({ artifactLocation, replacements }) =>
     replacements.map(({ deletedRegion: region, insertedContent }) => {
       const file = pathOf(run, artifactLocation) ?? '';
+      // Without columns, the snippet itself is what gets replaced, so it must be of the same region.
+      const hasColumns = region.startColumn !== undefined || region.endColumn !== undefined;
       const isResultsPlace =
-        file === pathOf(run, seen?.artifactLocation) && region.startLine === seen?.region?.startLine;
+        file === pathOf(run, seen?.artifactLocation) &&
+        region.startLine === seen?.region?.startLine &&
+        (hasColumns ||
+          (region.endLine === seen?.region?.endLine &&
+            (seen?.region?.startColumn ?? seen?.region?.endColumn) === undefined));
       return {
         file,
         start_line: region.startLine,

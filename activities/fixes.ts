@@ -1,0 +1,65 @@
+import { log } from '@temporalio/activity';
+import type { Toolbox } from '../core/fixers/fixer.js';
+import type { ConnectionRef, FixRef, FixStep, TicketRef } from '../core/rules/workflow-inputs.js';
+import { runCheck } from '../core/services/connections/check.js';
+import { type Outside, OutsideFailure } from '../core/services/connections/hosts.js';
+import type { Context, Registries } from '../core/services/context.js';
+import { followPullRequest } from '../core/services/fixes/follow.js';
+import { buildPreview } from '../core/services/fixes/preview.js';
+import { openPullRequest } from '../core/services/fixes/push.js';
+import { advanceFix } from '../core/services/fixes/timer.js';
+import { advanceTicket } from '../core/services/tickets/filing.js';
+import { withHeartbeat } from './heartbeat.js';
+import { gitea } from './hosts/gitea.js';
+import { github } from './hosts/github.js';
+import { gitlab } from './hosts/gitlab.js';
+import { jira } from './hosts/jira.js';
+import { goGet } from './tools/go.js';
+import { npmReleases } from './tools/npm-registry.js';
+import { settleNpmLock } from './tools/npm.js';
+
+export interface FixActivities {
+  advanceFix: (ref: FixRef) => Promise<FixStep>;
+  buildPreview: (ref: FixRef) => Promise<void>;
+  openPullRequest: (ref: FixRef) => Promise<void>;
+  followPullRequest: (ref: FixRef) => Promise<void>;
+  /** Returns the time of the next try, or null once the ticket is filed or has failed. */
+  advanceTicket: (ref: TicketRef) => Promise<string | null>;
+  checkConnection: (ref: ConnectionRef) => Promise<void>;
+}
+
+const CODE_HOSTS = { github, gitlab, gitea };
+const TRACKERS = { ...CODE_HOSTS, jira };
+
+export function toolboxFor(registries: Registries): Toolbox {
+  return {
+    npmReleases: (name) => npmReleases(registries.npm, name),
+    settleNpmLock: (files, lockfileVersion) => settleNpmLock(registries.npm, files, lockfileVersion),
+    goGet: (...job) => goGet(registries, ...job),
+  };
+}
+
+function outsideOf({ outboundAllow, registries }: Context): Outside {
+  return {
+    codeHost(endpoint) {
+      if (endpoint.provider === 'jira') throw new OutsideFailure('refused', 'A Jira project is not a repository.');
+      return CODE_HOSTS[endpoint.provider](outboundAllow, endpoint);
+    },
+    tracker: (endpoint) => TRACKERS[endpoint.provider](outboundAllow, endpoint),
+    toolbox: toolboxFor(registries),
+    logFault: (error) => log.error('A step failed unexpectedly.', { error }),
+  };
+}
+
+export function fixActivities(context: Context): FixActivities {
+  const outside = outsideOf(context);
+  return {
+    advanceFix: (ref) => withHeartbeat(() => advanceFix(context, ref)),
+    buildPreview: (ref) => withHeartbeat(() => buildPreview(context, ref, outside)),
+    openPullRequest: (ref) => withHeartbeat(() => openPullRequest(context, ref, outside)),
+    followPullRequest: (ref) => withHeartbeat(() => followPullRequest(context, ref, outside)),
+    advanceTicket: (ref) =>
+      withHeartbeat(async () => (await advanceTicket(context, ref, outside))?.toISOString() ?? null),
+    checkConnection: (ref) => withHeartbeat(() => runCheck(context, ref, outside)),
+  };
+}

@@ -1,0 +1,126 @@
+import type { z } from 'zod';
+import { describeBytes, LIMITS } from '../../core/rules/limits.js';
+import type { AddressRange } from '../../core/rules/outbound.js';
+import { messageOf, Refusal } from '../../core/rules/refusal.js';
+import { Unfixable } from '../../core/fixers/obstacle.js';
+import { type Endpoint, OutsideFailure } from '../../core/services/connections/hosts.js';
+import { guardedRequest, type OutboundResponse } from '../outbound/http.js';
+import { failureFor } from './failures.js';
+
+const TIMEOUT_MS = 30_000;
+const MAX_PAGES = 100;
+/** With these, no byte of the request has left. */
+const NOT_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/;
+const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|^EPROTO$/;
+
+type Query = Record<string, string | number>;
+
+export interface Dialect {
+  name: string;
+  /** What the paths of calls are added to. */
+  base: string;
+  headers: Record<string, string>;
+  writeGapMs?: number;
+}
+
+/** A path with slashes as part of a URL. A part of dots alone would lead to another route. */
+export function urlPath(path: string): string {
+  const parts = path.split('/');
+  if (parts.some((part) => /^\.{0,2}$/.test(part)))
+    throw new OutsideFailure('refused', `${path} is not a valid name of a branch or a file.`);
+  return parts.map(encodeURIComponent).join('/');
+}
+
+/** Nothing, if the host says with one of these statuses that there is no such thing. */
+export async function unlessMissing<T>(call: Promise<T>, statuses = [404]): Promise<T | undefined> {
+  return call.catch((error: unknown) => {
+    if (error instanceof OutsideFailure && statuses.includes(error.status ?? 0)) return undefined;
+    throw error;
+  });
+}
+
+/** JSON over the outbound guard. Every failure comes out as an `OutsideFailure`. */
+export class HostClient {
+  constructor(
+    private readonly allowed: readonly AddressRange[],
+    private readonly endpoint: Endpoint,
+    private readonly dialect: Dialect,
+  ) {}
+
+  private async send(path: string, query: Query, body?: object, accept?: string): Promise<OutboundResponse> {
+    const { name, base } = this.dialect;
+    const search = new URLSearchParams(
+      Object.entries(query).map(([key, value]): [string, string] => [key, String(value)]),
+    ).toString();
+    const headers = {
+      accept: 'application/json',
+      ...this.dialect.headers,
+      ...(body && { 'content-type': 'application/json' }),
+      ...(accept && { accept }),
+    };
+    const request = {
+      url: base + path + (search && `?${search}`),
+      method: body ? 'POST' : 'GET',
+      headers,
+      body: body && JSON.stringify(body),
+      timeoutMs: TIMEOUT_MS,
+      maxBytes: LIMITS.repositoryFileBytes,
+    };
+    const response = await guardedRequest(this.allowed, request).catch((error: unknown) => {
+      const code = (error as NodeJS.ErrnoException).code ?? '';
+      const kind =
+        error instanceof Refusal || UNTRUSTED.test(code) ? 'refused' : NOT_SENT.test(code) ? 'busy' : 'unclear';
+      throw new OutsideFailure(kind, `${name} could not be reached: ${messageOf(error)}.`);
+    });
+    if (response.status >= 300) throw failureFor(name, response, this.endpoint.token);
+    return response;
+  }
+
+  private parse<T>(schema: z.ZodType<T>, { body }: OutboundResponse, kind: OutsideFailure['kind']): T {
+    try {
+      return schema.parse(JSON.parse(body.toString()));
+    } catch {
+      throw new OutsideFailure(
+        kind,
+        `The answer is not one of ${this.dialect.name}'s API. Check the connection's url.`,
+      );
+    }
+  }
+
+  async get<T>(schema: z.ZodType<T>, path: string, query: Query = {}): Promise<T> {
+    return this.parse(schema, await this.send(path, query), 'refused');
+  }
+
+  async post<T>(schema: z.ZodType<T>, path: string, body: object): Promise<T> {
+    await this.awaitTurn();
+    return this.postNow(schema, path, body);
+  }
+
+  /** For a write whose turn has been awaited, or a POST that only reads. */
+  async postNow<T>(schema: z.ZodType<T>, path: string, body: object): Promise<T> {
+    return this.parse(schema, await this.send(path, {}, body), 'unclear');
+  }
+
+  async awaitTurn(): Promise<void> {
+    if (this.dialect.writeGapMs) await this.endpoint.awaitTurn(this.dialect.writeGapMs);
+  }
+
+  async file(name: string, path: string, query: Query = {}, accept = '*/*'): Promise<Buffer> {
+    const { body, truncated } = await this.send(path, query, undefined, accept);
+    if (truncated) throw new Unfixable(`${name} is larger than ${describeBytes(LIMITS.repositoryFileBytes)}.`);
+    return body;
+  }
+
+  /** Follows `rel="next"`. Only the link's query is taken, so the token never goes where an answer points. */
+  async all<T>(schema: z.ZodType<T[]>, path: string, first: Query): Promise<T[]> {
+    const items: T[] = [];
+    for (let query = first, page = 0; page < MAX_PAGES; page += 1) {
+      const response = await this.send(path, query);
+      items.push(...this.parse(schema, response, 'refused'));
+      const next = /<[^<>?]*\?([^<>]*)>;\s*rel="next"/.exec(String(response.headers.link))?.[1];
+      if (!next) return items;
+      query = Object.fromEntries(new URLSearchParams(next));
+    }
+    throw new OutsideFailure('refused', `${this.dialect.name} has more than ${MAX_PAGES} pages of this list.`);
+  }
+}

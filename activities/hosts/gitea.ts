@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import type { AddressRange } from '../../core/rules/outbound.js';
+import { type CodeHost, type Endpoint, OutsideFailure, type TreeEntry } from '../../core/services/connections/hosts.js';
+import { HostClient, unlessMissing, urlPath } from './client.js';
+import { Commit, filed, GitId, Issue, markedBody, markedIssue, Pull, Repository, SETTLE_MS, Tree } from './shapes.js';
+
+const Branch = z.object({ commit: z.object({ id: GitId }) });
+const MAX_TREE_PAGES = 100;
+
+/** Gitea and Forgejo. */
+export function gitea(allowed: readonly AddressRange[], endpoint: Endpoint): CodeHost {
+  const { url, project, token } = endpoint;
+  const api = new HostClient(allowed, endpoint, {
+    name: 'Gitea',
+    base: `${url}/api/v1/repos/${project}`,
+    headers: { authorization: `token ${token}` },
+  });
+  return {
+    settleMs: SETTLE_MS,
+    describe: () => api.get(Repository, ''),
+    head: async (branch) => (await unlessMissing(api.get(Branch, `/branches/${urlPath(branch)}`)))?.commit.id,
+    async list(_commit, { path, id }) {
+      const entries: TreeEntry[] = [];
+      for (let page = 1; page <= MAX_TREE_PAGES; page += 1) {
+        const { tree, truncated } = await api.get(Tree, `/git/trees/${id}`, { page, per_page: 1000 });
+        entries.push(...(tree ?? []));
+        if (!truncated || !tree?.length) return entries;
+      }
+      throw new OutsideFailure('refused', `The folder /${path} holds too many files.`);
+    },
+    read: (commit, { path }) => api.file(path, `/raw/${urlPath(path)}`, { ref: commit }),
+    commit: (id) => api.get(Commit, `/git/commits/${id}`),
+    async push({ branch, base, branchExists, message, files }) {
+      // Its one call for both starts from a branch's name, whose tip may have moved since it was checked.
+      if (!branchExists) await api.post(Branch, '/branches', { new_branch_name: branch, old_ref_name: base });
+      const operations = files.map(({ path, before, content }) => ({
+        operation: 'update',
+        path,
+        sha: before,
+        content: content.toString('base64'),
+      }));
+      await api.post(z.unknown(), '/contents', { branch, message, files: operations });
+    },
+    findPull: (branch, base) => unlessMissing(api.get(Pull, `/pulls/${encodeURIComponent(base)}/${urlPath(branch)}`)),
+    openPull: ({ branch, base, title, body }) => api.post(Pull, '/pulls', { title, head: branch, base, body }),
+    getPull: (number) => api.get(Pull, `/pulls/${number}`),
+    findTicket: async (marker, since) =>
+      markedIssue(
+        await api.all(z.array(Issue), '/issues', {
+          state: 'all',
+          type: 'issues',
+          since: since.toISOString(),
+          limit: 50,
+        }),
+        marker,
+      ),
+    createTicket: async ({ title, body, marker }) =>
+      filed(await api.post(Issue, '/issues', { title, body: markedBody(body, marker) })),
+  };
+}

@@ -1,0 +1,19 @@
+import { NewTicket, requestTicket, TicketView } from '../../../core/services/tickets/request.js';
+import { defineTool } from '../tool.js';
+import { addressedFinding, FindingAddress } from './parameters.js';
+
+export const findingCreateTicket = defineTool({
+  name: 'svc_finding_create_ticket',
+  title: 'File a ticket',
+  description:
+    'File a ticket for a finding in Jira, GitHub, GitLab or Gitea. A finding gets one per provider, so calling again returns the same ticket and its status.',
+  access: 'write',
+  effect: { destructive: false, idempotent: true, openWorld: true },
+  input: FindingAddress.required({ finding_type: true }).extend(NewTicket.omit({ connection: true }).shape),
+  output: TicketView.pick({ finding_id: true, provider: true, status: true, key: true, url: true, error: true }),
+  textLimit: 600,
+  async run({ provider, title, severity, ...address }, { context, actor }) {
+    const { id } = await addressedFinding(context, actor, address);
+    return requestTicket(context, actor, id, { provider, title, severity });
+  },
+});

@@ -1,0 +1,17 @@
+import { z } from 'zod';
+import { getFix } from '../../../core/services/fixes/view.js';
+import { defineTool } from '../tool.js';
+import { attemptOf, DIFF_CHARS, FixAttempt, noteDiffsShown } from './fix-attempt.js';
+
+export const fixStatus = defineTool({
+  name: 'svc_fix_status',
+  title: 'Read a fix attempt',
+  description: 'The status of a fix attempt, with its diff once that is built and its pull request once that is open.',
+  access: 'write',
+  effect: { destructive: false, idempotent: true },
+  input: z.strictObject({ attempt_id: z.string().trim().max(100) }),
+  output: FixAttempt,
+  textLimit: DIFF_CHARS,
+  run: async ({ attempt_id }, { context, actor }) => attemptOf(await getFix(context, actor, attempt_id)),
+  delivered: (attempt, call) => noteDiffsShown([attempt], call),
+});

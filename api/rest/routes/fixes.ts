@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { approveFix, FixApproval, FixRejection, refreshFix, rejectFix } from '../../../core/services/fixes/decision.js';
+import { FixRequest, previewFixes, requestFixes } from '../../../core/services/fixes/request.js';
+import { FixDetail, FixQuery, FixSummary, getFix, listFixes } from '../../../core/services/fixes/view.js';
+import { pageSchema } from '../../../core/services/paging.js';
+import { listTickets, NewTicket, requestTicket, TicketView } from '../../../core/services/tickets/request.js';
+import { REST, route } from '../route.js';
+
+const Attempts = z.object({ attempts: z.array(FixDetail).describe('One for each repository and branch') });
+
+export const fixRoutes = [
+  route({
+    name: 'listFixes',
+    method: 'get',
+    path: '/fixes',
+    access: REST,
+    summary: 'List fix attempts, newest first',
+    query: FixQuery,
+    result: pageSchema(FixSummary),
+    handle: ({ context, actor, query }) => listFixes(context, actor, query),
+  }),
+  route({
+    name: 'previewFixes',
+    method: 'post',
+    path: '/fixes/preview',
+    access: REST,
+    summary: 'Have the diff for these findings built. Nothing is pushed',
+    body: FixRequest,
+    status: 202,
+    result: Attempts,
+    handle: async ({ context, actor, body }) => ({ attempts: await previewFixes(context, actor, body.ids) }),
+  }),
+  route({
+    name: 'requestFixes',
+    method: 'post',
+    path: '/fixes/request',
+    access: REST,
+    summary: 'Ask the approvers for a pull request that fixes these findings',
+    body: FixRequest,
+    status: 202,
+    result: Attempts,
+    handle: async ({ context, actor, body }) => ({ attempts: await requestFixes(context, actor, body.ids) }),
+  }),
+  route({
+    name: 'getFix',
+    method: 'get',
+    path: '/fixes/:id',
+    access: REST,
+    summary: 'Read a fix attempt with its diff',
+    result: FixDetail,
+    handle: ({ context, actor, id }) => getFix(context, actor, id),
+  }),
+  route({
+    name: 'approveFix',
+    method: 'post',
+    path: '/fixes/:id/approve',
+    access: 'people',
+    summary: 'Approve the diff with this hash, so that its pull request is opened',
+    body: FixApproval,
+    result: FixDetail,
+    handle: ({ context, actor, id, body }) => approveFix(context, actor, id, body),
+  }),
+  route({
+    name: 'rejectFix',
+    method: 'post',
+    path: '/fixes/:id/reject',
+    access: REST,
+    summary: 'Reject a fix attempt, or withdraw your own',
+    body: FixRejection,
+    result: FixDetail,
+    handle: ({ context, actor, id, body }) => rejectFix(context, actor, id, body),
+  }),
+  route({
+    name: 'refreshFix',
+    method: 'post',
+    path: '/fixes/:id/refresh',
+    access: REST,
+    summary: 'Have its pull request looked at now',
+    status: 202,
+    result: FixDetail,
+    handle: ({ context, actor, id }) => refreshFix(context, actor, id),
+  }),
+  route({
+    name: 'listTickets',
+    method: 'get',
+    path: '/findings/:id/tickets',
+    access: REST,
+    summary: 'List the tickets that were filed or are being filed for a finding',
+    result: pageSchema(TicketView),
+    handle: ({ context, actor, id }) => listTickets(context, actor, id),
+  }),
+  route({
+    name: 'createTicket',
+    method: 'post',
+    path: '/findings/:id/tickets',
+    access: REST,
+    summary: 'File a ticket, unless the finding has one with that provider',
+    body: NewTicket,
+    status: 202,
+    result: TicketView,
+    handle: ({ context, actor, id, body }) => requestTicket(context, actor, id, body),
+  }),
+];

@@ -1,0 +1,146 @@
+import type { FindingDetails } from '../rules/finding.js';
+import type { FixChange } from '../rules/fixes.js';
+import { groupBy } from '../rules/identity/pairing.js';
+import { replaceSpans, type Span } from '../rules/spans.js';
+import { unique } from '../rules/text.js';
+import { chooseFixer, type Ecosystem } from './choice.js';
+import { linesAt, spanFor, withSpans } from './code.js';
+import type { DependencyFixer, Toolbox, Update, Updated } from './fixer.js';
+import { fixGo } from './go.js';
+import { fixMaven } from './maven/index.js';
+import { fixNpm } from './npm/index.js';
+import { AlreadyFixed, Unfixable } from './obstacle.js';
+import { type FilePatch, patchOf } from './patch.js';
+import { fixPython } from './python/index.js';
+import { type Affected, isMajorBump } from './versions.js';
+import { type Files, Workspace } from './workspace.js';
+
+const FIXERS: Record<Ecosystem, DependencyFixer> = { npm: fixNpm, python: fixPython, go: fixGo, maven: fixMaven };
+
+export interface Subject {
+  id: string;
+  tool: string;
+  details: FindingDetails;
+  /** The folder of the repository where the report's paths start. */
+  directory: string;
+  /** The commit that was scanned, if the upload named it. */
+  scanned?: Files;
+}
+
+export interface BuiltFix {
+  patches: FilePatch[];
+  basis: Workspace['basis'];
+  changes: FixChange[];
+  notes: string[];
+  skipped: { finding: string; reason: string }[];
+}
+
+function affectedOf({ details: { package: installed, remediation = {} } }: Subject): Affected {
+  const {
+    fixed_version = '',
+    fixed_versions = fixed_version.split(/[\s,]+/).filter(Boolean),
+    vulnerable_range,
+  } = remediation;
+  return { installed: installed?.version, fixes: fixed_versions, range: vulnerable_range };
+}
+
+class Builder {
+  readonly changes: FixChange[] = [];
+  readonly notes: string[] = [];
+  readonly skipped: BuiltFix['skipped'] = [];
+  private spans = new Map<string, Span[]>();
+
+  constructor(
+    readonly workspace: Workspace,
+    private readonly toolbox: Toolbox,
+  ) {}
+
+  /** Does all of `work`, or none of it and says why. */
+  async attempt(subjects: Subject[], work: () => Promise<void>): Promise<void> {
+    try {
+      await this.workspace.wholly(work);
+    } catch (error) {
+      if (!(error instanceof Unfixable || error instanceof RangeError)) throw error;
+      const reason = error instanceof Unfixable ? error.message : 'A manifest is nested too deeply.';
+      for (const { id } of subjects) this.skipped.push({ finding: id, reason });
+    }
+  }
+
+  /** Every span is found in the file as the branch has it, so one fix cannot move the next. */
+  async fixCode({ id, tool, details, directory, scanned }: Subject): Promise<void> {
+    const untouched = new Workspace(this.workspace.files);
+    const spans = new Map(this.spans);
+    const paths = new Set<string>();
+    for (const edit of details.suggested_fix ?? []) {
+      const path = await untouched.locate(directory, edit.file);
+      const text = (await untouched.read(path)) ?? '';
+      const then = edit.before === undefined && scanned ? await new Workspace(scanned).read(path) : undefined;
+      const before = edit.before ?? (then && linesAt(then, edit));
+      if (before === undefined)
+        throw new Unfixable(
+          `The report does not say what code the fix replaces, and the scanned commit does not show it in ${path}.`,
+        );
+      const span = spanFor(text, { ...edit, file: path, before }, /semgrep|opengrep/i.test(tool));
+      if (text.slice(span.start, span.end) === span.replacement) continue;
+      const all = withSpans(spans.get(path) ?? [], [span], path);
+      spans.set(path, all);
+      paths.add(path);
+      await this.workspace.read(path);
+      this.workspace.write(path, replaceSpans(text, all));
+    }
+    if (paths.size === 0) throw new Unfixable('The fix in the report changes nothing.');
+    this.spans = spans;
+    for (const file of paths) this.changes.push({ kind: 'code', file, findings: [id] });
+    if (details.suggested_fix?.some(({ file }) => file !== details.resource.file))
+      this.notes.push('A fix from the report also changes a file other than that of its finding.');
+  }
+
+  private async update(fixer: Ecosystem, update: Update): Promise<Updated> {
+    try {
+      return await FIXERS[fixer](update, this.workspace, this.toolbox);
+    } catch (error) {
+      if (!(error instanceof AlreadyFixed) || this.changes.length === 0) throw error;
+      // An earlier edit may have fixed this too, as with a shared property. Then the untouched branch still needs a fix.
+      const { bumps } = await FIXERS[fixer](update, new Workspace(this.workspace.files), this.toolbox);
+      return {
+        bumps,
+        notes: [
+          `The update of another package also takes ${update.name} to a fixed version, which may be higher than named here.`,
+        ],
+      };
+    }
+  }
+
+  async fixDependency(subjects: Subject[], fixer: Ecosystem, name: string, file: string): Promise<void> {
+    const { bumps, notes } = await this.update(fixer, { name, file, advisories: subjects.map(affectedOf) });
+    const findings = subjects.map(({ id }) => id);
+    for (const { from, to } of new Map(bumps.map((bump) => [`${bump.from ?? ''} ${bump.to}`, bump])).values()) {
+      const major = from !== undefined && isMajorBump(from, to);
+      this.changes.push({ kind: 'dependency', file, findings, package: name, from, to, major });
+      if (major) this.notes.push(`${name} goes from ${from} to ${to}, a major update that may break its users.`);
+    }
+    this.notes.push(...notes);
+  }
+}
+
+/** One set of patches for all the findings that can be fixed, and the reason for each that cannot. */
+export async function buildFix(subjects: Subject[], files: Files, toolbox: Toolbox): Promise<BuiltFix> {
+  const builder = new Builder(new Workspace(files), toolbox);
+  const dependencies: { subject: Subject; fixer: Ecosystem; name: string; file: string }[] = [];
+  for (const subject of subjects) {
+    await builder.attempt([subject], async () => {
+      const choice = chooseFixer(subject.details);
+      if (!choice.fixer) throw new Unfixable(choice.obstacle);
+      if (choice.fixer === 'code') await builder.fixCode(subject);
+      else
+        dependencies.push({ ...choice, subject, file: await builder.workspace.locate(subject.directory, choice.file) });
+    });
+  }
+  for (const group of groupBy(dependencies, ({ file, name }) => [`${file}\0${name.toLowerCase()}`]).values()) {
+    const members = group.map(({ subject }) => subject);
+    for (const { fixer, name, file } of group.slice(0, 1))
+      await builder.attempt(members, () => builder.fixDependency(members, fixer, name, file));
+  }
+  const { workspace, changes, notes, skipped } = builder;
+  return { patches: workspace.edited.map(patchOf), basis: workspace.basis, changes, notes: unique(notes), skipped };
+}

@@ -1,0 +1,190 @@
+import semver from 'semver';
+import type { DependencyFixer, NpmRelease, Toolbox, Update, Updated } from '../fixer.js';
+import { type JsonObject, objectAt } from '../json-text.js';
+import { AlreadyFixed, Unfixable } from '../obstacle.js';
+import { nameOf } from '../paths.js';
+import { installedVersion, isVulnerable, lowestFix, SEMVER } from '../versions.js';
+import { copiesIn, type Copy, fieldOf, isRelease, needsOf, registryOf, replaceCopy, resolveFrom } from './lock.js';
+import { type JsonFile, openProject, type Project, save } from './project.js';
+import { settle } from './settle.js';
+import { addOverride, declarationsOf, raisedSpec, raiseOverrides, splitSpec } from './specs.js';
+
+interface Job extends Update, Updated {
+  project: Project;
+  root: JsonObject;
+  releases: Map<string, NpmRelease>;
+}
+
+/** Without a range, a report does not say where the flaw begins. So an older major version is taken to lack it. */
+function isAffected({ advisories }: Job, version: string): boolean {
+  if (!semver.valid(version)) return false;
+  return advisories.some((advisory) => {
+    const known = [advisory.installed ?? '0.0.0', ...advisory.fixes]
+      .filter(SEMVER.isValid)
+      .map((other) => semver.major(other));
+    return (
+      (advisory.range !== undefined || semver.major(version) >= Math.min(...known)) &&
+      isVulnerable(SEMVER, version, [advisory])
+    );
+  });
+}
+
+function targetFor({ advisories, releases }: Job, from: string): string {
+  const named = advisories.flatMap(({ fixes }) => fixes);
+  return lowestFix(
+    SEMVER,
+    from,
+    advisories,
+    [...releases.keys()].filter(
+      (version) => SEMVER.isValid(version) && (!semver.prerelease(version) || named.includes(version)),
+    ),
+  );
+}
+
+function bump(job: Job, from: string): string {
+  const to = targetFor(job, from);
+  job.bumps.push({ from, to });
+  if (job.releases.get(to)?.deprecated)
+    job.notes.push(`${job.name} ${to} is deprecated. It is the lowest version with the fix.`);
+  return to;
+}
+
+function raiseOwnOverrides(job: Job): boolean {
+  return raiseOverrides(objectAt(job.root, 'overrides'), job.name, (version) =>
+    isAffected(job, version) ? targetFor(job, version) : undefined,
+  );
+}
+
+/** Raises what the project's own manifests ask for, and the lockfile's record of that. */
+function raiseDeclarations(
+  { project, name }: Job,
+  lock: JsonFile,
+  copies: Map<string, Copy>,
+  copy: Copy,
+  target: string,
+): void {
+  for (const [folder, { value }] of project.manifests) {
+    for (const declaration of declarationsOf(value, name)) {
+      const { section, alias } = declaration;
+      if (resolveFrom(copies, folder, alias) !== copy) continue;
+      const legacy = objectAt(objectAt(objectAt(lock.value, 'dependencies'), String(value.name)), 'requires');
+      for (const holder of [
+        objectAt(value, section),
+        objectAt(objectAt(objectAt(lock.value, 'packages'), folder), section),
+        folder ? legacy : {},
+      ]) {
+        if (Object.hasOwn(holder, alias)) holder[alias] = raisedSpec(declaration, target);
+      }
+    }
+  }
+}
+
+/** The packages that use this copy and do not allow the target. */
+function objectors(copies: Map<string, Copy>, copy: Copy, target: string): Copy[] {
+  return [...copies.values()].filter((other) => {
+    const spec = needsOf(other)[copy.alias];
+    return (
+      typeof spec === 'string' &&
+      resolveFrom(copies, other.location, copy.alias) === copy &&
+      !semver.satisfies(target, splitSpec(spec).range)
+    );
+  });
+}
+
+async function updateLocked(job: Job, lock: JsonFile, toolbox: Toolbox): Promise<boolean> {
+  const { name, releases, notes, project } = job;
+  const vulnerableIn = (copies: Map<string, Copy>): Copy[] =>
+    [...copies.values()].filter((copy) => copy.name === name && isAffected(job, copy.version));
+  const copies = copiesIn(lock.value);
+  const vulnerable = vulnerableIn(copies);
+  if (vulnerable.length === 0) throw new AlreadyFixed(`${lock.path} holds no vulnerable version of ${name}.`);
+  const registry = vulnerable.map(registryOf).find(Boolean);
+  const overridden = raiseOwnOverrides(job);
+  let unsettled = overridden;
+  for (const copy of vulnerable) {
+    const { version: from, alias } = copy;
+    if (fieldOf(copy, 'inBundle') ?? fieldOf(copy, 'bundled'))
+      throw new Unfixable(`${name} ${from} is bundled inside another package. Update that one.`);
+    const resolved = fieldOf(copy, 'resolved');
+    if ((typeof resolved === 'string' && !/^https?:/.test(resolved)) || !isRelease(copy, releases.get(from)))
+      throw new Unfixable(`The ${name} ${from} in ${lock.path} is not the registry's package of that name.`);
+    const to = bump(job, from);
+    raiseDeclarations(job, lock, copies, copy, to);
+    const [objector] = objectors(copies, copy, to);
+    if (objector && !overridden) {
+      addOverride(job.root, alias, from, alias === name ? to : `npm:${name}@${to}`);
+      notes.push(
+        `${objector.name} ${objector.version} does not allow ${name} ${to}, so an override forces it. Test it, and drop the override once ${objector.name} allows it.`,
+      );
+    }
+    unsettled = replaceCopy(copy, to, releases.get(to) ?? {}) || objector !== undefined || unsettled;
+  }
+  if (!unsettled) return true;
+  const failure = await settle(project, lock, registry, toolbox);
+  if (!failure && vulnerableIn(copiesIn(lock.value)).length > 0)
+    throw new Unfixable(`npm keeps a vulnerable ${name} in the tree, since another package insists on it.`);
+  if (failure)
+    notes.push(
+      `${lock.path} is not updated, because ${failure}. Run "npm update ${name}" on the branch before merging.`,
+    );
+  return !failure;
+}
+
+/** With no lockfile of npm's to read, the report says what is installed. */
+function updateDeclared(job: Job): void {
+  const { name, project, advisories, root, notes } = job;
+  const installed = installedVersion(SEMVER, advisories);
+  let declared = false;
+  for (const { value } of project.manifests.values()) {
+    for (const declaration of declarationsOf(value, name)) {
+      const from =
+        installed && semver.satisfies(installed, declaration.range)
+          ? installed
+          : semver.minVersion(declaration.range)?.version;
+      declared = true;
+      if (from && isAffected(job, from))
+        objectAt(value, declaration.section)[declaration.alias] = raisedSpec(
+          {
+            ...declaration,
+            range: /^[~^]?\d+(\.\d+)?(\.x)?$|^\*?$/.test(declaration.range) ? `^${from}` : declaration.range,
+          },
+          bump(job, from),
+        );
+    }
+  }
+  if (declared && job.bumps.length === 0)
+    throw new AlreadyFixed(`package.json asks for no vulnerable version of ${name}.`);
+  if (declared) return;
+  if (!installed)
+    throw new Unfixable(`package.json does not name ${name}, and the report does not say which version is installed.`);
+  const to = bump(job, installed);
+  if (project.otherLocks.includes('yarn.lock')) root.resolutions = { ...objectAt(root, 'resolutions'), [name]: to };
+  else if (project.otherLocks.includes('pnpm-lock.yaml'))
+    addOverride((root.pnpm = objectAt(root, 'pnpm')), name, installed, to);
+  else addOverride(root, name, installed, to);
+  notes.push(`Only other packages need ${name}, so package.json now forces ${to} on them.`);
+}
+
+export const fixNpm: DependencyFixer = async (update, workspace, toolbox) => {
+  const project = await openProject(workspace, update.file);
+  const releases = await toolbox.npmReleases(update.name);
+  if (!releases) throw new Unfixable(`The npm registry does not know ${update.name}.`);
+  const job: Job = { ...update, project, root: project.manifests.get('')?.value ?? {}, releases, bumps: [], notes: [] };
+  const lock = project.otherLocks.includes(nameOf(update.file)) ? undefined : project.lock;
+  const isLocked = lock && (await updateLocked(job, lock, toolbox));
+  if (!lock) updateDeclared(job);
+  if (isLocked) save(workspace, lock);
+  const manifests = [...project.manifests.values()];
+  for (const manifest of manifests) save(workspace, manifest);
+  if (
+    lock &&
+    !isLocked &&
+    manifests.every(({ text, value }) => JSON.stringify(JSON.parse(text)) === JSON.stringify(value))
+  )
+    throw new Unfixable(
+      `Only the lockfile needs to change. ${job.notes.at(-1)?.replace(' on the branch before merging', '') ?? ''}`,
+    );
+  for (const other of [...project.otherLocks, ...(project.lock && !lock ? [nameOf(project.lock.path)] : [])])
+    job.notes.push(`${other} is not updated. Run its package manager's install on the branch before merging.`);
+  return { bumps: job.bumps, notes: job.notes };
+};

@@ -1,0 +1,196 @@
+import type { z } from 'zod';
+import { type Actor, demand } from '../../rules/access.js';
+import { found, Refusal } from '../../rules/refusal.js';
+import type { Provider } from '../../rules/vocabulary.js';
+import type { ConnectionRef } from '../../rules/workflow-inputs.js';
+import type { ConnectionRecord } from '../../store/models/connections.js';
+import { newId } from '../../store/schema.js';
+import { type Session, setOrUnset } from '../../store/store.js';
+import { audit } from '../audit.js';
+import { refuseClosedAddress } from '../closed-address.js';
+import { unlessTaken } from '../conflicts.js';
+import type { Context } from '../context.js';
+import { commit, orderWorkflow, workflowId } from '../outbox.js';
+import { type Page, pageOf, type Paging } from '../paging.js';
+import { briefly } from '../waiting.js';
+import type { ConnectionChange, ConnectionView, NewConnection } from './schemas.js';
+
+const TAKEN = 'name: a connection with this name already exists';
+const OWNER_AND_NAME = { pattern: /^[\w.-]+\/[\w.-]+$/, example: 'owner/name' };
+const FORMS: Record<Provider, { pattern: RegExp; example: string; url?: string }> = {
+  github: { ...OWNER_AND_NAME, url: 'https://github.com' },
+  gitlab: { pattern: /^[\w.-]+(\/[\w.-]+)+$|^\d+$/, example: 'group/name', url: 'https://gitlab.com' },
+  gitea: OWNER_AND_NAME,
+  jira: { pattern: /^[A-Z][A-Z0-9_]+$/, example: 'SEC' },
+};
+
+function connectionView({
+  _id: id,
+  check,
+  created_at,
+  email,
+  issue_type,
+  name,
+  provider,
+  url,
+  project,
+  tickets,
+}: ConnectionRecord): ConnectionView {
+  const checked = { status: check.status, detail: check.detail ?? null, at: check.at.toISOString() };
+  return {
+    id,
+    name,
+    provider,
+    url,
+    project,
+    email: email ?? null,
+    issue_type: issue_type ?? null,
+    tickets,
+    check: checked,
+    created_at: created_at.toISOString(),
+  };
+}
+
+/** People paste the API's address or the repository's as often as the host's. */
+function addressOf(
+  context: Context,
+  { provider, url = FORMS[provider].url, project: written }: NewConnection,
+): { url: string; project: string } {
+  if (!url) throw new Refusal('invalid', `url: is required for ${provider}`);
+  const { origin, hostname, pathname, username, password } = new URL(url);
+  if (username || password) throw new Refusal('invalid', 'url: must not hold a user or a password');
+  refuseClosedAddress(context, 'url', hostname);
+  const project = provider === 'jira' ? written.toUpperCase() : written.replace(/\.git$/, '');
+  if (!FORMS[provider].pattern.test(project) || /(^|\/)\.+(\/|$)/.test(project))
+    throw new Refusal('invalid', `project: must look like ${FORMS[provider].example}`);
+  const path = pathname.replace(/(\.git|\/api\/v\d|\/rest\/api\/\d)?\/*$/, '');
+  const base = path.toLowerCase().endsWith(`/${project.toLowerCase()}`) ? path.slice(0, -project.length - 1) : path;
+  return { url: hostname === 'api.github.com' ? 'https://github.com' : origin + base, project };
+}
+
+function refuseMisplaced(provider: Provider, { email, issue_type }: z.infer<typeof ConnectionChange>): void {
+  if (provider !== 'jira' && (email ?? issue_type))
+    throw new Refusal('invalid', `${email ? 'email' : 'issue_type'}: is only for jira`);
+}
+
+/** By its id or its name. */
+export async function loadConnection(
+  { store }: Context,
+  actor: Actor,
+  named: string,
+  session?: Session,
+): Promise<ConnectionRecord> {
+  const filter = { org: actor.org.id, $or: [{ _id: named }, { handle: named.toLowerCase() }] };
+  return found(await store.connections.findOne(filter, null, { session }).lean(), 'The connection');
+}
+
+export async function getConnection(context: Context, actor: Actor, id: string): Promise<ConnectionView> {
+  demand(actor, 'read');
+  return connectionView(await loadConnection(context, actor, id));
+}
+
+export async function listConnections({ store }: Context, actor: Actor, paging: Paging): Promise<Page<ConnectionView>> {
+  demand(actor, 'read');
+  return pageOf(store.connections.find({ org: actor.org.id }).sort({ handle: 1 }).lean(), paging, connectionView);
+}
+
+/** Stores a change, has a worker check the connection, and waits a moment for that. */
+async function withCheck(
+  context: Context,
+  actor: Actor,
+  id: string,
+  change: (check: ConnectionRecord['check'], session: Session) => Promise<void>,
+): Promise<ConnectionView> {
+  const { org } = actor;
+  const input: ConnectionRef = { org: org.id, connection: id };
+  const stored = commit(context, async (session) => {
+    await change({ status: 'pending', at: new Date() }, session);
+    await orderWorkflow(
+      context,
+      {
+        workflow: 'connectionCheckWorkflow',
+        workflow_id: workflowId('connection-check', org, newId()),
+        input,
+        labels: { org: org.name },
+      },
+      session,
+    );
+  });
+  await unlessTaken(stored, TAKEN);
+  return briefly(
+    () => getConnection(context, actor, id),
+    ({ check }) => check.status !== 'pending',
+  );
+}
+
+export async function createConnection(context: Context, actor: Actor, input: NewConnection): Promise<ConnectionView> {
+  demand(actor, 'administer');
+  const {
+    token,
+    provider,
+    email,
+    tickets = provider === 'jira',
+    issue_type = provider === 'jira' ? 'Task' : undefined,
+  } = input;
+  refuseMisplaced(provider, input);
+  if (provider === 'jira' && !email) throw new Refusal('invalid', 'email: is required for jira');
+  const address = addressOf(context, input);
+  const settings = { name: input.name ?? address.project, provider, ...address, email, issue_type, tickets };
+  const [_id, org] = [newId(), actor.org.id];
+  return withCheck(context, actor, _id, async (check, session) => {
+    const record = {
+      _id,
+      org,
+      ...settings,
+      handle: settings.name.toLowerCase(),
+      token: context.vault.seal(org, token),
+      check,
+      created_at: new Date(),
+    };
+    await context.store.connections.create([record], { session });
+    await audit(context, actor, { action: 'connection.created', subjects: [_id], details: settings }, session);
+  });
+}
+
+/** With no change, this only checks the connection again. */
+export async function changeConnection(
+  context: Context,
+  actor: Actor,
+  id: string,
+  change: z.infer<typeof ConnectionChange>,
+): Promise<ConnectionView> {
+  demand(actor, 'administer');
+  const { _id, org, provider } = await loadConnection(context, actor, id);
+  refuseMisplaced(provider, change);
+  const { token, ...settings } = change;
+  // A rate limit is the token's, so a new one starts afresh.
+  const credential = token ? { token: context.vault.seal(org, token), paused_until: null } : {};
+  return withCheck(context, actor, _id, async (check, session) => {
+    await context.store.connections.updateOne(
+      { org, _id },
+      setOrUnset({ ...settings, ...credential, handle: settings.name?.toLowerCase(), check }),
+      { session },
+    );
+    const action = Object.keys(change).length > 0 ? 'connection.changed' : 'connection.checked';
+    await audit(
+      context,
+      actor,
+      { action, subjects: [_id], details: { ...settings, new_token: token !== undefined } },
+      session,
+    );
+  });
+}
+
+export async function deleteConnection(context: Context, actor: Actor, id: string): Promise<void> {
+  demand(actor, 'administer');
+  const { store } = context;
+  await commit(context, async (session) => {
+    const { _id, org, name } = await loadConnection(context, actor, id, session);
+    const user = await store.configs
+      .findOne({ org, $or: [{ repository: _id }, { tracker: _id }] }, null, { session })
+      .lean();
+    if (user) throw new Refusal('conflict', `The config "${user.name}" still names this connection.`);
+    await store.connections.deleteOne({ org, _id }, { session });
+    await audit(context, actor, { action: 'connection.deleted', subjects: [_id], details: { name } }, session);
+  });
+}

@@ -1,0 +1,66 @@
+import type { Organisation } from '../../rules/access.js';
+import { nextReviewStep } from '../../rules/reminders.js';
+import { plural } from '../../rules/text.js';
+import { ago, isAfter, MINUTE_MS } from '../../rules/time.js';
+import type { FixRef, FixStep } from '../../rules/workflow-inputs.js';
+import type { Context } from '../context.js';
+import { coveredBy, loadFix, type OpenFix, withFix } from './record.js';
+
+async function askApprovers(open: OpenFix, expiresAt: Date): Promise<void> {
+  const { context, fix, org, session } = open;
+  const able = {
+    org: org.id,
+    disabled: false,
+    role: { $in: ['approver', 'admin'] as const },
+    _id: { $nin: org.four_eyes ? fix.askers : [] },
+  };
+  const approvers = await context.store.users.distinct('_id', able).session(session);
+  const reminder = fix.told_at !== undefined;
+  const title = `${reminder ? 'Still waiting for approval' : 'Approval requested'}: a fix for ${plural(coveredBy(fix).length, 'finding')} in ${fix.repository}`;
+  await open.outdateNews();
+  await open.tell('approval.requested', title, approvers, {
+    requested_by: fix.request?.by.name,
+    expires_at: expiresAt.toISOString(),
+    reminder,
+  });
+}
+
+/** Asks, reminds or expires, whichever is due. */
+async function keepTime(open: OpenFix, expiresAt: Date): Promise<void> {
+  const { fix, org } = open;
+  const now = new Date();
+  if (!isAfter(expiresAt, now))
+    return open.end(
+      'expired',
+      fix.request ? 'Nobody approved it in time.' : 'Nobody asked for its pull request in time.',
+    );
+  const nextAfter = (toldAt: Date): Date => nextReviewStep(expiresAt, org.approval_reminder_days, toldAt, now).at;
+  if (fix.request && !(fix.told_at && isAfter(nextAfter(fix.told_at), now))) {
+    await askApprovers(open, expiresAt);
+    fix.told_at = now;
+  }
+  await open.save({ next_at: fix.told_at ? nextAfter(fix.told_at) : expiresAt });
+}
+
+/** Says what the attempt waits for, judged by MongoDB alone. */
+export async function advanceFix(context: Context, ref: FixRef): Promise<FixStep> {
+  await withFix(context, ref, async (open) => {
+    const { status, approval, expires_at } = open.fix;
+    if (status === 'preview_ready' && !approval && expires_at) await keepTime(open, expires_at);
+  });
+  const fix = await loadFix(context, ref);
+  if (!fix?.next_at) return { status: fix?.status ?? 'unknown', waiting_for: 'nothing' };
+  const { status, approval, request, next_at } = fix;
+  const at = next_at.toISOString();
+  if (status === 'preview_ready' && !approval)
+    return { status, waiting_for: request ? 'approval' : 'request', at, due: false };
+  const waiting_for = status === 'queued' ? 'preview' : status === 'preview_ready' ? 'push' : 'merge';
+  return { status, waiting_for, at, due: !isAfter(next_at, new Date()) };
+}
+
+/** Orders the workflow of every attempt that is overdue. That does nothing if it runs. */
+export async function resumeFixes(context: Context, org: Organisation): Promise<void> {
+  for (const attempt of await context.store.fixes.distinct('_id', { org: org.id, next_at: { $lt: ago(MINUTE_MS) } })) {
+    await withFix(context, { org: org.id, attempt }, (open) => open.wake());
+  }
+}

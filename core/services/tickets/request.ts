@@ -1,0 +1,191 @@
+import { z } from 'zod';
+import { type Actor, demand, type Organisation, refOf } from '../../rules/access.js';
+import { anyCase, Name } from '../../rules/input.js';
+import { Refusal } from '../../rules/refusal.js';
+import { ago, MINUTE_MS } from '../../rules/time.js';
+import { PROVIDERS, SEVERITIES } from '../../rules/vocabulary.js';
+import type { TicketRef } from '../../rules/workflow-inputs.js';
+import { type ConnectionRecord, TICKET_STATUSES, type TicketRecord } from '../../store/models/connections.js';
+import type { FindingRecord } from '../../store/models/findings.js';
+import { newId } from '../../store/schema.js';
+import { isDuplicateKey, type Session } from '../../store/store.js';
+import { audit } from '../audit.js';
+import { loadConnection } from '../connections/manage.js';
+import { ProviderName } from '../connections/schemas.js';
+import type { Context } from '../context.js';
+import { loadFinding } from '../findings/read.js';
+import { commit, orderWorkflow, workflowId } from '../outbox.js';
+import { type Page, wholePage } from '../paging.js';
+import { ActorView, Timestamp } from '../views.js';
+import { briefly } from '../waiting.js';
+
+export const NewTicket = z.strictObject({
+  provider: ProviderName.optional().describe("By default, that of the config's tracker"),
+  connection: Name.optional().describe("A connection's id or name"),
+  title: z.string().trim().min(1).max(200).optional().describe("By default, the finding's"),
+  severity: anyCase(SEVERITIES).optional().describe("As the ticket states it. By default, the finding's"),
+});
+type NewTicket = z.infer<typeof NewTicket>;
+
+export const TicketView = z.object({
+  id: z.string(),
+  finding_id: z.string(),
+  provider: z.enum(PROVIDERS),
+  connection: z.string(),
+  status: z.enum(TICKET_STATUSES),
+  key: z.string().nullable(),
+  url: z.string().nullable(),
+  error: z.string().nullable().describe('Why it failed, or why the last try did'),
+  workflow_id: z.string(),
+  created_by: ActorView,
+  created_at: Timestamp,
+});
+type TicketView = z.infer<typeof TicketView>;
+
+function ticketView({
+  _id: id,
+  finding,
+  provider,
+  connection,
+  status,
+  key,
+  url,
+  error,
+  workflow_id,
+  by,
+  created_at,
+}: TicketRecord): TicketView {
+  return {
+    id,
+    finding_id: finding,
+    provider,
+    connection,
+    status,
+    key: key ?? null,
+    url: url ?? null,
+    error: error ?? null,
+    workflow_id,
+    created_by: by,
+    created_at: created_at.toISOString(),
+  };
+}
+
+/** The one that is named, else the config's tracker, else the organisation's, else the config's repository. */
+async function chooseTracker(
+  context: Context,
+  actor: Actor,
+  finding: FindingRecord,
+  { provider, connection }: NewTicket,
+): Promise<{ tracker: ConnectionRecord; by_default: boolean }> {
+  if (connection) {
+    const tracker = await loadConnection(context, actor, connection);
+    if (provider && provider !== tracker.provider)
+      throw new Refusal('invalid', `provider: that connection is to ${tracker.provider}`);
+    return { tracker, by_default: false };
+  }
+  const { org } = finding;
+  const config = await context.store.configs.findOne({ org, _id: finding.config }).lean();
+  const named = [config?.tracker ?? '', config?.repository ?? ''];
+  const known = await context.store.connections
+    .find({ org, ...(provider && { provider }), $or: [{ tickets: true }, { _id: { $in: named } }] })
+    .lean();
+  const [own, repository] = named.map((id) => known.find(({ _id }) => _id === id));
+  const shared = known.filter(({ tickets }) => tickets);
+  if (!own && shared.length > 1) {
+    throw new Refusal(
+      'conflict',
+      `Several connections take tickets: ${shared
+        .slice(0, 10)
+        .map(({ name, provider: kind }) => `${name} (${kind})`)
+        .join(', ')}. Name the provider, or give the finding's config a tracker.`,
+    );
+  }
+  const tracker = own ?? shared[0] ?? repository;
+  if (!tracker)
+    throw new Refusal(
+      'conflict',
+      `No ${provider ? `${provider} ` : ''}connection takes this finding's tickets. An admin can connect a tracker.`,
+    );
+  return { tracker, by_default: !own && shared.length === 0 };
+}
+
+async function orderFiling(
+  context: Context,
+  org: Organisation,
+  { _id, workflow_id }: TicketRecord,
+  session: Session,
+): Promise<void> {
+  const input: TicketRef = { org: org.id, ticket: _id };
+  await orderWorkflow(context, { workflow: 'ticketWorkflow', workflow_id, input, labels: { org: org.name } }, session);
+}
+
+/** One ticket for each finding and provider. Asking again returns that one, and tries again only if it failed. */
+export async function requestTicket(context: Context, actor: Actor, id: string, input: NewTicket): Promise<TicketView> {
+  demand(actor, 'change');
+  const { tickets, connections } = context.store;
+  const finding = await loadFinding(context, actor, id);
+  const { tracker, by_default } = await chooseTracker(context, actor, finding, input);
+  const key = { org: finding.org, finding: finding._id, provider: tracker.provider };
+  await commit(context, async (session) => {
+    const earlier = await tickets.findOne(key, null, { session }).lean();
+    if (earlier && earlier.status !== 'failed') return;
+    const [_id, now] = [earlier?._id ?? newId(), new Date()];
+    // If a request may have got through, the ticket has to be looked for where that went.
+    const sent =
+      earlier?.sent_at && (await connections.exists({ org: key.org, _id: earlier.connection }).session(session))
+        ? {
+            connection: earlier.connection,
+            by_default: earlier.by_default,
+            sent_at: earlier.sent_at,
+            first_sent_at: earlier.first_sent_at,
+          }
+        : {};
+    const { title, severity } = input;
+    const workflow_id = workflowId('ticket', actor.org, earlier ? `${_id}-${now.getTime()}` : _id, tracker.provider);
+    const ticket: TicketRecord = {
+      _id,
+      ...key,
+      connection: tracker._id,
+      by_default,
+      title,
+      severity,
+      status: 'queued',
+      failures: 0,
+      next_at: now,
+      by: refOf(actor),
+      workflow_id,
+      created_at: now,
+      ...sent,
+    };
+    await tickets.replaceOne({ org: key.org, _id }, ticket, { session, upsert: true });
+    await audit(
+      context,
+      actor,
+      { action: 'ticket.requested', subjects: [_id, finding._id], details: { ...input, connection: tracker.name } },
+      session,
+    );
+    await orderFiling(context, actor.org, ticket, session);
+  }).catch((error: unknown) => {
+    if (!isDuplicateKey(error)) throw error;
+  });
+  return ticketView(
+    await briefly(
+      () => tickets.findOne(key).lean().orFail().exec(),
+      ({ status }) => status !== 'queued',
+    ),
+  );
+}
+
+export async function listTickets(context: Context, actor: Actor, id: string): Promise<Page<TicketView>> {
+  const { org, _id: finding } = await loadFinding(context, actor, id);
+  return wholePage((await context.store.tickets.find({ org, finding }).sort({ _id: 1 }).lean()).map(ticketView));
+}
+
+/** Orders the workflow of every ticket that is overdue. That does nothing if it runs. */
+export async function resumeTickets(context: Context, org: Organisation): Promise<void> {
+  for (const ticket of await context.store.tickets
+    .find({ org: org.id, status: 'queued', next_at: { $lt: ago(MINUTE_MS) } })
+    .lean()) {
+    await commit(context, (session) => orderFiling(context, org, ticket, session));
+  }
+}
