@@ -11,7 +11,8 @@ export default {
   reporters: ['default', '<rootDir>/test/support/totals-reporter.mjs'],
   // Generous on purpose: a limit here only ends a hang, it never measures speed.
   testTimeout: 180_000,
-  maxWorkers: 2,
+  // One more than two cores, since some files mostly wait.
+  maxWorkers: 3,
   // Tests that mostly wait for timers run side by side.
   maxConcurrency: 6,
 };

@@ -35,7 +35,7 @@ export function toolboxFor(registries: Registries): Toolbox {
   return {
     npmReleases: (name) => npmReleases(registries.npm, name),
     settleNpmLock: (files, lockfileVersion) => settleNpmLock(registries.npm, files, lockfileVersion),
-    goGet: (...job) => goGet(registries, ...job),
+    goGet: (files, folder, moduleAtVersion) => goGet(registries, files, folder, moduleAtVersion),
   };
 }
 

@@ -79,11 +79,16 @@ async function updateSums(
     ([module, version = '']) => SEMVER.isValid(version) && SEMVER.compare(after.get(module) ?? version, version) < 0,
   );
   if (after.get(name) !== target || lowered) return 'Go chose other versions than were asked for';
-  for (const [file, before] of [
-    [path, original],
-    [sumPath, sums],
-  ] as const)
+  const keep = (file: string, before: string): void =>
     workspace.write(file, (result.files.get(file) ?? before).replace(/\r?\n/g, lineEndingOf(before)));
+  const meaningOf = (text = ''): string[] =>
+    directivesIn(text)
+      .map(({ verb, words }) => [verb, ...words].join(' '))
+      .sort();
+  // Go also tidies the layout, so its go.mod is taken only if it says more than our own edit.
+  if (!isDeepStrictEqual(meaningOf(result.files.get(path)), meaningOf(await workspace.read(path))))
+    keep(path, original);
+  keep(sumPath, sums);
   return undefined;
 }
 

@@ -1,12 +1,13 @@
 import { ROUTES } from '../../api/rest/routes/index.js';
 import { Api } from '../support/client.js';
 import { PNG } from '../support/evidence.js';
+import { fakeJira } from '../support/fake-hosts.js';
 import { assistant } from '../support/mcp.js';
 import { receiver } from '../support/receiver.js';
 import { agentFinding, agentReport } from '../support/reports.js';
 import { shared } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';
-import { inSeconds } from '../support/waiting.js';
+import { inSeconds, until } from '../support/waiting.js';
 
 // The routes and tools come from the registries, so a new one is tried here without anyone remembering to add it.
 
@@ -30,14 +31,27 @@ const endedRetest = {
   workflow_id: MARK,
   created_at: new Date(),
 };
+const theirAdmin = await theirs.newUser('admin');
+const connection = await theirAdmin.post('/connections', { ...(await fakeJira()).connection, name: MARK });
+await until(async () => (await theirAdmin.get(`/connections/${connection.id}`)).check.status === 'ok');
+const endedFix = {
+  org: theirs.org.id,
+  connection: connection.id,
+  repository: MARK,
+  status: 'expired',
+  workflow_id: MARK,
+  created_at: new Date(),
+};
 const THEIR_IDS = {
+  connections: connection.id,
+  fixes: (await shared.context.store.fixes.create(endedFix))._id,
   findings: finding.id,
   scans: (await theirs.api.post(`/scans/open?config=${MARK}`)).id,
   configs: MARK,
   evidence: (await theirs.api.post(`/findings/${finding.id}/evidence?kind=screenshot`, PNG)).id,
   retests: (await shared.context.store.retests.create(endedRetest))._id,
   acceptances: acceptance_id,
-  channels: (await (await theirs.newUser('admin')).post('/channels', channel)).id,
+  channels: (await theirAdmin.post('/channels', channel)).id,
   targets: finding.target.id,
   users: (await theirs.newUser('member')).id,
   keys: (await theirs.newKey({ name: MARK })).id,
@@ -52,6 +66,7 @@ const BODIES = {
   changeTarget: { name: 'Taken over' },
   addComment: { text: 'Planted' },
   placeLegalHold: { reason: 'Planted' },
+  approveFix: { diff_hash: '0' },
   changeUser: { disabled: true },
   addToScan: agentReport('planted'),
 };
@@ -118,13 +133,16 @@ test('no tool reveals anything of another organisation', async () => {
       group_by: 'resource',
       status: 'open',
       cve_id: 'CVE-2020-0001',
+      ids: [finding.id],
+      attempt_id: THEIR_IDS.fixes,
     };
+    if (name === 'svc_fix_preview') values.finding_type = 'sca';
     if (name === 'svc_findings_trend') values.product = 'code';
     const input = Object.fromEntries(Object.entries(values).filter(([field]) => field in inputSchema.properties));
     const result = await raw(name, input);
     expect([name, result.isError ? result.content[0].text : 'ok']).toEqual([
       name,
-      input.id ? 'The finding was not found.' : 'ok',
+      input.id || input.ids ? 'The finding was not found.' : input.attempt_id ? 'The fix attempt was not found.' : 'ok',
     ]);
     expectNothingOfTheirs(result);
     expect((await raw(name, { ...input, org: theirs.org.id })).content[0].text).toBe('unknown field org');
@@ -142,6 +160,8 @@ test('ids in bodies and filters reach nothing either, and equal names are separa
     }),
   ).toMatch(/^404/);
   expect(await admin.refusal('GET', `/gate?scan=${THEIR_IDS.scans}&kev=true`)).toMatch(/^404/);
+  expect(await admin.refusal('POST', '/fixes/request', { ids: [finding.id] })).toMatch(/^404/);
+  expect(await admin.refusal('PATCH', '/configs/main', { tracker: connection.id })).toMatch(/^404/);
   for (const filter of [{ target: finding.target.id }, { config: MARK }, { search: MARK }])
     expect(await admin.findings(filter)).toEqual([]);
   const report = {

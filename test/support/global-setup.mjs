@@ -1,11 +1,14 @@
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { scratchFolder, serve } from './instance.mjs';
+import { startNpmRegistry } from './npm-registry.mjs';
 
 /** One real Fixpoint for all test files. Each test keeps to organisations of its own. */
 export default async function setUp() {
   const folder = scratchFolder();
+  const npmRegistry = await startNpmRegistry(join(folder, 'registry'));
   const server = await serve('start', {
+    FIXPOINT_NPM_REGISTRY: npmRegistry,
     FIXPOINT_DATA_DIR: folder,
     FIXPOINT_RATE_LIMIT: '1000000',
     FIXPOINT_LOG_LEVEL: 'debug',
@@ -15,5 +18,5 @@ export default async function setUp() {
   // Beside the embedded servers' logs, where tests can search it.
   server.child.stderr.pipe(createWriteStream(join(folder, 'fixpoint.log')));
   globalThis.shared = { folder, server };
-  process.env.SHARED_FIXPOINT = JSON.stringify({ folder, url: server.url });
+  process.env.SHARED_FIXPOINT = JSON.stringify({ folder, url: server.url, npmRegistry });
 }

@@ -1,5 +1,7 @@
 import { accept } from './acceptance.js';
 import { workflowResult } from './evidence.js';
+import { fakeGitLab, fakeJira } from './fake-hosts.js';
+import { connected, FILES } from './fixing.js';
 import { receiver } from './receiver.js';
 import { agentFinding, agentReport, sarifReport, word } from './reports.js';
 import { reportedShop } from './shop.js';
@@ -51,6 +53,26 @@ export const RECORDINGS = {
   },
   async feeds(temporal) {
     return (await temporal.workflow.start('feedsWorkflow', { taskQueue: 'fixpoint', workflowId: 'feeds' })).workflowId;
+  },
+  async fix() {
+    const host = await fakeGitLab(FILES);
+    const { opened, followed } = await connected(host.connection);
+    host.once(/^POST .*merge_requests$/, 'lose');
+    const attempt = await opened();
+    host.settle(host.pulls[0], true);
+    return (await followed(attempt, 'merged')).workflow_id;
+  },
+  async ticket() {
+    const jira = await fakeJira();
+    const { api, id } = await connected(jira.connection);
+    jira.once(/^POST .*issue$/, 'lose');
+    return (await api.post(`/findings/${id}/tickets`, {})).workflow_id;
+  },
+  async 'connection-check'(temporal) {
+    const { org } = await connected((await fakeJira()).connection);
+    const query = `WorkflowType = 'connectionCheckWorkflow' AND FixpointOrg = '${org.name}'`;
+    return (await until(async () => (await temporal.workflow.list({ query })[Symbol.asyncIterator]().next()).value))
+      .workflowId;
   },
   housekeeping: (temporal) => triggered(temporal, 'housekeeping'),
   'sla-digest': (temporal) => triggered(temporal, 'sla-digest'),

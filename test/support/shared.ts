@@ -4,7 +4,7 @@ import { Client, Connection } from '@temporalio/client';
 import { closeContext, openContext } from '../../core/services/context.js';
 import { mongoUri } from '../../infra/embedded/mongodb.js';
 
-const { folder, url } = JSON.parse(process.env.SHARED_FIXPOINT);
+const { folder, url, npmRegistry } = JSON.parse(process.env.SHARED_FIXPOINT);
 const ports = JSON.parse(readFileSync(join(folder, 'ports.json'), 'utf8'));
 const closers = [];
 
@@ -41,6 +41,7 @@ export const shared = {
   url,
   folder,
   ports,
+  npmRegistry,
   encryptionKey,
   temporalAddress: `127.0.0.1:${ports.temporal}`,
   mongoUri: (user) => mongoUri(folder, ports.mongodb, user),

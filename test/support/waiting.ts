@@ -2,7 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Returns the first truthy result. The limit only ends a hang. */
 export async function until(probe, limit = 150_000) {
-  for (const end = Date.now() + limit; Date.now() < end; await sleep(40)) {
+  // Ever more slowly, or the tests that wait would take the processor from those that work.
+  for (
+    const start = Date.now();
+    Date.now() < start + limit;
+    await sleep(Math.min(40 + (Date.now() - start) / 8, 400))
+  ) {
     const result = await probe();
     if (result) return result;
   }

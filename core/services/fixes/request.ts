@@ -60,14 +60,12 @@ async function groupsOf({ store }: Context, actor: Actor, ids: string[]): Promis
       };
     });
   return [...groupBy(members, ({ connection, branch = '' }) => [`${connection} ${branch}`]).values()].flatMap((group) =>
-    group
-      .slice(0, 1)
-      .map(({ connection, branch }) => ({
-        connection,
-        branch,
-        findings: group.map(({ id }) => id),
-        products: unique(group.map(({ product }) => product)),
-      })),
+    group.slice(0, 1).map(({ connection, branch }) => ({
+      connection,
+      branch,
+      findings: group.map(({ id }) => id),
+      products: unique(group.map(({ product }) => product)),
+    })),
   );
 }
 

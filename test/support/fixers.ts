@@ -1,0 +1,66 @@
+import { toolboxFor } from '../../activities/fixes.js';
+import { buildFix } from '../../core/fixers/build.js';
+import { patched, unifiedDiff } from '../../core/fixers/patch.js';
+import { filesAt } from '../../core/services/fixes/repository-files.js';
+import { MemoryRepository } from './memory-repository.js';
+import { shared } from './shared.js';
+
+export const dependency = (file, name, version, ...fixes) => ({
+  details: {
+    product: 'code',
+    finding_type: 'sca',
+    resource: { file },
+    package: { name, version },
+    remediation: { fixed_version: fixes[0], fixed_versions: fixes },
+  },
+});
+
+export const npmAdvisory = (name, range, file = 'package-lock.json') => ({
+  details: { ...dependency(file, name).details, remediation: { vulnerable_range: range } },
+});
+
+export const codeFix = (edit, tool = 'other') => ({
+  tool,
+  details: {
+    product: 'code',
+    finding_type: 'sast',
+    resource: { file: 'a.js' },
+    suggested_fix: [edit].flat().map((one) => ({ file: 'a.js', ...one })),
+  },
+});
+
+export function filesOf(contents) {
+  const repository = new MemoryRepository(contents);
+  const host = {
+    list: async (_commit, { id }) => repository.trees.get(id),
+    read: async (_commit, { id }) => repository.blobs.get(id),
+  };
+  return filesAt(host, repository.branches.get('main'));
+}
+
+/** Runs the fixers over these files. `changed` holds the new content as the push rebuilds it from the patches. */
+export async function fix(contents, subjects, registries = {}) {
+  const toolbox = toolboxFor({ npm: shared.npmRegistry, ...registries });
+  const all = [subjects]
+    .flat()
+    .map((subject, index) => ({ id: `f${index}`, tool: 'other', directory: '', ...subject }));
+  const built = await buildFix(all, filesOf(contents), toolbox);
+  const bytes = Object.fromEntries(
+    built.patches.map((patch) => [patch.path, patched(Buffer.from(contents[patch.path]), patch)]),
+  );
+  const changed = Object.fromEntries(Object.entries(bytes).map(([path, content]) => [path, content.toString()]));
+  const diff = unifiedDiff(built.patches);
+  const edits = diff
+    .split('\n')
+    .filter((line) => /^[-+](?!-- |\+\+ )/.test(line))
+    .map((line) => line[0] + line.slice(1).trim());
+  return {
+    ...built,
+    bytes,
+    changed,
+    diff,
+    edits,
+    after: { ...contents, ...changed },
+    reasons: built.skipped.map(({ reason }) => reason),
+  };
+}

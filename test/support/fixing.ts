@@ -1,0 +1,57 @@
+import { newTenant } from './tenant.js';
+import { until } from './waiting.js';
+
+export const SOURCE =
+  "const crypto = require('crypto');\n\nfunction digest(text) {\n  return crypto.createHash('md5').update(text).digest('hex');\n}\n";
+export const FIXED_SOURCE = SOURCE.replace('md5', 'sha256');
+export const FILES = { 'src/digest.js': SOURCE, 'README.md': 'Shop\n', LICENSE: 'None\n' };
+
+export const weakHash = (path = 'src/digest.js', extra = {}) => ({
+  check_id: 'javascript.weak-hash',
+  path,
+  start: { line: 4, col: 10 },
+  end: { line: 4, col: 34 },
+  extra: {
+    message: 'MD5 is broken.',
+    severity: 'ERROR',
+    lines: SOURCE.split('\n')[3],
+    fix: "crypto.createHash('sha256')",
+    metadata: { cwe: ['CWE-327'] },
+    ...extra,
+  },
+});
+
+export const semgrepOf = (...results) => ({ results, errors: [], paths: { scanned: [] } });
+
+/** An organisation whose config names this repository, with the report's findings. */
+export async function connected(connection, report = semgrepOf(weakHash()), { on, config = {}, scan } = {}) {
+  const tenant = await newTenant({ on });
+  const { api } = tenant;
+  const admin = await tenant.newUser('admin');
+  const { id: connectionId, check } = await admin.post('/connections', connection);
+  await api.post('/configs', {
+    name: 'main',
+    [connection.provider === 'jira' ? 'tracker' : 'repository']: connectionId,
+    ...config,
+  });
+  await api.scan(report, scan);
+  const ids = (await api.findings()).map(({ id }) => id).sort();
+  const reaches = (id, test) =>
+    until(async () => {
+      const attempt = await api.get(`/fixes/${id}`);
+      if (typeof test === 'string' ? attempt.status === test : test(attempt)) return attempt;
+      if (!['queued', 'preview_ready', 'pr_created'].includes(attempt.status))
+        throw new Error(`It is ${attempt.status}: ${attempt.error}`);
+    });
+  const request = async (chosen = ids, by = api) => {
+    const [{ id }] = (await by.post('/fixes/request', { ids: chosen })).attempts;
+    return reaches(id, ({ status }) => status !== 'queued');
+  };
+  const approve = ({ id, diff_hash }, by = admin) => by.post(`/fixes/${id}/approve`, { diff_hash });
+  const opened = async (chosen?) => reaches((await approve(await request(chosen))).id, 'pr_created');
+  const followed = async ({ id }, state) => {
+    await api.send('POST', `/fixes/${id}/refresh`);
+    return reaches(id, ({ pull_request }) => pull_request.state === state);
+  };
+  return { ...tenant, admin, connectionId, check, ids, id: ids[0], reaches, request, approve, opened, followed };
+}
