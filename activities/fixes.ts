@@ -47,7 +47,9 @@ function outsideOf({ outboundAllow, registries }: Context): Outside {
     },
     tracker: (endpoint) => TRACKERS[endpoint.provider](outboundAllow, endpoint),
     toolbox: toolboxFor(registries),
-    logFault: (error) => log.error('A step failed unexpectedly.', { error }),
+    logFault(error) {
+      log.error('A step failed unexpectedly.', { error });
+    },
   };
 }
 

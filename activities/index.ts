@@ -1,5 +1,7 @@
+import { type OrgRef } from '../core/rules/workflow-inputs.js';
 import type { Context } from '../core/services/context.js';
 import { keepHouse } from '../core/services/housekeeping.js';
+import { rebuildPosture } from '../core/services/posture/rebuild.js';
 import { evidenceActivities, type EvidenceActivities } from './evidence.js';
 import { feedActivities, type FeedActivities } from './feeds.js';
 import { fixActivities, type FixActivities } from './fixes.js';
@@ -10,6 +12,8 @@ import { scanActivities, type ScanActivities } from './scans.js';
 export interface Activities
   extends ScanActivities, ReviewActivities, EvidenceActivities, FeedActivities, FixActivities {
   keepHouse: () => Promise<void>;
+  /** Returns how many milliseconds it took. */
+  rebuildPosture: (ref: OrgRef) => Promise<number>;
 }
 
 export function createActivities(context: Context): Activities {
@@ -19,6 +23,7 @@ export function createActivities(context: Context): Activities {
     ...evidenceActivities(context),
     ...feedActivities(context),
     ...fixActivities(context),
+    rebuildPosture: (ref) => withHeartbeat(() => rebuildPosture(context, ref)),
     keepHouse: () => withHeartbeat(() => keepHouse(context)),
   };
 }

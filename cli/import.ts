@@ -1,13 +1,11 @@
-import { open } from 'node:fs/promises';
-import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, Refusal } from '../core/rules/refusal.js';
+import { Refusal } from '../core/rules/refusal.js';
 import { plural } from '../core/rules/text.js';
 import type { ScanPhase } from '../core/rules/vocabulary.js';
 import type { ScanView } from '../core/services/scans/view.js';
 import { ApiClient } from './api-client.js';
-import { userPath } from './files.js';
 import { printable, ProgressLine } from './terminal.js';
+import { uploadFile } from './upload.js';
 
 const SKIPS_SHOWN = 20;
 const STEP_OF: Partial<Record<ScanPhase, string>> = {
@@ -31,41 +29,6 @@ export interface ImportOptions {
   json?: boolean;
 }
 
-async function openReport(file: string): Promise<{ body: Readable; size?: number }> {
-  if (file === '-') return { body: process.stdin };
-  try {
-    const handle = await open(userPath(file));
-    const stats = await handle.stat();
-    if (stats.isDirectory()) throw new Error('it is a folder');
-    return {
-      body: handle.createReadStream({ highWaterMark: 1024 * 1024 }),
-      size: stats.isFile() ? stats.size : undefined,
-    };
-  } catch (error) {
-    throw new Refusal('invalid', `Cannot read ${file} (${messageOf(error)})`);
-  }
-}
-
-async function upload(
-  client: ApiClient,
-  file: string,
-  options: ImportOptions,
-  progress: ProgressLine,
-): Promise<ScanView> {
-  const { idempotencyKey, wait, json, scannedAt, ...parameters } = options;
-  const given = Object.entries({ ...parameters, scanned_at: scannedAt }).filter(([, value]) => value !== undefined);
-  const query = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
-  const { body, size } = await openReport(file);
-  let sent = 0;
-  body.pause().on('data', (chunk: Buffer) => progress.show('Uploading', (sent += chunk.length), size));
-  const headers = {
-    'content-type': 'application/octet-stream',
-    ...(size !== undefined && { 'content-length': size }),
-    ...(idempotencyKey && { 'idempotency-key': encodeURI(idempotencyKey) }),
-  };
-  return (await client.post(`/scans?${query.toString()}`, body, headers)) as ScanView;
-}
-
 function summary({ id, status, config, format, counts, skipped, notes, compare_only }: ScanView): string[] {
   if (status !== 'completed') return [`Scan ${id} is ${status}.`];
   const list = (...names: (keyof typeof counts)[]): string =>
@@ -87,7 +50,14 @@ export async function importReport(file: string, options: ImportOptions): Promis
   const progress = new ProgressLine();
   let scan: ScanView;
   try {
-    scan = await upload(client, file, options, progress);
+    const { idempotencyKey, wait, json, scannedAt, ...parameters } = options;
+    const headers = idempotencyKey ? { 'idempotency-key': encodeURI(idempotencyKey) } : {};
+    scan = (await uploadFile(
+      client,
+      file,
+      { path: '/scans', parameters: { ...parameters, scanned_at: scannedAt }, headers },
+      progress,
+    )) as ScanView;
     for (let pause = 100; options.wait && scan.phase !== 'done'; pause = Math.min(1000, pause * 1.3)) {
       progress.show(STEP_OF[scan.phase] ?? scan.phase, scan.progress.done, scan.progress.total);
       await sleep(pause);

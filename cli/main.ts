@@ -6,6 +6,7 @@ import { VERSION } from '../infra/package.js';
 import { addAdminCommands } from './admin-commands.js';
 import type { GateOptions } from './gate.js';
 import type { ImportOptions } from './import.js';
+import type { InventoryOptions } from './inventory.js';
 import { printable } from './terminal.js';
 
 // Each command loads its own code, so a client command does not wait for the server's libraries.
@@ -16,7 +17,8 @@ const program = new Command('fixpoint')
 program
   .command('start')
   .description('run the API and a worker, with an embedded MongoDB and Temporal unless the settings name others')
-  .action(async () => (await import('./serve.js')).runEverything());
+  .option('--demo', 'also load a separate organisation of invented data')
+  .action(async (options: { demo?: boolean }) => (await import('./serve.js')).runEverything(options));
 program
   .command('api')
   .description('run only the API')
@@ -42,6 +44,19 @@ program
   .option('--no-wait', 'return once the report is stored')
   .option('--json', 'print the scan as JSON')
   .action(async (file: string, options: ImportOptions) => (await import('./import.js')).importReport(file, options));
+
+program
+  .command('inventory')
+  .description('upload a list of assets to FIXPOINT_URL with FIXPOINT_API_KEY')
+  .argument('<file>', 'from AWS Config, from kubectl get -o json, or in our own format; - reads standard input')
+  .option('--cluster <name>', 'the cluster that Kubernetes objects are from')
+  .option('--scope <name>', 'what it replaces (default: the AWS account and region, or the cluster)')
+  .option('--partial', 'add and update, and retire nothing')
+  .option('--taken-at <time>', 'when the list was made')
+  .option('--json', 'print the result as JSON')
+  .action(async (file: string, options: InventoryOptions) =>
+    (await import('./inventory.js')).importInventory(file, options),
+  );
 
 // For the gate, 1 means that findings failed it. So anything that goes wrong there must end with 2.
 let errorCode = 1;

@@ -1,4 +1,5 @@
 import { Listener } from '../api/listener.js';
+import { messageOf } from '../core/rules/refusal.js';
 import { closeContext, type Context } from '../core/services/context.js';
 import { setUpFirstOrganisation } from '../core/services/tenancy/first-start.js';
 import { connectDatabase, connectReadOnly, required } from '../infra/connect.js';
@@ -39,7 +40,7 @@ async function serveApi(
   settings: Settings,
   listener: Listener,
   onStop: OnStop,
-  alongside?: () => Promise<void>,
+  { alongside, demo }: { alongside?: () => Promise<void>; demo?: boolean } = {},
 ): Promise<void> {
   const { context, temporal } = await connect(settings, onStop);
   const reader = await connectReadOnly(settings, context);
@@ -63,19 +64,27 @@ async function serveApi(
     `  Password     ${first.password}`,
     `  API key      ${first.key}`,
   ];
+  // After the first organisation, which is only made in an empty database. If this fails, its credentials are still shown.
+  const demoLines = demo
+    ? await (
+        await import('./demo.js')
+      )
+        .startDemo(context)
+        .catch((error: unknown) => ['', `The demo could not be loaded: ${messageOf(error)}`])
+    : [];
   const addresses = [
     'Fixpoint is ready.',
     `  Dashboard    ${publicUrl}`,
     `  MCP          ${publicUrl}/mcp`,
     `  Temporal UI  ${settings.TEMPORAL_UI_URL ?? "your cluster's own (set TEMPORAL_UI_URL to show it here)"}`,
   ];
-  console.log([...addresses, ...(welcome ?? [])].join('\n'));
+  console.log([...addresses, ...(welcome ?? []), ...demoLines].join('\n'));
   listener.serve(app);
   // Again, so that requests drain before the database closes.
   onStop(() => listener.close());
 }
 
-export function runEverything(): Promise<never> {
+export function runEverything({ demo = false }): Promise<never> {
   return runUntilStopped(async (onStop) => {
     const given = serverSettings();
     const listener = await holdPort(given, onStop);
@@ -84,7 +93,7 @@ export function runEverything(): Promise<never> {
     const settings = await embedded.start();
     const worker = new WorkerChild(settings);
     onStop(() => worker.stop());
-    await serveApi(settings, listener, onStop, () => worker.start());
+    await serveApi(settings, listener, onStop, { alongside: () => worker.start(), demo });
   });
 }
 

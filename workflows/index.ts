@@ -4,6 +4,7 @@ export { deliveryWorkflow } from './delivery.js';
 export { feedsWorkflow } from './feeds.js';
 export { fixWorkflow } from './fix.js';
 export { housekeepingWorkflow } from './housekeeping.js';
+export { postureWorkflow } from './posture.js';
 export { retentionWorkflow } from './retention.js';
 export { retestWorkflow } from './retest.js';
 export { scanWorkflow } from './scan.js';

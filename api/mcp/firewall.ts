@@ -8,7 +8,9 @@ const OWN_FIELDS = new Set(
   `id product products finding_type severity reported_severity severity_rule status state confidence type kind cause phase format
    group_by cve_id cwe owasp first_seen last_seen expires_at at scanned_at time due_at sla_due_at acceptance_id
    created_at finished_at kept_until swept_at verdict trigger evidence_id finding_id date added due first_at last_at last_scan_at
-   provider attempt_id finding_ids findings diff_hash`.split(/\s+/),
+   exposure via technique factor from to as_of retired_at reopened_at resolved_at evidence_gone_at provider attempt_id finding_ids findings diff_hash`.split(
+    /\s+/,
+  ),
 );
 const PLAIN_TOKEN = /^(?:[\w.:-]{1,40}|[0-9a-f]{64}|not listed|no feed loaded)$/;
 /** What a tool itself writes to the model. */

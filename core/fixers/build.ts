@@ -1,6 +1,6 @@
+import { setImmediate as breathe } from 'node:timers/promises';
 import type { FindingDetails } from '../rules/finding.js';
 import type { FixChange } from '../rules/fixes.js';
-import { groupBy } from '../rules/identity/pairing.js';
 import { replaceSpans, type Span } from '../rules/spans.js';
 import { unique } from '../rules/text.js';
 import { chooseFixer, type Ecosystem } from './choice.js';
@@ -11,6 +11,7 @@ import { fixMaven } from './maven/index.js';
 import { fixNpm } from './npm/index.js';
 import { AlreadyFixed, Unfixable } from './obstacle.js';
 import { type FilePatch, patchOf } from './patch.js';
+import { inside, placesFor } from './paths.js';
 import { fixPython } from './python/index.js';
 import { type Affected, isMajorBump } from './versions.js';
 import { type Files, Workspace } from './workspace.js';
@@ -57,6 +58,8 @@ class Builder {
 
   /** Does all of `work`, or none of it and says why. */
   async attempt(subjects: Subject[], work: () => Promise<void>): Promise<void> {
+    // Once the files are read, nothing else lets the worker send its heartbeat.
+    await breathe();
     try {
       await this.workspace.wholly(work);
     } catch (error) {
@@ -111,36 +114,110 @@ class Builder {
     }
   }
 
-  async fixDependency(subjects: Subject[], fixer: Ecosystem, name: string, file: string): Promise<void> {
-    const { bumps, notes } = await this.update(fixer, { name, file, advisories: subjects.map(affectedOf) });
+  /** npm's audit names no file, and pnpm's is in the same format. */
+  async locate({ directory }: Subject, fixer: Ecosystem, reported: string): Promise<string> {
+    const others =
+      fixer === 'npm' && reported === 'package-lock.json'
+        ? ['npm-shrinkwrap.json', 'pnpm-lock.yaml', 'yarn.lock', 'package.json']
+        : [];
+    for (const name of others.length > 0 ? [reported, ...others] : [])
+      if (await this.workspace.files.find(inside(directory, name))) return inside(directory, name);
+    return this.workspace.locate(directory, reported);
+  }
+
+  async fixDependency({ subjects, fixer, update, isGuess }: Job): Promise<void> {
+    const { name, file } = update;
+    const { bumps, notes, added } = await this.update(fixer, update);
+    if (added && isGuess)
+      throw new Unfixable(`${file} does not name ${name}, and may not be the file that was scanned.`);
     const findings = subjects.map(({ id }) => id);
     for (const { from, to } of new Map(bumps.map((bump) => [`${bump.from ?? ''} ${bump.to}`, bump])).values()) {
-      const major = from !== undefined && isMajorBump(from, to);
-      this.changes.push({ kind: 'dependency', file, findings, package: name, from, to, major });
-      if (major) this.notes.push(`${name} goes from ${from} to ${to}, a major update that may break its users.`);
+      this.changes.push({
+        kind: 'dependency',
+        file,
+        findings,
+        package: name,
+        from,
+        to,
+        major: from !== undefined && isMajorBump(from, to),
+      });
     }
     this.notes.push(...notes);
   }
+
+  /** Raising a shared version for one package can move it to a release line in which another is vulnerable again. Returns whether it did. */
+  async fixAgain({ fixer, update }: Job): Promise<boolean> {
+    await breathe();
+    const { bumps } = await this.workspace
+      .wholly(() => FIXERS[fixer](update, this.workspace, this.toolbox))
+      .catch((error: unknown) => {
+        if (error instanceof AlreadyFixed) return { bumps: [] };
+        throw error;
+      });
+    for (const { from, to } of bumps) {
+      for (const change of this.changes)
+        if (change.package === update.name || change.to === from)
+          Object.assign(change, { to, major: isMajorBump(change.from ?? to, to) });
+    }
+    return bumps.length > 0;
+  }
+}
+
+/** One package of one manifest. `isGuess` tells that the manifest was found by the end of an absolute path. */
+interface Job {
+  subjects: Subject[];
+  fixer: Ecosystem;
+  update: Update;
+  isGuess: boolean;
 }
 
 /** One set of patches for all the findings that can be fixed, and the reason for each that cannot. */
 export async function buildFix(subjects: Subject[], files: Files, toolbox: Toolbox): Promise<BuiltFix> {
   const builder = new Builder(new Workspace(files), toolbox);
-  const dependencies: { subject: Subject; fixer: Ecosystem; name: string; file: string }[] = [];
+  const jobs = new Map<string, Job>();
   for (const subject of subjects) {
     await builder.attempt([subject], async () => {
       const choice = chooseFixer(subject.details);
       if (!choice.fixer) throw new Unfixable(choice.obstacle);
-      if (choice.fixer === 'code') await builder.fixCode(subject);
-      else
-        dependencies.push({ ...choice, subject, file: await builder.workspace.locate(subject.directory, choice.file) });
+      if (choice.fixer === 'code') return builder.fixCode(subject);
+      const { fixer, name } = choice;
+      const file = await builder.locate(subject, fixer, choice.file);
+      const [label, [asWritten, ...guesses]] = [
+        `${file}\0${name.toLowerCase()}`,
+        placesFor(subject.directory, choice.file),
+      ];
+      const job = jobs.get(label) ?? {
+        subjects: [],
+        fixer,
+        update: { name, file, advisories: [] },
+        isGuess: file !== asWritten && guesses.includes(file),
+      };
+      job.subjects.push(subject);
+      job.update.advisories.push(affectedOf(subject));
+      jobs.set(label, job);
     });
   }
-  for (const group of groupBy(dependencies, ({ file, name }) => [`${file}\0${name.toLowerCase()}`]).values()) {
-    const members = group.map(({ subject }) => subject);
-    for (const { fixer, name, file } of group.slice(0, 1))
-      await builder.attempt(members, () => builder.fixDependency(members, fixer, name, file));
+  for (const job of jobs.values()) await builder.attempt(job.subjects, () => builder.fixDependency(job));
+  const { workspace, changes, skipped } = builder;
+  const sharing = [...jobs.values()].filter(
+    ({ fixer, update }) => fixer === 'maven' && changes.some((change) => change.package === update.name),
+  );
+  // Versions only rise, and each advisory names a few, so this ends.
+  for (let isMoving = sharing.length > 1; isMoving;) {
+    isMoving = false;
+    for (const job of sharing) isMoving = (await builder.fixAgain(job)) || isMoving;
   }
-  const { workspace, changes, notes, skipped } = builder;
-  return { patches: workspace.edited.map(patchOf), basis: workspace.basis, changes, notes: unique(notes), skipped };
+  const majors = changes
+    .filter(({ major }) => major)
+    .map(
+      ({ package: name = '', from = '', to = '' }) =>
+        `${name} goes from ${from} to ${to}, a major update that may break its users.`,
+    );
+  return {
+    patches: workspace.edited.map(patchOf),
+    basis: workspace.basis,
+    changes,
+    notes: unique([...majors, ...builder.notes]),
+    skipped,
+  };
 }

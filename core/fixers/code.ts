@@ -111,6 +111,29 @@ class Locator {
   }
 }
 
+/** The old code may still be found within the new, or quoted in a comment while its own lines hold the new. */
+function isApplied(
+  text: string,
+  edit: SuggestedEdit & { before: string },
+  { start, end }: Place,
+  replacement: string,
+): boolean {
+  const inside = replacement.indexOf(text.slice(start, end));
+  if (
+    inside >= 0 &&
+    inside <= start &&
+    replacement.length > end - start &&
+    text.startsWith(replacement, start - inside)
+  )
+    return true;
+  const stated = edit.start_line ? (linesAt(text, edit) ?? '') : '';
+  return (
+    edit.after.trim().length > 3 &&
+    stated.includes(edit.after.trim()) &&
+    !stated.includes(edit.before.replaceAll('\r', '').trim())
+  );
+}
+
 /** The edit as a span of the file as it is now. Semgrep counts columns in bytes, and SARIF in UTF-16 units. */
 export function spanFor(text: string, edit: SuggestedEdit & { before: string }, countsBytes: boolean): Span {
   const { file, after } = edit;
@@ -122,10 +145,15 @@ export function spanFor(text: string, edit: SuggestedEdit & { before: string }, 
     after === '' || after.endsWith('\n') || edit.end_column !== undefined
       ? edit.before
       : edit.before.replace(/\r?\n$/, '');
-  const [place, another] = new Locator(text, edit, before, countsBytes).places();
+  // A region that ends at the start of a line takes the break before it along.
+  const lacksBreak =
+    edit.end_column === 1 && before.split('\n').length === (edit.end_line ?? 0) - (edit.start_line ?? 0);
+  const [place, another] = new Locator(text, edit, lacksBreak ? `${before}\n` : before, countsBytes).places();
+  const replacement = after.replace(/\r?\n/g, lineEndingOf(text));
+  if (place && isApplied(text, edit, place, replacement)) throw new Unfixable(`${file} already holds the fix.`);
   if (!place) throw new Unfixable(`The code that the fix replaces is no longer in ${file}.`);
   if (another) throw new Unfixable(`The code that the fix replaces is now in several places of ${file}. Scan again.`);
-  return { ...place, replacement: after.replace(/\r?\n/g, lineEndingOf(text)) };
+  return { ...place, replacement };
 }
 
 /** Adds the spans to those taken. The same edit may come twice, but no two edits may touch the same code. */

@@ -30,6 +30,8 @@ export interface Updated {
   bumps: { from?: string; to: string }[];
   /** What a reviewer must know, or do before merging. */
   notes: string[];
+  /** The manifest did not name the package before. */
+  added?: boolean;
 }
 
 export type DependencyFixer = (update: Update, workspace: Workspace, toolbox: Toolbox) => Promise<Updated>;

@@ -127,5 +127,5 @@ export const fixGo: DependencyFixer = async ({ name, file, advisories }, workspa
   if (failure) notes.push(`go.sum is not updated, because ${failure}. Run "go mod tidy" on the branch before merging.`);
   if ((await workspace.files.folders(folderOf(path))).includes('vendor'))
     notes.push('The vendor folder is not updated. Run "go mod vendor" on the branch before merging.');
-  return { bumps: [{ from, to }], notes };
+  return { bumps: [{ from, to }], notes, added: spans.length === 0 };
 };

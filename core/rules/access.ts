@@ -27,6 +27,7 @@ export interface Organisation {
   approval_reminder_days: number[];
   /** Nobody may approve a fix that they asked for. */
   four_eyes: boolean;
+  crown_jewel_tags: string[];
 }
 
 interface Identified {

@@ -32,6 +32,11 @@ export const LIMITS = {
   evidencePerFinding: 200,
   retestsPerRun: 5000,
   replayResponseBytes: 2 * MIB,
+  inventoryBytes: GIB,
+  itemsPerInventory: 500_000,
+  scopesPerInventory: 1000,
+  /** Of what is kept of one record. */
+  inventoryItemBytes: MIB,
   findingsPerFix: 100,
   filesPerFix: 100,
   repositoryFileBytes: 32 * MIB,

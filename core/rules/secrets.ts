@@ -94,6 +94,8 @@ function maskAssignments(text: string): string {
     if (!quote && /^(?:true|false|null|none|undefined|\[.*)$/i.test(bare)) return whole;
     // "jsonwebtoken": "^9.0.0" is a dependency.
     if (VERSION_RANGE.test(bare) && !IS_PASSWORD.test(word)) return whole;
+    // An ARN names a secret, and does not hold it.
+    if (lead === 'secret:' && /:[\d*]*:$/.test(text.slice(Math.max(0, offset - 14), offset))) return whole;
     const end = offset + whole.length;
     const sentenceGoesOn = /^[,]? [a-z]/i.test(text.slice(end, end + 3));
     if (!quote && sign === ':' && sentenceGoesOn && /^[a-z]+$/i.test(bare)) return whole;

@@ -63,3 +63,9 @@ export interface ConnectionRef {
   org: string;
   connection: string;
 }
+
+export interface OrgRef {
+  org: string;
+}
+
+export const POSTURE_CHANGED_SIGNAL = 'changed';

@@ -10,7 +10,9 @@ import { audit } from './audit.js';
 import { unlessTaken } from './conflicts.js';
 import { loadConnection } from './connections/manage.js';
 import type { Context } from './context.js';
+import { commit } from './outbox.js';
 import { pageOf, Paging, type Page } from './paging.js';
+import { requestRebuild } from './posture/freshness.js';
 import { Timestamp } from './views.js';
 
 const SETTINGS = {
@@ -24,6 +26,8 @@ const SETTINGS = {
     .nullish()
     .describe("The folder of the repository where its reports' paths start"),
   tracker: Name.nullish().describe('The id or name of the connection that takes its tickets'),
+  cluster: Name.nullish().describe('The cluster that its reports are about, as the inventory names it'),
+  images: z.array(Name).max(100).nullish().describe('The images that are built from its repository'),
   absence_closes: z
     .boolean()
     .nullable()
@@ -45,6 +49,8 @@ export const ConfigView = z.object({
   branch: z.string().nullable(),
   repository: z.string().nullable().describe("A connection's id"),
   directory: z.string().nullable(),
+  cluster: z.string().nullable(),
+  images: z.array(z.string()),
   tracker: z.string().nullable().describe("A connection's id"),
   absence_closes: z.boolean().nullable(),
   trust_suppressions: z.boolean(),
@@ -61,6 +67,8 @@ function configView(config: ConfigRecord): ConfigView {
     branch,
     repository: config.repository ?? null,
     directory: config.directory ?? null,
+    cluster: config.cluster ?? null,
+    images: config.images ?? [],
     tracker: config.tracker ?? null,
     absence_closes,
     trust_suppressions,
@@ -95,6 +103,8 @@ async function insertConfig(context: Context, actor: Actor, input: z.infer<typeo
     handle: input.name.toLowerCase(),
     branch: input.branch ?? undefined,
     directory: input.directory ?? undefined,
+    cluster: input.cluster ?? undefined,
+    images: input.images ?? undefined,
     ...(await connectionsNamed(context, actor, input)),
     absence_closes: input.absence_closes ?? undefined,
     trust_suppressions: input.trust_suppressions ?? true,
@@ -151,8 +161,9 @@ export async function changeConfig(
   if (change.archived && actor.org.approver_required_from) demand(actor, 'approve');
   const { _id, org } = found(await findConfig(context, actor, name), 'The config');
   const update = setOrUnset({ ...change, ...(await connectionsNamed(context, actor, change)) });
-  await transaction(context.store, async (session) => {
+  await commit(context, async (session) => {
     await context.store.configs.updateOne({ org, _id }, update, { session });
+    await requestRebuild(context, actor.org, session);
     await audit(context, actor, { action: 'config.changed', subjects: [_id], details: { name, ...change } }, session);
   });
   return getConfig(context, actor, name);

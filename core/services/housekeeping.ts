@@ -4,6 +4,7 @@ import type { Context } from './context.js';
 import { resumeFixes } from './fixes/timer.js';
 import { resumeDeliveries } from './notifications/deliver.js';
 import { sendDigest } from './notifications/digest.js';
+import { resumeRebuild } from './posture/freshness.js';
 import { keepRetesting } from './retests/orders.js';
 import { deleteOrphanedChunks, resumeScans } from './scans/recovery.js';
 import { allOrganisations } from './tenancy/organisations.js';
@@ -28,6 +29,7 @@ export function keepHouse(context: Context): Promise<void> {
     resumeDeliveries,
     resumeFixes,
     resumeTickets,
+    resumeRebuild,
     keepRetesting,
     deleteOrphanedChunks,
   ]);

@@ -11,7 +11,9 @@ import { isDuplicateKey, native, setOrUnset, transaction } from '../store/store.
 import { audit } from './audit.js';
 import { unlessTaken } from './conflicts.js';
 import type { Context } from './context.js';
+import { commit } from './outbox.js';
 import { pageOf, Paging, type Page } from './paging.js';
+import { requestRebuild } from './posture/freshness.js';
 import { replayOf } from './retests/settings.js';
 import { Timestamp } from './views.js';
 
@@ -82,7 +84,7 @@ export async function changeTarget(
   demand(actor, 'change');
   const filter = { org: actor.org.id, _id: id };
   const update = { ...setOrUnset(change), ...(change.name && { $addToSet: { handles: change.name.toLowerCase() } }) };
-  const work = transaction(context.store, async (session) => {
+  const work = commit(context, async (session) => {
     const changed = await context.store.targets
       .findOneAndUpdate(filter, update, { session, returnDocument: 'after' })
       .lean();
@@ -91,6 +93,7 @@ export async function changeTarget(
     if (changed?.replay && !replayOf(changed))
       await context.store.targets.updateOne(filter, { $unset: { replay: 1 } }, { session });
     await audit(context, actor, { action: 'target.changed', subjects: [id], details: change }, session);
+    if (change.tags) await requestRebuild(context, actor.org, session);
     return view;
   });
   return unlessTaken(work, TAKEN);

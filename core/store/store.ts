@@ -10,6 +10,15 @@ import { feedEntrySchema, feedSchema } from './models/feeds.js';
 import { findingSchema, historySchema, scopeSchema } from './models/findings.js';
 import { fixSchema } from './models/fixes.js';
 import { channelSchema, deliverySchema, notificationSchema } from './models/notifications.js';
+import {
+  assetSchema,
+  inventoryPieceSchema,
+  inventorySchema,
+  issueSchema,
+  pathSchema,
+  postureSchema,
+  rebuildRequestSchema,
+} from './models/posture.js';
 import { additionSchema, batchSchema, chunkSchema, scanSchema } from './models/scans.js';
 import { keySchema, orgSchema, sessionSchema, userSchema } from './models/tenancy.js';
 
@@ -43,6 +52,13 @@ const SCHEMAS = {
   connections: connectionSchema,
   fixes: fixSchema,
   tickets: ticketSchema,
+  inventories: inventorySchema,
+  inventoryPieces: inventoryPieceSchema,
+  rebuildRequests: rebuildRequestSchema,
+  posture: postureSchema,
+  assets: assetSchema,
+  issues: issueSchema,
+  paths: pathSchema,
 };
 
 type Models = { [Name in keyof typeof SCHEMAS]: (typeof SCHEMAS)[Name] extends Schema<infer T> ? Model<T> : never };

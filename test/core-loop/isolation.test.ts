@@ -1,5 +1,6 @@
 import { ROUTES } from '../../api/rest/routes/index.js';
 import { Api } from '../support/client.js';
+import { settled } from '../support/estate.js';
 import { PNG } from '../support/evidence.js';
 import { fakeJira } from '../support/fake-hosts.js';
 import { assistant } from '../support/mcp.js';
@@ -42,7 +43,11 @@ const endedFix = {
   workflow_id: MARK,
   created_at: new Date(),
 };
+const inventory = await theirs.api.post('/inventory', { assets: [{ id: MARK, kind: 'data_store', public: true }] });
 const THEIR_IDS = {
+  inventory: inventory.id,
+  issues: (await settled(theirs.api, '/issues')).items[0].id,
+  assets: (await settled(theirs.api, '/assets')).items[0].id,
   connections: connection.id,
   fixes: (await shared.context.store.fixes.create(endedFix))._id,
   findings: finding.id,
@@ -57,7 +62,7 @@ const THEIR_IDS = {
   keys: (await theirs.newKey({ name: MARK })).id,
 };
 const admin = await ours.newUser('admin');
-await ours.api.scan(agentReport('our-own'));
+await ours.api.scan(agentReport(agentFinding('our-own', { framework_tags: ['cis:1'] })));
 
 /** Valid requests, so that only tenancy can be what stops them. */
 const BODIES = {
@@ -66,12 +71,15 @@ const BODIES = {
   changeTarget: { name: 'Taken over' },
   addComment: { text: 'Planted' },
   placeLegalHold: { reason: 'Planted' },
+  changeAsset: { crown_jewel: true },
+  changeIssue: { status: 'resolved' },
   approveFix: { diff_hash: '0' },
   changeUser: { disabled: true },
   addToScan: agentReport('planted'),
 };
 const QUERIES = {
   gate: `?config=${MARK}&fail_on=info`,
+  getCompliance: '?framework=cis',
   groupFindings: '?group_by=resource',
   addFindingEvidence: '?kind=response',
   addScanEvidence: '?kind=response',
@@ -135,14 +143,19 @@ test('no tool reveals anything of another organisation', async () => {
       cve_id: 'CVE-2020-0001',
       ids: [finding.id],
       attempt_id: THEIR_IDS.fixes,
+      framework: 'cis',
+      resource: MARK,
     };
+    if (/issue|asset/.test(name)) values.id = THEIR_IDS[/issue/.test(name) ? 'issues' : 'assets'];
     if (name === 'svc_fix_preview') values.finding_type = 'sca';
     if (name === 'svc_findings_trend') values.product = 'code';
     const input = Object.fromEntries(Object.entries(values).filter(([field]) => field in inputSchema.properties));
     const result = await raw(name, input);
     expect([name, result.isError ? result.content[0].text : 'ok']).toEqual([
       name,
-      input.id || input.ids ? 'The finding was not found.' : input.attempt_id ? 'The fix attempt was not found.' : 'ok',
+      ['id', 'ids', 'attempt_id', 'resource'].some((field) => field in input)
+        ? expect.stringMatching(/^The [a-z ]+ was not found/)
+        : 'ok',
     ]);
     expectNothingOfTheirs(result);
     expect((await raw(name, { ...input, org: theirs.org.id })).content[0].text).toBe('unknown field org');

@@ -167,6 +167,27 @@ test.concurrent('approvers are asked and reminded, and the attempt expires', asy
   expect(writes()).toBe(0);
 });
 
+test.concurrent('a push that the host turned away can still be rejected', async () => {
+  const { admin, host, request, approve, reaches } = await shop();
+  host.once(/^POST/, [429, {}, { 'retry-after': '3600' }]);
+  const { id } = await approve(await request());
+  await reaches(id, ({ error }) => /rate limit/.test(error));
+  expect((await admin.post(`/fixes/${id}/reject`)).status).toBe('rejected');
+});
+
+test.concurrent('a pull request that was lost sight of still counts as open', async () => {
+  const { org, host, request, approve, reaches, opened } = await shop();
+  host.once(/^POST .*merge_requests$/, 'lose');
+  host.once(/^GET .*merge_requests$/, [401, {}]);
+  await reaches((await approve(await request())).id, 'failed');
+  await expect(opened()).rejects.toThrow(/earlier attempt's pull request .* still open/);
+
+  host.settle(host.pulls[0], false);
+  const { id } = await opened();
+  await fixes.updateOne({ org: org.id, _id: id }, { $unset: { next_at: 1 } });
+  expect([(await request()).id, host.pulls.length]).toEqual([id, 2]);
+});
+
 test.concurrent('an approver rejects, and whoever asked can withdraw', async () => {
   const { admin, newUser, request, approve, writes } = await shop();
   const [asker, other] = await Promise.all([newUser('member'), newUser('member')]);

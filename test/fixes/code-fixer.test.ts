@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeFix, filesOf, fix } from '../support/fixers.js';
 import { folderWith, run } from '../support/npm.js';
+import { read } from '../support/reading.js';
 
 const LINE = 'run(md5(a), md5(b));';
 const second = { start_line: 2, end_line: 2, start_column: 13, end_column: 19, after: 'sha(b)' };
@@ -28,6 +29,70 @@ test.each([
 test('several lines take the line endings of the file', async () => {
   const edit = { start_line: 1, end_line: 2, start_column: 3, end_column: 2, before: 'a(b,\nc);', after: 'x,\ny,\nz' };
   expect((await fix({ 'a.js': 'a(b,\r\nc);\r\n' }, codeFix(edit))).changed['a.js']).toBe('a(x,\r\ny,\r\nz);\r\n');
+});
+
+test('code that already has the fix is left alone', async () => {
+  for (const [text, after] of [
+    ['check();\nrun(a);', 'check();\nrun(a);'],
+    ['// was run(a);\nsafe(a);', 'safe(a);'],
+  ]) {
+    expect((await fix({ 'a.js': text }, codeFix({ start_line: 2, before: 'run(a);', after }))).reasons).toEqual([
+      'a.js already holds the fix.',
+    ]);
+  }
+});
+
+test.each([
+  ['beside the fix', [15, 19, 'data'], undefined],
+  ['around the fix', [5, 20, 'yaml.load(data)'], 'x = yaml.safe_load(data)'],
+  ['of the whole line', [5, 20, 'x = yaml.load(data)'], 'x = yaml.safe_load(data)'],
+])("a SARIF result's snippet %s", async (_name, [startColumn, endColumn, text], wanted) => {
+  const artifactLocation = { uri: 'a.js' };
+  const result = {
+    ruleId: 'load',
+    locations: [
+      { physicalLocation: { artifactLocation, region: { startLine: 1, startColumn, endColumn, snippet: { text } } } },
+    ],
+    fixes: [
+      {
+        artifactChanges: [
+          {
+            artifactLocation,
+            replacements: [
+              {
+                deletedRegion: { startLine: 1, startColumn: 10, endColumn: 14 },
+                insertedContent: { text: 'safe_load' },
+              },
+            ],
+          },
+        ],
+      },
+    ],
+  };
+  const { findings: [finding] } = await read({
+    version: '2.1.0',
+    runs: [{ tool: { driver: { name: 'a' } }, results: [result] }],
+  });
+  expect((await fix({ 'a.js': 'x = yaml.load(data)' }, finding)).changed['a.js']).toBe(wanted);
+});
+
+test('a whole line can be deleted, and a Strix fix with a part that cannot be placed is no fix', async () => {
+  expect(
+    (
+      await fix(
+        { 'a.js': 'a\nb\nc\n' },
+        codeFix({ start_line: 2, end_line: 3, start_column: 1, end_column: 1, before: 'b', after: '' }),
+      )
+    ).changed['a.js'],
+  ).toBe('a\nc\n');
+  const code_locations = [
+    { file: 'a.js', fix_before: '', fix_after: 'import os' },
+    { file: 'a.js', fix_before: 'a', fix_after: 'os.a' },
+  ];
+  const { findings: [finding] } = await read([
+    { id: 'vuln-0001', title: 'A', severity: 'high', target: 'shop.example', poc_description: 'A', code_locations },
+  ]);
+  expect(finding.details.suggested_fix).toBeUndefined();
 });
 
 test('Semgrep counts bytes, and SARIF characters', async () => {

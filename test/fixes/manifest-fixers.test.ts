@@ -22,6 +22,7 @@ describe('Python', () => {
     ['flask-login==1.2.*', 'flask-login~=1.2.5'],
     ['flask-login (<2)', 'flask-login (>=1.2.5,<2)'],
     ['flask-login  # any', 'flask-login>=1.2.5  # any'],
+    ['flask-login~=1.2', 'flask-login>=1.2.5,<2'],
     ['flask-login==2.0.0', 'flask-login==2.0.1'],
   ])('%s becomes %s', async (line, wanted) => {
     const file = (own) => `# flask-login==1.2.0\nflask==1.2.0\n${own}\nflask-login-extra==1.2.0`;
@@ -62,6 +63,24 @@ describe('Python', () => {
     ]);
     expect((await fix({ 'requirements.txt': 'flask-login @ https://a.example/a.zip\n' }, flask())).reasons[0]).toMatch(
       /from a URL/,
+    );
+  });
+
+  test.each([
+    ['flask-login>=1.0,!=1.2.5', /rules out 1.2.5/],
+    ['flask-login \\\n  ==1.2.0', /over several lines/],
+  ])('leaves %j alone', async (line, reason) => {
+    expect((await fix({ 'requirements.txt': line }, flask())).reasons).toEqual([expect.stringMatching(reason)]);
+  });
+
+  test('each release line gets its own fix, and nothing is added to a file that is only a guess', async () => {
+    const file = (a, b) => `[tool.poetry.dependencies]\nflask-login = [{version = "^${a}"}, {version = "^${b}"}]`;
+    const both = [flask('pyproject.toml'), dependency('pyproject.toml', 'flask-login', '2.0.0', '1.2.5', '2.0.1')];
+    expect((await fix({ 'pyproject.toml': file('1.2', '2.0') }, both)).changed['pyproject.toml']).toBe(
+      file('1.2.5', '2.0.1'),
+    );
+    expect((await fix({ 'requirements.txt': 'shop' }, flask('/old/requirements.txt'))).reasons[0]).toMatch(
+      /may not be the file/,
     );
   });
 
@@ -133,8 +152,42 @@ describe('Maven', () => {
     expect([changed, skipped, notes[0]]).toEqual([
       { 'pom.xml': parent('2.17.1') },
       [],
-      expect.stringMatching(/real also sets the version of org.log:api/),
+      expect.stringMatching(/also sets that of org.log:api/),
     ]);
+  });
+
+  test("a profile's property is raised too, a plugin's dependency is not, and a suffix is kept", async () => {
+    const plugin = `<build><plugins><plugin><dependencies>${uses('core', '2.17.0')}</dependencies></plugin></plugins></build>`;
+    const file = (version) =>
+      pom(
+        `<properties><v>${version}</v></properties><profiles><profile><properties><v>${version}</v></properties></profile></profiles>`,
+        `<dependencies>${uses('core', '${v}')}</dependencies>`,
+        plugin,
+      );
+    expect((await fix({ 'pom.xml': file('2.17.0.RELEASE') }, core)).changed['pom.xml']).toBe(file('2.17.1.RELEASE'));
+  });
+
+  test('a shared property ends at a version that fixes both its packages', async () => {
+    const file = (version) =>
+      pom(
+        `<properties><v>${version}</v></properties>`,
+        `<dependencies>${uses('a', '${v}')}${uses('b', '${v}')}</dependencies>`,
+      );
+    const { changed, changes } = await fix({ 'pom.xml': file('1.2.0') }, [
+      dependency('pom.xml', 'org.log:a', '1.2.0', '1.2.6', '1.3.2'),
+      dependency('pom.xml', 'org.log:b', '1.2.0', '1.3.0'),
+    ]);
+    expect([changed['pom.xml'], changes.map(({ to }) => to)]).toEqual([file('1.3.2'), ['1.3.2', '1.3.2']]);
+  });
+
+  test('pins nothing where a pin would have no effect', async () => {
+    expect(
+      (await fix({ 'pom.xml': pom('<modules><module>a</module></modules>'), 'a/pom.xml': pom() }, core)).reasons[0],
+    ).toMatch(/not every module inherits/);
+    const classified = uses('core').replace('</dep', '<classifier>linux</classifier></dep');
+    expect((await fix({ 'pom.xml': pom(`<dependencies>${classified}</dependencies>`) }, core)).reasons[0]).toMatch(
+      /classifier/,
+    );
   });
 
   test('a version that is set elsewhere is pinned under dependencyManagement', async () => {

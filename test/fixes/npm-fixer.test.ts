@@ -80,6 +80,32 @@ test('a transitive package moves in the lockfile alone, or by an override if its
   ]).toEqual([{ 'quill@1.0.0': '1.0.3' }, '1.0.3']);
 });
 
+test('a loose direct range and an override of the package itself both give way', async () => {
+  for (const files of [
+    project({ lamp: '1.0.0', quill: '^1' }),
+    project({ desk: '1.0.0' }, { overrides: { quill: { '.': '1.0.0' } } }),
+  ]) {
+    const { after } = await fix(await locked(files), npmAdvisory('quill', '<1.0.2'));
+    expect(await installedBy(after, 'node_modules/quill')).toBe('1.0.2');
+  }
+});
+
+test("Yarn's resolutions are raised, and never forced on another major version", async () => {
+  const old = dependency('yarn.lock', 'quill', '1.0.0', '1.0.2');
+  const pinned = await fix(
+    { ...project({ quill: '^1.0.0' }, { resolutions: { '**/quill': '1.0.0', '@a/quill': '1.0.0' } }), 'yarn.lock': '' },
+    old,
+  );
+  expect(JSON.parse(pinned.after['package.json']).resolutions).toEqual({ '**/quill': '1.0.2', '@a/quill': '1.0.0' });
+  const both = {
+    ...project({ quill: '^2.0.0' }),
+    'yarn.lock': 'quill@1.0.0:\n  version "1.0.0"\n\n"quill@^2.0.0":\n  version "2.0.0"\n',
+  };
+  expect((await fix(both, old)).reasons[0]).toMatch(/several major versions/);
+  const audited = await fix({ ...project({ quill: '^1.0.0' }), 'pnpm-lock.yaml': '' }, npmAdvisory('quill', '<1.0.1'));
+  expect(audited.edits).toEqual(['-"quill": "^1.0.0"', '+"quill": "^1.0.1"']);
+});
+
 test('workspaces, aliases and scoped packages', async () => {
   const files = await locked({
     ...project({}, { workspaces: ['apps/*'] }),

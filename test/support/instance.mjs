@@ -45,7 +45,7 @@ export function launch(args, settings, { command = [process.execPath, MAIN], ...
 
 /** Runs a server command on a free port, and waits until it says that it is ready. */
 export async function serve(command, settings, options) {
-  const run = launch([command], { FIXPOINT_PORT: '0', ...settings }, options);
+  const run = launch([command].flat(), { FIXPOINT_PORT: '0', ...settings }, options);
   await new Promise((resolve, reject) => {
     run.child.stdout.on('data', () => /is ready/.test(run.stdout) && resolve());
     run.ended.then(() => reject(new Error(`fixpoint ${command} ended: ${run.stderr}`)));

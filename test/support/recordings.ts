@@ -74,6 +74,14 @@ export const RECORDINGS = {
     return (await until(async () => (await temporal.workflow.list({ query })[Symbol.asyncIterator]().next()).value))
       .workflowId;
   },
+  async posture() {
+    const { api, org } = await newTenant();
+    // Large enough for the workflow to rest after it, and for a second change to arrive meanwhile.
+    const assets = Array.from({ length: 15_000 }, (_, index) => ({ id: word(index) }));
+    await api.post('/inventory', { assets });
+    await api.post('/inventory', { assets: assets.slice(1) });
+    return `posture/${org.name}/${org.id}`;
+  },
   housekeeping: (temporal) => triggered(temporal, 'housekeeping'),
   'sla-digest': (temporal) => triggered(temporal, 'sla-digest'),
 };

@@ -1,4 +1,6 @@
 import type { Tool } from '../tool.js';
+import { assetExposureGraph, assetGet, assetsSearch, k8sInventory } from './assets.js';
+import { complianceSummary } from './compliance-summary.js';
 import { connections } from './connections.js';
 import { cveLookup } from './cve-lookup.js';
 import { findingCreateTicket } from './finding-create-ticket.js';
@@ -11,6 +13,7 @@ import { fixApply } from './fix-apply.js';
 import { fixPreview } from './fix-preview.js';
 import { fixStatus } from './fix-status.js';
 import { getRemediation } from './get-remediation.js';
+import { attackPaths, issueGet, issuesSearch, issueUpdate } from './issues.js';
 import { scanStatus } from './scan-status.js';
 import { workflowSearch } from './workflow-search.js';
 
@@ -20,13 +23,22 @@ export const TOOLS: Tool[] = [
   findingGet,
   findingsSummary,
   findingsTrend,
+  issuesSearch,
+  issueGet,
   getRemediation,
+  assetsSearch,
+  assetGet,
+  assetExposureGraph,
+  k8sInventory,
+  complianceSummary,
   connections,
   scanStatus,
   workflowSearch,
+  attackPaths,
   cveLookup,
   findingUpdateStatus,
   findingCreateTicket,
+  issueUpdate,
   fixPreview,
   fixApply,
   fixStatus,

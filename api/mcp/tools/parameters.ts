@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { demandProduct, type Actor } from '../../../core/rules/access.js';
-import { anyCase } from '../../../core/rules/input.js';
+import { anyCase, numeric } from '../../../core/rules/input.js';
 import { Refusal } from '../../../core/rules/refusal.js';
 import { PRODUCTS, type Product } from '../../../core/rules/vocabulary.js';
 import type { Context } from '../../../core/services/context.js';
@@ -60,4 +60,18 @@ export async function addressedFinding(
     );
   }
   return finding;
+}
+
+export const Id = z.strictObject({ id: FindingAddress.shape.id });
+export const Word = z.string().trim().max(500).optional();
+
+export function limitOf(usual: number, most = 50): z.ZodType<number> {
+  return numeric(z.int().min(1).max(most)).default(usual);
+}
+
+export const Offset = numeric(z.int().min(0)).default(0);
+
+/** A filter that takes a list, from a parameter that takes one word. An empty one is no filter. */
+export function listed(word: string | undefined): string[] | undefined {
+  return word ? [word] : undefined;
 }

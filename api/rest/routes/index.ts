@@ -8,6 +8,7 @@ import { fixRoutes } from './fixes.js';
 import { insightRoutes } from './insight.js';
 import { notificationRoutes } from './notifications.js';
 import { organisationRoutes } from './organisation.js';
+import { postureRoutes } from './posture.js';
 import { retestRoutes } from './retests.js';
 import { scanRoutes } from './scans.js';
 import { sessionRoutes } from './session.js';
@@ -22,6 +23,7 @@ export const ROUTES: Route[] = [
   retestRoutes,
   fixRoutes,
   connectionRoutes,
+  postureRoutes,
   insightRoutes,
   scanRoutes,
   configRoutes,

@@ -2,14 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { replaceSpans } from '../../rules/spans.js';
 import { Unfixable } from '../obstacle.js';
 import { lineEndingOf } from '../text-file.js';
+import type { Pom } from './family.js';
 import { childOf, descendantsOf, type Element, parsePom } from './pom.js';
-
-export interface Pom {
-  path: string;
-  text: string;
-  project: Element;
-  parent?: Pom;
-}
 
 function contentOf(elements: Element[], values?: Map<Element, string>): string[] {
   return elements.map((element) => `${element.name}=${values?.get(element) ?? element.text.trim()}`);
@@ -22,13 +16,16 @@ function proved(path: string, edited: string, isAsIntended: (content: string[]) 
 
 export function withValues({ path, text, project }: Pom, values: Map<Element, string>): string {
   const elements = descendantsOf(project);
-  const spans = elements.flatMap((element) => {
-    const [replacement, old] = [values.get(element), element.text.trim()];
-    const { start, end } = element.inner;
-    const visible = text.slice(start, end).replace(/<!--[^]*?-->/g, (comment) => ' '.repeat(comment.length));
-    const at = start + visible.indexOf(old);
-    return replacement === undefined ? [] : { start: at, end: at + old.length, replacement };
-  });
+  const spans = elements
+    .filter((element) => values.has(element))
+    .flatMap((element) => {
+      const [replacement = '', old] = [values.get(element), element.text.trim()];
+      const { start, end } = element.inner;
+      const visible = text.slice(start, end).replace(/<!--[^]*?(?:-->|$)/g, (comment) => ' '.repeat(comment.length));
+      const at = start + visible.indexOf(old);
+      return { start: at, end: at + old.length, replacement };
+    });
+  if (spans.length === 0) return text;
   return proved(path, replaceSpans(text, spans), (content) => isDeepStrictEqual(content, contentOf(elements, values)));
 }
 

@@ -1,73 +1,33 @@
-import type { DependencyFixer, Updated } from '../fixer.js';
+import type { DependencyFixer, Update, Updated } from '../fixer.js';
 import { AlreadyFixed, Unfixable } from '../obstacle.js';
-import { folderOf, within } from '../paths.js';
 import { type Affected, installedVersion, isVulnerable, lowestFix, MAVEN } from '../versions.js';
 import type { Workspace } from '../workspace.js';
-import { type Pom, withManagedVersion, withValues } from './edits.js';
-import { childOf, descendantsOf, type Element, parsePom, valueOf } from './pom.js';
+import { withManagedVersion, withValues } from './edits.js';
+import { familyOf, holdersOf, lineOf, type Pom } from './family.js';
+import { childOf, type Element, valueOf } from './pom.js';
 
-const MAX_REFERENCES = 20;
 const FLAVOUR = /-(jre|android)$/;
+const RELEASE_WORD = /\.(RELEASE|Final|GA)$/i;
 
-/** The POM, its parents that lie in the repository, and its modules. A scanner reports on them all under the first. */
-async function familyOf(workspace: Workspace, file: string): Promise<Pom[]> {
-  const poms = new Map<string, Pom | undefined>();
-  const load = async (folder: string, relative: string): Promise<Pom | undefined> => {
-    const path = within(folder, relative.endsWith('.xml') ? relative : `${relative}/pom.xml`);
-    if (path === undefined || poms.has(path)) return poms.get(path ?? '');
-    const text = await workspace.read(path);
-    poms.set(path, text === undefined ? undefined : { path, text, project: parsePom(text, path) });
-    return poms.get(path);
-  };
-  const first = await load('', file);
-  const built = new Set(first && [first]);
-  for (const pom of built) {
-    for (const { text } of childOf(pom.project, 'modules')?.children ?? []) {
-      const module = await load(folderOf(pom.path), text.trim());
-      if (module) built.add(module);
-    }
-  }
-  for (const pom of built) {
-    const declared = childOf(pom.project, 'parent');
-    const relative = declared && (valueOf(declared, 'relativePath') ?? '..');
-    const parent = relative ? await load(folderOf(pom.path), relative) : undefined;
-    if (
-      !parent ||
-      valueOf(parent.project, 'artifactId') !== valueOf(declared, 'artifactId') ||
-      lineOf(parent).includes(pom)
-    )
-      continue;
-    built.add((pom.parent = parent));
-  }
-  return [...built];
+interface Use {
+  name: string;
+  element: Element;
+  line: Pom[];
 }
 
-function lineOf(pom: Pom): Pom[] {
-  return pom.parent ? [pom, ...lineOf(pom.parent)] : [pom];
-}
-
-/** Follows `${property}` to the element that holds the value, as seen from this POM. */
-function holderOf(pom: Pom, element: Element | undefined, hops = 0): Element | undefined {
-  const property = /^\$\{([^}]+)\}$/.exec(element?.text.trim() ?? '')?.[1];
-  if (!property) return element;
-  const definition = lineOf(pom)
-    .map(({ project }) => childOf(childOf(project, 'properties'), property))
-    .find(Boolean);
-  return hops < MAX_REFERENCES ? holderOf(pom, definition, hops + 1) : undefined;
-}
-
-/** Each dependency with a version, once for every POM that declares or inherits it, since each may set its properties anew. */
-function* versionedIn(family: Pom[]): Generator<{ name: string; holder?: Element }> {
-  for (const pom of family) {
-    for (const element of lineOf(pom).flatMap(({ project }) => descendantsOf(project))) {
-      const version = element.name === 'dependency' ? childOf(element, 'version') : undefined;
-      if (!version) continue;
-      const name = ['groupId', 'artifactId']
-        .map((part) => holderOf(pom, childOf(element, part))?.text.trim())
-        .join(':');
-      yield { name, holder: holderOf(pom, version) };
-    }
-  }
+/** A dependency counts once more for each POM that inherits it and has properties, since those may give it another version. */
+function usesIn(family: Pom[]): Use[] {
+  return family.flatMap((pom) => {
+    const line = lineOf(pom);
+    const nameOf = (element: Element): string =>
+      ['groupId', 'artifactId'].map((part) => holdersOf(line, childOf(element, part))[0]?.text.trim()).join(':');
+    const overrides = [...pom.properties.keys()].some((property) =>
+      line.slice(1).some(({ properties }) => properties.has(property)),
+    );
+    return (overrides ? line : [pom]).flatMap(({ dependencies }) =>
+      dependencies.map((element) => ({ name: nameOf(element), element, line })),
+    );
+  });
 }
 
 /** Guava publishes each release twice, and advisories name only one of the two. */
@@ -78,40 +38,68 @@ function inFlavourOf(version: string | undefined, advisories: Affected[]): Affec
     : advisories;
 }
 
-export const fixMaven: DependencyFixer = async ({ name, file, advisories }, workspace) => {
-  const family = await familyOf(workspace, file);
-  const versioned = [...versionedIn(family)];
-  const own = versioned.filter((dependency) => dependency.name === name);
-  const installed = installedVersion(MAVEN, advisories);
-  const { bumps, notes }: Updated = { bumps: [], notes: [] };
-  if (own.length === 0 && family[0]) {
-    const to = lowestFix(MAVEN, installed, inFlavourOf(installed, advisories));
-    workspace.write(file, withManagedVersion(family[0], name, to));
-    return {
-      bumps: [{ from: installed, to }],
-      notes: [`${file} gave ${name} no version of its own, so dependencyManagement now sets it.`],
-    };
-  }
+/** Advisories often leave out the suffix that a project gives all its versions. */
+function bump({ name, advisories }: Update, from: string | undefined, { bumps, notes }: Updated): string {
+  const lowest = lowestFix(MAVEN, from, inFlavourOf(from, advisories));
+  const lacksSuffix = /^[\d.]+$/.test(lowest) && /[a-z]/i.test(from ?? '');
+  const isSameLine = lowest.split('.', 2).join() === from?.split('.', 2).join();
+  const to = lacksSuffix && isSameLine ? lowest + (RELEASE_WORD.exec(from)?.[0] ?? '') : lowest;
+  if (lacksSuffix && to === lowest)
+    notes.push(
+      `${name} ${from ?? ''} has a suffix, and the report's ${to} has none. Check that it is published under that name.`,
+    );
+  bumps.push({ from, to });
+  return to;
+}
 
+function pin(update: Update, workspace: Workspace, [first, ...modules]: Pom[], own: Use[]): Updated {
+  const { name, file, advisories } = update;
+  if (!first || modules.some((module) => !lineOf(module).includes(first)))
+    throw new Unfixable(`No POM gives ${name} a version, and not every module inherits from ${file}.`);
+  if (own.some(({ element }) => childOf(element, 'classifier') ?? (valueOf(element, 'type') ?? 'jar') !== 'jar'))
+    throw new Unfixable(`${name} is used with a classifier or a type, and no POM gives it a version.`);
+  const result: Updated = {
+    bumps: [],
+    notes: [`${file} gave ${name} no version of its own, so dependencyManagement now sets it.`],
+    added: true,
+  };
+  workspace.write(file, withManagedVersion(first, name, bump(update, installedVersion(MAVEN, advisories), result)));
+  return result;
+}
+
+export const fixMaven: DependencyFixer = async (update, workspace) => {
+  const { name, file, advisories } = update;
+  const { built, all } = await familyOf(workspace, file);
+  const uses = usesIn(all);
+  const versionsOf = ({ element, line }: Use): (Element | undefined)[] =>
+    childOf(element, 'version') ? holdersOf(line, childOf(element, 'version')) : [];
+  const own = uses.filter((use) => use.name === name);
+  const holders = new Set(own.flatMap(versionsOf));
+  if (holders.size === 0) return pin(update, workspace, built, own);
+
+  const result: Updated = { bumps: [], notes: [] };
   const values = new Map<Element, string>();
-  for (const holder of new Set(own.map((dependency) => dependency.holder))) {
+  for (const holder of holders) {
     const written = holder?.text.trim() ?? '';
     const from = written.replace(/^\[(.*)\]$/, '$1');
     if (!holder || !MAVEN.isValid(from))
       throw new Unfixable(`The version of ${name} is a range, or a property that the repository does not set.`);
-    if (!isVulnerable(MAVEN, from, inFlavourOf(from, advisories))) continue;
-    const to = lowestFix(MAVEN, from, inFlavourOf(from, advisories));
-    values.set(holder, written.replace(from, to));
-    bumps.push({ from, to });
-    const sharers = new Set(
-      versioned.filter((other) => other.holder === holder && other.name !== name).map((other) => other.name),
-    );
-    if (sharers.size > 0)
-      notes.push(
-        `The property ${holder.name} also sets the version of ${[...sharers].slice(0, 10).join(', ')}. Check that ${to} exists for them.`,
-      );
+    if (isVulnerable(MAVEN, from, inFlavourOf(from, advisories)))
+      values.set(holder, written.replace(from, bump(update, from, result)));
   }
   if (values.size === 0) throw new AlreadyFixed(`${file} asks for no vulnerable version of ${name}.`);
-  for (const pom of family) workspace.write(pom.path, withValues(pom, values));
-  return { bumps, notes };
+  const sharers = new Set(
+    uses
+      .filter((use) => use.name !== name && versionsOf(use).some((holder) => holder && values.has(holder)))
+      .map((use) => use.name),
+  );
+  if (sharers.size > 0)
+    result.notes.push(
+      `The property that sets the version of ${name} also sets that of ${[...sharers].slice(0, 10).join(', ')}. Check that the new version exists for them.`,
+    );
+  for (const pom of all) {
+    const edited = withValues(pom, values);
+    if (edited !== pom.text) workspace.write(pom.path, edited);
+  }
+  return result;
 };

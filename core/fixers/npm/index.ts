@@ -2,12 +2,12 @@ import semver from 'semver';
 import type { DependencyFixer, NpmRelease, Toolbox, Update, Updated } from '../fixer.js';
 import { type JsonObject, objectAt } from '../json-text.js';
 import { AlreadyFixed, Unfixable } from '../obstacle.js';
-import { nameOf } from '../paths.js';
+import { inside, nameOf } from '../paths.js';
 import { installedVersion, isVulnerable, lowestFix, SEMVER } from '../versions.js';
 import { copiesIn, type Copy, fieldOf, isRelease, needsOf, registryOf, replaceCopy, resolveFrom } from './lock.js';
 import { type JsonFile, openProject, type Project, save } from './project.js';
 import { settle } from './settle.js';
-import { addOverride, declarationsOf, raisedSpec, raiseOverrides, splitSpec } from './specs.js';
+import { addOverride, type Declaration, declarationsOf, raisedSpec, raiseOverrides, splitSpec } from './specs.js';
 
 interface Job extends Update, Updated {
   project: Project;
@@ -49,10 +49,17 @@ function bump(job: Job, from: string): string {
   return to;
 }
 
-function raiseOwnOverrides(job: Job): boolean {
-  return raiseOverrides(objectAt(job.root, 'overrides'), job.name, (version) =>
-    isAffected(job, version) ? targetFor(job, version) : undefined,
-  );
+function raiseOwnOverrides(job: Job, targetOf: (job: Job, from: string) => string): boolean {
+  const lists = [
+    objectAt(job.root, 'overrides'),
+    objectAt(job.root, 'resolutions'),
+    objectAt(objectAt(job.root, 'pnpm'), 'overrides'),
+  ];
+  return lists
+    .map((list) =>
+      raiseOverrides(list, job.name, (version) => (isAffected(job, version) ? targetOf(job, version) : undefined)),
+    )
+    .includes(true);
 }
 
 /** Raises what the project's own manifests ask for, and the lockfile's record of that. */
@@ -61,7 +68,7 @@ function raiseDeclarations(
   lock: JsonFile,
   copies: Map<string, Copy>,
   copy: Copy,
-  target: string,
+  specFor: (declaration: Declaration) => string,
 ): void {
   for (const [folder, { value }] of project.manifests) {
     for (const declaration of declarationsOf(value, name)) {
@@ -73,7 +80,7 @@ function raiseDeclarations(
         objectAt(objectAt(objectAt(lock.value, 'packages'), folder), section),
         folder ? legacy : {},
       ]) {
-        if (Object.hasOwn(holder, alias)) holder[alias] = raisedSpec(declaration, target);
+        if (Object.hasOwn(holder, alias)) holder[alias] = specFor(declaration);
       }
     }
   }
@@ -99,7 +106,7 @@ async function updateLocked(job: Job, lock: JsonFile, toolbox: Toolbox): Promise
   const vulnerable = vulnerableIn(copies);
   if (vulnerable.length === 0) throw new AlreadyFixed(`${lock.path} holds no vulnerable version of ${name}.`);
   const registry = vulnerable.map(registryOf).find(Boolean);
-  const overridden = raiseOwnOverrides(job);
+  const overridden = raiseOwnOverrides(job, targetFor);
   let unsettled = overridden;
   for (const copy of vulnerable) {
     const { version: from, alias } = copy;
@@ -109,8 +116,9 @@ async function updateLocked(job: Job, lock: JsonFile, toolbox: Toolbox): Promise
     if ((typeof resolved === 'string' && !/^https?:/.test(resolved)) || !isRelease(copy, releases.get(from)))
       throw new Unfixable(`The ${name} ${from} in ${lock.path} is not the registry's package of that name.`);
     const to = bump(job, from);
-    raiseDeclarations(job, lock, copies, copy, to);
     const [objector] = objectors(copies, copy, to);
+    // npm refuses an override that also matches what the project itself asks for.
+    raiseDeclarations(job, lock, copies, copy, (declaration) => raisedSpec(declaration, to, objector !== undefined));
     if (objector && !overridden) {
       addOverride(job.root, alias, from, alias === name ? to : `npm:${name}@${to}`);
       notes.push(
@@ -121,6 +129,8 @@ async function updateLocked(job: Job, lock: JsonFile, toolbox: Toolbox): Promise
   }
   if (!unsettled) return true;
   const failure = await settle(project, lock, registry, toolbox);
+  if (failure?.includes('Override for'))
+    throw new Unfixable(`The overrides in package.json rule the update out: ${failure}.`);
   if (!failure && vulnerableIn(copiesIn(lock.value)).length > 0)
     throw new Unfixable(`npm keeps a vulnerable ${name} in the tree, since another package insists on it.`);
   if (failure)
@@ -130,39 +140,53 @@ async function updateLocked(job: Job, lock: JsonFile, toolbox: Toolbox): Promise
   return !failure;
 }
 
+/** Yarn's resolutions hold for every copy of a package, so they would move other major versions too. */
+function refuseSeveralMajors({ name }: Job, yarnLock: string): void {
+  const entries = yarnLock.split(/\n(?=\S)/).filter((entry) => entry.replace(/^"/, '').startsWith(`${name}@`));
+  const majors = new Set(entries.map((entry) => /\n +version:? "?(\d+)/.exec(entry)?.[1]));
+  if (majors.size > 1)
+    throw new Unfixable(
+      `yarn.lock holds several major versions of ${name}. Update the package that needs the old one.`,
+    );
+}
+
 /** With no lockfile of npm's to read, the report says what is installed. */
-function updateDeclared(job: Job): void {
+function updateDeclared(job: Job, yarnLock: string | undefined): void {
   const { name, project, advisories, root, notes } = job;
   const installed = installedVersion(SEMVER, advisories);
-  let declared = false;
-  for (const { value } of project.manifests.values()) {
-    for (const declaration of declarationsOf(value, name)) {
-      const from =
-        installed && semver.satisfies(installed, declaration.range)
-          ? installed
-          : semver.minVersion(declaration.range)?.version;
-      declared = true;
-      if (from && isAffected(job, from))
-        objectAt(value, declaration.section)[declaration.alias] = raisedSpec(
-          {
-            ...declaration,
-            range: /^[~^]?\d+(\.\d+)?(\.x)?$|^\*?$/.test(declaration.range) ? `^${from}` : declaration.range,
-          },
-          bump(job, from),
-        );
-    }
+  const declarations = [...project.manifests.values()].flatMap(({ value }) =>
+    declarationsOf(value, name).map((declaration) => ({ value, declaration })),
+  );
+  raiseOwnOverrides(job, bump);
+  for (const { value, declaration } of declarations) {
+    const from =
+      installed && semver.satisfies(installed, declaration.range)
+        ? installed
+        : semver.minVersion(declaration.range)?.version;
+    if (from && isAffected(job, from))
+      objectAt(value, declaration.section)[declaration.alias] = raisedSpec(declaration, bump(job, from), true);
   }
-  if (declared && job.bumps.length === 0)
-    throw new AlreadyFixed(`package.json asks for no vulnerable version of ${name}.`);
-  if (declared) return;
+  if (job.bumps.length > 0) return;
+  // A range of the same major version that is already safe has replaced what the scanner saw.
+  const isReplaced = declarations.some(
+    ({ declaration }) => !installed || semver.minVersion(declaration.range)?.major === semver.major(installed),
+  );
+  if (isReplaced) throw new AlreadyFixed(`package.json asks for no vulnerable version of ${name}.`);
   if (!installed)
     throw new Unfixable(`package.json does not name ${name}, and the report does not say which version is installed.`);
   const to = bump(job, installed);
-  if (project.otherLocks.includes('yarn.lock')) root.resolutions = { ...objectAt(root, 'resolutions'), [name]: to };
-  else if (project.otherLocks.includes('pnpm-lock.yaml'))
-    addOverride((root.pnpm = objectAt(root, 'pnpm')), name, installed, to);
-  else addOverride(root, name, installed, to);
-  notes.push(`Only other packages need ${name}, so package.json now forces ${to} on them.`);
+  if (yarnLock !== undefined) {
+    refuseSeveralMajors(job, yarnLock);
+    root.resolutions = { ...objectAt(root, 'resolutions'), [name]: to };
+  } else
+    addOverride(
+      project.otherLocks.includes('pnpm-lock.yaml') ? (root.pnpm = objectAt(root, 'pnpm')) : root,
+      name,
+      installed,
+      to,
+    );
+  job.added = true;
+  notes.push(`Other packages need ${name} ${installed}, so package.json now forces ${to} on them.`);
 }
 
 export const fixNpm: DependencyFixer = async (update, workspace, toolbox) => {
@@ -172,7 +196,7 @@ export const fixNpm: DependencyFixer = async (update, workspace, toolbox) => {
   const job: Job = { ...update, project, root: project.manifests.get('')?.value ?? {}, releases, bumps: [], notes: [] };
   const lock = project.otherLocks.includes(nameOf(update.file)) ? undefined : project.lock;
   const isLocked = lock && (await updateLocked(job, lock, toolbox));
-  if (!lock) updateDeclared(job);
+  if (!lock) updateDeclared(job, await workspace.read(inside(project.root, 'yarn.lock')));
   if (isLocked) save(workspace, lock);
   const manifests = [...project.manifests.values()];
   for (const manifest of manifests) save(workspace, manifest);
@@ -186,5 +210,5 @@ export const fixNpm: DependencyFixer = async (update, workspace, toolbox) => {
     );
   for (const other of [...project.otherLocks, ...(project.lock && !lock ? [nameOf(project.lock.path)] : [])])
     job.notes.push(`${other} is not updated. Run its package manager's install on the branch before merging.`);
-  return { bumps: job.bumps, notes: job.notes };
+  return { bumps: job.bumps, notes: job.notes, added: job.added };
 };

@@ -4,7 +4,7 @@ import type { DependencyFixer, Update, Updated } from '../fixer.js';
 import { AlreadyFixed, Unfixable } from '../obstacle.js';
 import { folderOf, inside, nameOf } from '../paths.js';
 import { withLastLine } from '../text-file.js';
-import { installedVersion, isVulnerable, lowestFix, PEP_440 } from '../versions.js';
+import { installedVersion, isVulnerable, lowestFix, numbersOf, PEP_440 } from '../versions.js';
 import type { Workspace } from '../workspace.js';
 import { type Declaration, includedBy, inPyproject, inRequirements } from './declarations.js';
 import { floorOf, raisedSpecifier, samePackage } from './specifier.js';
@@ -27,12 +27,21 @@ function raiseIn(
   workspace: Workspace,
   { bumps, notes }: Updated,
 ): boolean {
-  const installed = installedVersion(PEP_440, advisories);
   const declarations = declarationsIn(text, path);
+  const isRepeated = declarations.filter((declaration) => samePackage(declaration.name, name)).length > 1;
   const wanted = declarations.map(({ name: declared, start, end }) => {
     const specifier = text.slice(start, end);
     if (!samePackage(declared, name)) return specifier;
+    if (/^\s*\\\s*[=<>~!]/.test(text.slice(end, end + 500)))
+      throw new Unfixable(`${path} spreads the version of ${name} over several lines.`);
     const floor = floorOf(specifier);
+    // Several declarations are usually for several environments, each with its own release line.
+    const installed = installedVersion(
+      PEP_440,
+      advisories.filter(
+        (advisory) => !isRepeated || !floor || numbersOf(advisory.installed ?? '')[0] === numbersOf(floor.version)[0],
+      ),
+    );
     const from =
       installed && (!floor || (!floor.pinned && PEP_440.compare(installed, floor.version) > 0))
         ? installed
@@ -84,6 +93,7 @@ async function fixRequirements(update: Update, workspace: Workspace, result: Upd
   const to = lowestFix(PEP_440, from, advisories);
   workspace.write(file, withLastLine(text, `${name}>=${to}`));
   result.bumps.push({ from, to });
+  result.added = true;
   result.notes.push(`${file} did not name ${name}, so it now sets a floor for the packages that need it.`);
 }
 

@@ -1,4 +1,5 @@
 import * as pep440 from '@renovatebot/pep440';
+import { Unfixable } from '../obstacle.js';
 import { numbersOf, PEP_440 } from '../versions.js';
 
 /** PEP 440's operators, and Poetry's `^`, `~`, `=` and bare version. */
@@ -38,11 +39,19 @@ export function raisedSpecifier(specifier: string, target: string): string {
   const [major = 0, minor = 0] = numbersOf(target);
   const ceiling = major === 0 ? `0.${minor + 1}` : `${major + 1}`;
   const raised = specifier.replace(CLAUSE, (clause, operator: string, gap: string, version: string) => {
+    // The last part of a compatible release is the one that may rise, so the number of parts sets the ceiling.
+    const written = numbersOf(version).length;
+    if (operator === '~=' && /^[\d.]+$/.test(target) && numbersOf(target).length !== written) {
+      const parts = [...numbersOf(target), 0, 0].slice(0, written);
+      const top = [...parts.slice(0, -2), (parts.at(-2) ?? 0) + 1].join('.');
+      return numbersOf(target).length < written ? `~=${gap}${parts.join('.')}` : `>=${gap}${target},<${gap}${top}`;
+    }
     if (FLOORS.includes(operator))
       return (
         (operator === '>' ? '>=' : version.endsWith('*') ? (operator === '==' ? '~=' : '~') : operator) + gap + target
       );
     if (pep440.satisfies(target, operator + version, { prereleases: true })) return clause;
+    if (operator === '!=') throw new Unfixable(`The manifest rules out ${target}, the lowest version with the fix.`);
     return `<${gap}${ceiling}`;
   });
   return floorOf(specifier) ? raised : `>=${target},${raised}`;

@@ -104,7 +104,13 @@ function toRecord(value: unknown, at: string): ReportItem[] {
       .slice(0, 200),
     payload: found.poc_script_code,
     matched: found.evidence,
-    suggested_fix: edits.length > 0 ? edits : undefined,
+    // Half of a fix would break the code.
+    suggested_fix:
+      edits.length > 0 &&
+      edits.length ===
+        locations.filter(({ fix_before, fix_after }) => fix_after !== undefined && (fix_before || fix_after)).length
+        ? edits
+        : undefined,
     remediation: { text: found.remediation_steps },
   };
   const web = webIdentity(category, details);

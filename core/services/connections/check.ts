@@ -16,7 +16,7 @@ async function probe(outside: Outside, endpoint: Endpoint): Promise<Outcome> {
       detail: 'The token can read the repository but cannot push to it, so it serves only for tickets.',
     };
   if (defaultBranch && (await outside.codeHost(endpoint).head(defaultBranch)))
-    return { status: 'ok', detail: `The default branch is ${defaultBranch}.` };
+    return { status: 'ok', detail: `The default branch is ${defaultBranch}.`, default_branch: defaultBranch };
   return { status: 'ok', detail: 'The repository has no commits.' };
 }
 

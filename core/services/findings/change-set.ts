@@ -7,7 +7,9 @@ import { newId } from '../../store/schema.js';
 import { native, setOrUnset, type Session } from '../../store/store.js';
 import { noteDepartures } from '../acceptances/arming.js';
 import type { Context } from '../context.js';
+import { requestRebuild } from '../posture/freshness.js';
 import { retestWherePossible } from '../retests/orders.js';
+import { loadOrganisation } from '../tenancy/organisations.js';
 
 type Fields = { [Name in keyof FindingRecord]?: FindingRecord[Name] | null };
 type Entry = Omit<HistoryRecord, '_id' | 'org' | 'finding' | 'at' | 'actor'>;
@@ -76,6 +78,10 @@ export class ChangeSet {
     if (this.created.length > 0) await native(store.findings).insertMany(this.created, options);
     if (updates.length > 0) await native(store.findings).bulkWrite(updates, options);
     if (this.history.length > 0) await native(store.history).insertMany(this.history, options);
+    // A scan asks for one rebuild, when it ends.
+    const changesRisk = [...this.updates.values()].some(({ standing, rank }) => standing ?? rank !== undefined);
+    if (changesRisk && this.actor.kind !== 'scan')
+      await requestRebuild(this.context, await loadOrganisation(this.context, this.org), session);
     if (this.resolved.length > 0)
       await retestWherePossible(
         this.context,

@@ -32,7 +32,7 @@ async function deciding(
 
 /** One finding gets one pull request, so the approval of one attempt ends the others that share a finding with it. */
 async function endRivals({ context, actor, fix, session }: OpenFix): Promise<void> {
-  for (const other of await unfinishedFor(context, fix.org, coveredBy(fix), session)) {
+  for (const other of await unfinishedFor(context, fix.org, { ...fix, findings: coveredBy(fix) }, session)) {
     if (other._id === fix._id || !coveredBy(other).some((id) => coveredBy(fix).includes(id))) continue;
     if (other.approval)
       throw new Refusal('conflict', `The approved fix attempt ${other._id} already covers one of these findings.`);
@@ -93,7 +93,7 @@ export async function rejectFix(
     if (fix.by.id !== actor.id && !fix.askers.includes(personOf(actor) ?? '')) demand(actor, 'approve');
     if (fix.status === 'rejected') return;
     if (!fix.next_at) throw new Refusal('conflict', `The fix attempt is ${fix.status}, so it cannot be rejected.`);
-    if (fix.push_bases.length > 0)
+    if (fix.pushed)
       throw new Refusal('conflict', 'The fix is approved and its push has begun. Close its pull request instead.');
     await open.save({
       status: 'rejected',

@@ -9,7 +9,7 @@ import { type CodeHost, type Outside, OutsideFailure, type PullRequest } from '.
 import type { Context } from '../context.js';
 import { describeFix } from './description.js';
 import { notePull } from './follow.js';
-import { branchOf, loadFix, type OpenFix, patchesOf, withFix } from './record.js';
+import { branchOf, coveredBy, loadFix, type OpenFix, patchesOf, withFix } from './record.js';
 import { filesAt } from './repository-files.js';
 import { runStep } from './step.js';
 
@@ -32,7 +32,7 @@ async function approvalHolds(open: OpenFix): Promise<boolean> {
     (await store.keys.exists({ org: org.id, _id: approval.by.id, revoked_at: { $exists: true } }).session(session));
   const mayStill =
     user && canApprove(user.role) && !isRevoked && !fourEyesObstacle(org, user._id, approval.how, fix.askers);
-  if (isOfThisDiff && (mayStill || fix.push_bases.length > 0)) return true;
+  if (isOfThisDiff && (mayStill || fix.pushed)) return true;
   const error = isOfThisDiff
     ? 'Whoever approved it can no longer approve, so it needs a new approval.'
     : 'The stored approval is not of this diff, so it needs a new approval.';
@@ -65,6 +65,22 @@ async function verifyBranch(host: CodeHost, tip: string, bases: string[], patche
     );
 }
 
+/** An attempt that failed after its push may have opened a pull request without learning of it. */
+async function refuseForgottenPull({ store }: Context, host: CodeHost, fix: FixRecord): Promise<void> {
+  const failed = {
+    org: fix.org,
+    connection: fix.connection,
+    findings: { $in: coveredBy(fix) },
+    status: 'failed' as const,
+    pushed: true,
+  };
+  for (const earlier of await store.fixes.find(failed, 'preview.base_branch').lean<FixRecord[]>()) {
+    const pull = await host.findPull(branchOf(earlier), earlier.preview?.base_branch ?? '');
+    if (pull?.state === 'open')
+      throw new Unfixable(`An earlier attempt's pull request for one of these findings is still open: ${pull.url}`);
+  }
+}
+
 /** Each part first looks for what an earlier try may have done. Returns nothing if the attempt cannot go on. */
 async function pullRequestFor(
   context: Context,
@@ -78,6 +94,7 @@ async function pullRequestFor(
   const earlier = fix.push_bases.length > 0 ? await host.findPull(branch, base) : undefined;
   if (earlier) return earlier;
 
+  await refuseForgottenPull(context, host, fix);
   const head = await host.head(base);
   if (!head) throw new Unfixable(`The repository has no branch ${base}.`);
   const changed = head === preview.base_commit ? undefined : await changedFile(filesAt(host, head), preview);
@@ -107,13 +124,15 @@ async function pullRequestFor(
     // The point of no return: a rejection either commits before this, or is refused.
     const mayPush = await withFix(context, ref, async (open) => {
       if (!(await approvalHolds(open))) return false;
-      await open.save({ push_bases: [...new Set([...open.fix.push_bases, start])] });
+      await open.save({ pushed: true, push_bases: [...new Set([...open.fix.push_bases, start])] });
       return true;
     });
     if (!mayPush) return undefined;
     await host
       .push({ branch, base: start, branchExists: tip !== undefined, message, files })
       .catch(async (error: unknown) => {
+        if (error instanceof OutsideFailure && error.kind === 'busy')
+          await withFix(context, ref, (open) => open.save({ pushed: fix.pushed }));
         // Refused with the branch moved on: another worker, or an earlier request that was slow, got there first.
         const now = error instanceof OutsideFailure && error.kind === 'refused' ? await host.head(branch) : tip;
         if (now === tip) throw error;

@@ -29,7 +29,8 @@ type Group = Pick<FixRecord, 'connection' | 'branch' | 'findings' | 'products'>;
 async function groupsOf({ store }: Context, actor: Actor, ids: string[]): Promise<Group[]> {
   const org = actor.org.id;
   const findings = await store.findings.find({ ...visibleTo(actor), _id: { $in: ids } }, NOT_IN_SUMMARY).lean();
-  const [configs, scopes] = await Promise.all([
+  const [connections, configs, scopes] = await Promise.all([
+    store.connections.find({ org }, 'check').lean(),
     store.configs.find({ org, _id: { $in: findings.map(({ config }) => config) } }).lean(),
     store.scopes.find({ org, _id: { $in: findings.map(({ scope }) => scope) } }).lean(),
   ]);
@@ -52,11 +53,16 @@ async function groupsOf({ store }: Context, actor: Actor, ids: string[]): Promis
               scopes.find(({ _id }) => _id === finding.scope),
             );
       if (obstacle) throw new Refusal('conflict', `${subject} cannot be fixed automatically. ${obstacle}`);
+      // One config may name the default branch and another leave it out.
+      const [branch, usual] = [
+        config?.branch && shortName(config.branch),
+        connections.find(({ _id }) => _id === config?.repository)?.check.default_branch,
+      ];
       return {
         id,
         product: finding.details.product,
         connection: config?.repository ?? '',
-        branch: config?.branch && shortName(config.branch),
+        branch: branch === usual ? undefined : branch,
       };
     });
   return [...groupBy(members, ({ connection, branch = '' }) => [`${connection} ${branch}`]).values()].flatMap((group) =>
@@ -74,15 +80,17 @@ export async function inTurn({ store }: Context, org: string, session: Session):
   await store.orgs.updateOne({ _id: org }, { $inc: { revision: 1 } }, { session });
 }
 
-/** Newest first. */
+/** Newest first. A pull request that is no longer followed is still open, for all that is known. */
 export async function unfinishedFor(
   { store }: Context,
   org: string,
-  findings: string[],
+  { findings, connection }: Pick<FixRecord, 'findings' | 'connection'>,
   session: Session,
 ): Promise<FixRecord[]> {
   return store.fixes
-    .find({ org, findings: { $in: findings }, ...UNFINISHED }, null, { session })
+    .find({ org, findings: { $in: findings }, $or: [UNFINISHED, { connection, 'pull_request.state': 'open' }] }, null, {
+      session,
+    })
     .sort({ _id: -1 })
     .lean();
 }
@@ -138,7 +146,7 @@ async function attemptFor(
 ): Promise<OpenFix> {
   const isCurrent = ({ approval, expires_at }: FixRecord): boolean =>
     approval !== undefined || !expires_at || isAfter(expires_at, new Date());
-  const others = (await unfinishedFor(context, actor.org.id, group.findings, session)).filter(isCurrent);
+  const others = (await unfinishedFor(context, actor.org.id, group, session)).filter(isCurrent);
   const alike = others.filter(
     ({ findings, connection, branch }) =>
       connection === group.connection && branch === group.branch && findings.join() === group.findings.join(),

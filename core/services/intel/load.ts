@@ -13,6 +13,8 @@ import type { FindingRecord } from '../../store/models/findings.js';
 import { newId } from '../../store/schema.js';
 import { isDuplicateKey, native, setOrUnset } from '../../store/store.js';
 import type { Context } from '../context.js';
+import { commit } from '../outbox.js';
+import { requestRebuild } from '../posture/freshness.js';
 import { allOrganisations } from '../tenancy/organisations.js';
 import { exploitIntel } from './lookup.js';
 
@@ -124,7 +126,8 @@ export async function applyFeeds(context: Context): Promise<number> {
     'details.kev': 1,
   };
   let changed = 0;
-  for (const { id: org } of await allOrganisations(context)) {
+  for (const organisation of await allOrganisations(context)) {
+    const [org, before] = [organisation.id, changed];
     const batch: FindingRecord[] = [];
     for await (const finding of native(context.store.findings).find(
       { org, 'details.cve_id': { $exists: true } },
@@ -133,6 +136,7 @@ export async function applyFeeds(context: Context): Promise<number> {
       if (batch.push(finding) >= FINDINGS_AT_ONCE) changed += await refreshFindings(context, batch.splice(0));
     }
     changed += await refreshFindings(context, batch);
+    if (changed > before) await commit(context, (session) => requestRebuild(context, organisation, session));
   }
   return changed;
 }

@@ -7,6 +7,7 @@ import { type Session, setOrUnset } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
+import { requestRebuild } from '../posture/freshness.js';
 import { retestAfterScan } from '../retests/orders.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
 import { announceScan } from './announce.js';
@@ -64,6 +65,7 @@ export async function endScan(
     await audit(context, failure?.by ?? systemActor(org, 'fixpoint'), event, session);
     if (!failure?.by) await announceScan(context, org, { ...scan, ...result }, session);
     if (!failure) await retestAfterScan(context, scan, session);
+    if (failure ? hasBegun : !scan.compare_only) await requestRebuild(context, org, session);
     await wakeNextScan(context, org, scan, session);
     return 'ended';
   });

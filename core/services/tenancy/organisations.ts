@@ -29,6 +29,7 @@ export const OrganisationView = z.object({
   approval_days: z.number(),
   approval_reminder_days: z.array(z.number()),
   four_eyes: z.boolean(),
+  crown_jewel_tags: z.array(z.string()),
 });
 
 export function organisationView(org: Organisation): z.infer<typeof OrganisationView> {
@@ -47,6 +48,7 @@ function organisationOf(record: OrgRecord): Organisation {
     approval_days: record.approval_days ?? DEFAULT_APPROVAL_DAYS,
     approval_reminder_days: record.approval_reminder_days ?? DEFAULT_APPROVAL_REMINDER_DAYS,
     four_eyes: record.four_eyes ?? false,
+    crown_jewel_tags: record.crown_jewel_tags ?? ['crown-jewel', 'crown_jewel', 'crownjewel'],
     sla_days: { ...DEFAULT_SLA_DAYS, ...record.sla_days },
   };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { demand, type Actor, type Organisation } from '../../rules/access.js';
-import { anyCase } from '../../rules/input.js';
+import { anyCase, Name } from '../../rules/input.js';
 import { unique } from '../../rules/text.js';
 import { SEVERITIES, type Product } from '../../rules/vocabulary.js';
 import { setOrUnset } from '../../store/store.js';
@@ -8,6 +8,7 @@ import { signalAllAcceptances } from '../acceptances/arming.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
+import { requestRebuild } from '../posture/freshness.js';
 import { loadOrganisation } from './organisations.js';
 
 const Days = z.number().positive().max(3650);
@@ -30,6 +31,11 @@ export const OrganisationChange = z.strictObject({
     .optional()
     .describe('How long a fix waits for its approval. Waiting ones keep their time'),
   approval_reminder_days: Reminders.optional().describe('How long before a fix expires the approvers are reminded'),
+  crown_jewel_tags: z
+    .array(Name.toLowerCase())
+    .max(50)
+    .optional()
+    .describe('Tags and labels that make an asset a crown jewel, each as key or key=value'),
   four_eyes: z.boolean().optional().describe('Only a signed-in approver who did not ask for a fix can approve it'),
 });
 
@@ -45,6 +51,7 @@ export async function changeOrganisation(
   for (const [severity, days] of Object.entries(sla_days)) update.$set[`sla_days.${severity}`] = days;
   await commit(context, async (session) => {
     await context.store.orgs.updateOne({ _id: actor.org.id }, update, { session });
+    if (change.products ?? change.crown_jewel_tags) await requestRebuild(context, actor.org, session);
     if (change.review_reminder_days) await signalAllAcceptances(context, actor.org, session);
     await audit(context, actor, { action: 'org.changed', subjects: [actor.org.id], details: change }, session);
   });

@@ -54,6 +54,10 @@ export interface ConfigRecord extends TenantRecord {
   directory?: string;
   /** The connection that takes its tickets. */
   tracker?: string;
+  /** The cluster that its reports are about, where they do not say or say otherwise. */
+  cluster?: string;
+  /** The images that are built from its repository. */
+  images?: string[];
   /** Whether a finding that a complete scan leaves out is gone. Unset leaves that to the format. */
   absence_closes?: boolean;
   trust_suppressions: boolean;
@@ -70,6 +74,8 @@ export const configSchema = tenantSchema<ConfigRecord>('scan_configs', {
   repository: String,
   directory: String,
   tracker: String,
+  cluster: String,
+  images: Mixed,
   absence_closes: Boolean,
   trust_suppressions: Boolean,
   archived: Boolean,

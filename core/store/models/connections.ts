@@ -19,7 +19,7 @@ export interface ConnectionRecord extends TenantRecord {
   issue_type?: string;
   /** It takes the tickets of configs that name no tracker. */
   tickets: boolean;
-  check: { status: (typeof CHECK_OUTCOMES)[number]; detail?: string; at: Date };
+  check: { status: (typeof CHECK_OUTCOMES)[number]; detail?: string; default_branch?: string; at: Date };
   /** Keeps the writes of all workers apart. */
   next_write_at?: Date;
   /** The host asked for no calls before then. */

@@ -48,6 +48,8 @@ export interface FixRecord extends TenantRecord {
   rejection?: { by: ActorRef; at: Date; reason?: string };
   /** The commits that a push was begun on, each stored beforehand. */
   push_bases: string[];
+  /** A push may have taken effect, so the approval can no longer be taken back. */
+  pushed?: boolean;
   pull_request?: { number: number; url: string; state: PullState; opened_at: Date };
   error?: string;
   /** Of the present step. */
@@ -76,6 +78,7 @@ export const fixSchema = tenantSchema<FixRecord>('fix_attempts', {
   approval: Mixed,
   rejection: Mixed,
   push_bases: [String],
+  pushed: Boolean,
   pull_request: Mixed,
   error: String,
   failures: Number,

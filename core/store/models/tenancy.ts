@@ -33,6 +33,7 @@ export interface OrgRecord {
   approval_days?: number;
   approval_reminder_days?: number[];
   four_eyes?: boolean;
+  crown_jewel_tags?: string[];
   /** Raised by changes that must not run side by side, so that one of them conflicts and is tried again. */
   revision?: number;
   created_at: Date;
@@ -49,6 +50,7 @@ export const orgSchema = recordSchema<OrgRecord>('orgs', {
   approval_days: Number,
   approval_reminder_days: Mixed,
   four_eyes: Boolean,
+  crown_jewel_tags: Mixed,
   revision: Number,
   created_at: RequiredDate,
 }).index({ handle: 1 }, { unique: true });

@@ -2,27 +2,45 @@ import type { SuggestedEdit } from '../../../rules/finding.js';
 import { pathOf, type Run } from './runs.js';
 import type { Result } from './schema.js';
 
+type Region = NonNullable<Result['fixes']>[number]['artifactChanges'][number]['replacements'][number]['deletedRegion'];
+
+/** What the result's own snippet shows of a region: the region itself, or the whole lines around it. */
+function codeOf(
+  wanted: Region,
+  { snippet, startLine, endLine = startLine, startColumn, endColumn }: Region,
+): string | undefined {
+  const text = snippet?.text;
+  if (text === undefined || wanted.startLine !== startLine) return undefined;
+  const [from = 1, to] = [wanted.startColumn, wanted.endColumn];
+  const isOfSameLines = (wanted.endLine ?? startLine) === endLine;
+  if (isOfSameLines && wanted.startColumn === startColumn && to === endColumn) return text;
+  // Without columns, the snippet itself would be what gets replaced.
+  if ((wanted.startColumn ?? to) === undefined) return undefined;
+  const isPartOfLine =
+    startColumn !== undefined &&
+    endColumn !== undefined &&
+    startLine === endLine &&
+    text.length === endColumn - startColumn;
+  if (!isPartOfLine) return text;
+  return isOfSameLines && to !== undefined && from >= startColumn && from < to && to <= endColumn
+    ? text.slice(from - startColumn, to - startColumn)
+    : undefined;
+}
+
 /** The result's first fix, if every part of it names its file and line. */
 export function suggestedFix(run: Run, { fixes, locations }: Result): SuggestedEdit[] | undefined {
   const seen = locations?.[0]?.physicalLocation;
   const edits = fixes?.[0]?.artifactChanges.flatMap(({ artifactLocation, replacements }) =>
     replacements.map(({ deletedRegion: region, insertedContent }) => {
       const file = pathOf(run, artifactLocation) ?? '';
-      // Without columns, the snippet itself is what gets replaced, so it must be of the same region.
-      const hasColumns = region.startColumn !== undefined || region.endColumn !== undefined;
-      const isResultsPlace =
-        file === pathOf(run, seen?.artifactLocation) &&
-        region.startLine === seen?.region?.startLine &&
-        (hasColumns ||
-          (region.endLine === seen?.region?.endLine &&
-            (seen?.region?.startColumn ?? seen?.region?.endColumn) === undefined));
+      const isResultsFile = file === pathOf(run, seen?.artifactLocation);
       return {
         file,
         start_line: region.startLine,
         end_line: region.endLine ?? region.startLine,
         start_column: region.startColumn,
         end_column: region.endColumn,
-        before: region.snippet?.text ?? (isResultsPlace ? seen?.region?.snippet?.text : undefined),
+        before: region.snippet?.text ?? (isResultsFile && seen?.region ? codeOf(region, seen.region) : undefined),
         after: insertedContent?.text ?? '',
       };
     }),

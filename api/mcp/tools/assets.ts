@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import {
+  AssetDetail,
+  AssetPage,
+  ExposureGraph,
+  exposureGraph,
+  getAsset,
+  searchAssets,
+} from '../../../core/services/posture/assets.js';
+import { ClusterInventory, clusterInventory, ClusterQuery } from '../../../core/services/posture/clusters.js';
+import { defineTool } from '../tool.js';
+import { Id, limitOf, listed, Offset, Word } from './parameters.js';
+
+export const ResourceName = z.strictObject({
+  resource: z.string().trim().min(1).max(2000).describe("An asset's id, name, ARN, image or URL, or namespace/name"),
+});
+
+export const assetsSearch = defineTool({
+  name: 'svc_assets_search',
+  title: 'Search assets',
+  description:
+    'Cloud and cluster resources, images, repositories and web apps, worst posture first. A null posture_score means not scanned, not safe.',
+  access: 'read',
+  input: z.strictObject({
+    provider: Word,
+    region: Word,
+    resource_type: Word,
+    account_uid: Word,
+    search: Word,
+    limit: limitOf(15),
+    offset: Offset,
+  }),
+  output: AssetPage,
+  textLimit: 300,
+  run: ({ provider, region, resource_type, account_uid, ...rest }, { context, actor }) =>
+    searchAssets(context, actor, {
+      ...rest,
+      provider: listed(provider),
+      region: listed(region),
+      resource_type: listed(resource_type),
+      account: listed(account_uid),
+      retired: false,
+    }),
+});
+
+export const assetGet = defineTool({
+  name: 'svc_asset_get',
+  title: 'Read an asset',
+  description: 'One asset with its posture score, how that comes about, and its worst findings.',
+  access: 'read',
+  input: Id,
+  output: AssetDetail,
+  textLimit: 300,
+  run: ({ id }, { context, actor }) => getAsset(context, actor, id),
+});
+
+export const assetExposureGraph = defineTool({
+  name: 'svc_asset_exposure_graph',
+  title: 'Exposure graph',
+  description:
+    "A resource's direct neighbours with the reason for each edge, and its routes from the internet and to a crown jewel.",
+  access: 'read',
+  input: ResourceName,
+  output: ExposureGraph,
+  textLimit: 300,
+  run: ({ resource }, { context, actor }) => exposureGraph(context, actor, resource),
+});
+
+export const k8sInventory = defineTool({
+  name: 'svc_k8s_inventory',
+  title: 'Kubernetes inventory',
+  description: 'Counts of Kubernetes objects by cluster, namespace and kind.',
+  access: 'read',
+  input: ClusterQuery,
+  output: ClusterInventory,
+  textLimit: 300,
+  run: (query, { context, actor }) => clusterInventory(context, actor, query),
+});

@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { ISSUE_TYPES } from '../../../core/posture/issue-rules.js';
+import { anyCase, Moment, Name } from '../../../core/rules/input.js';
+import { PRODUCTS, SEVERITIES, STATUSES } from '../../../core/rules/vocabulary.js';
+import { listAttackPaths, PATH_STATUSES, PathPage, PathView } from '../../../core/services/posture/attack-paths.js';
+import {
+  changeIssue,
+  getIssue,
+  IssueDetail,
+  IssuePage,
+  IssueSummary,
+  searchIssues,
+} from '../../../core/services/posture/issues.js';
+import { defineTool } from '../tool.js';
+import { Id, limitOf, Offset, oneOrMore, Word } from './parameters.js';
+
+const EVIDENCE_SHOWN = 25;
+
+export const issuesSearch = defineTool({
+  name: 'svc_issues_search',
+  title: 'Search correlated issues',
+  description:
+    'Risks that several findings and assets make together, across products, highest risk first. Open ones unless status is given.',
+  access: 'read',
+  input: z.strictObject({
+    severity: oneOrMore(SEVERITIES).optional(),
+    status: oneOrMore(STATUSES).optional(),
+    type: oneOrMore(ISSUE_TYPES).optional(),
+    product: oneOrMore(PRODUCTS).optional(),
+    search: Word,
+    limit: limitOf(15),
+    offset: Offset,
+  }),
+  output: IssuePage,
+  textLimit: 300,
+  run: (query, { context, actor }) => searchIssues(context, actor, query),
+});
+
+export const issueGet = defineTool({
+  name: 'svc_issue_get',
+  title: 'Read an issue',
+  description: 'One correlated issue with its risk factors, its findings as evidence, and its graph.',
+  access: 'read',
+  input: Id,
+  output: IssueDetail,
+  textLimit: 300,
+  run: ({ id }, { context, actor }) => getIssue(context, actor, id, EVIDENCE_SHOWN),
+});
+
+export const issueUpdate = defineTool({
+  name: 'svc_issue_update',
+  title: 'Update an issue',
+  description: "Set a correlated issue's status, assignee or due date. Its findings stay as they are.",
+  access: 'write',
+  effect: { destructive: true, idempotent: true },
+  input: Id.extend({
+    status: anyCase(STATUSES).optional(),
+    assignee: Name.nullish(),
+    due: Moment.nullish().describe('A date, such as 2027-03-31'),
+  }),
+  output: IssueSummary,
+  textLimit: 300,
+  run: ({ id, due, ...change }, { context, actor }) => changeIssue(context, actor, id, { ...change, due_at: due }),
+});
+
+export const attackPaths = defineTool({
+  name: 'svc_attack_paths',
+  title: 'Attack paths',
+  description:
+    'Routes from the internet to a crown jewel through open findings, with risk score, MITRE techniques and blast radius, and the one fix that breaks the most.',
+  access: 'read',
+  input: z.strictObject({
+    severity: oneOrMore(SEVERITIES).optional(),
+    status: oneOrMore(PATH_STATUSES).optional(),
+    limit: limitOf(5, 25),
+  }),
+  output: PathPage.extend({ items: z.array(PathView.omit({ first_seen: true })) }),
+  textLimit: 300,
+  run: ({ status = ['open' as const], ...query }, { context, actor }) =>
+    listAttackPaths(context, actor, { ...query, status, offset: 0 }),
+});

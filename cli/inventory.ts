@@ -1,0 +1,34 @@
+import { plural } from '../core/rules/text.js';
+import type { UploadedInventory } from '../core/services/posture/inventory.js';
+import { ApiClient } from './api-client.js';
+import { printable, ProgressLine } from './terminal.js';
+import { uploadFile } from './upload.js';
+
+const SHOWN = 20;
+
+export interface InventoryOptions {
+  scope?: string;
+  cluster?: string;
+  partial?: boolean;
+  takenAt?: string;
+  json?: boolean;
+}
+
+export async function importInventory(file: string, { json, takenAt, ...parameters }: InventoryOptions): Promise<void> {
+  const progress = new ProgressLine();
+  const upload = uploadFile(
+    new ApiClient(),
+    file,
+    { path: '/inventory', parameters: { ...parameters, taken_at: takenAt } },
+    progress,
+  );
+  const inventory = (await upload.finally(() => progress.clear())) as UploadedInventory;
+  const { format, scopes, partial, counts, skipped, notes } = inventory;
+  const lines = [
+    `${partial ? 'Added to' : 'Replaced'} the inventory of ${scopes.slice(0, SHOWN).join(', ')}${scopes.length > SHOWN ? ' and more' : ''} (${format}).`,
+    `  ${plural(counts.records, 'record')}: ${counts.skipped} skipped, ${counts.retired} retired`,
+    ...skipped.slice(0, SHOWN).map(({ at, reason }) => `  Skipped ${at}: ${reason}`),
+    ...notes.map((note) => `  ${note}`),
+  ];
+  console.log(json ? JSON.stringify(inventory, null, 2) : lines.map(printable).join('\n'));
+}

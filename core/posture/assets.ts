@@ -1,0 +1,119 @@
+import type { Estate } from './estate.js';
+import { EDGE_CLASSES, type Edge, type Node } from './model.js';
+import { neighbours, type Reach } from './reach.js';
+import { type Counts, type Factor, postureScore, type Tally, tallyOf } from './scores.js';
+import type { NodeRef, Sketch, Sketcher } from './sketch.js';
+
+export const EXPOSURES = ['exposed', 'no_route_found', 'unknown'] as const;
+const EDGES_KEPT = 100;
+const FINDINGS_KEPT = 20;
+
+export interface AssetFacts extends Pick<
+  Node,
+  | 'key'
+  | 'kind'
+  | 'type'
+  | 'name'
+  | 'uid'
+  | 'provider'
+  | 'account'
+  | 'region'
+  | 'namespace'
+  | 'tags'
+  | 'sources'
+  | 'privileged'
+> {
+  /** What it can be looked up by, in lower case. */
+  handles: string[];
+  crown_jewel_why?: string;
+  exposure: (typeof EXPOSURES)[number];
+  /** Absent when no scan has covered it. */
+  score?: number;
+  /** Orders assets, worst first. It is -1 without a score. */
+  penalty: number;
+  factors: Factor[];
+  counts: Counts;
+  /** The worst. */
+  findings: string[];
+  objects?: { kind: string; count: number }[];
+  graph: Sketch;
+  from_internet?: NodeRef[];
+  to_crown_jewel?: NodeRef[];
+}
+
+export function isAsset({ kind }: Node): boolean {
+  return kind !== 'internet' && kind !== 'group';
+}
+
+/** A rule is "key" for any value but a no, or "key=value". */
+export function crownJewelTag(tags: string[], rules: string[]): string | undefined {
+  return tags.find((tag) => {
+    const lower = tag.toLowerCase();
+    return rules.some((rule) => lower === rule || (lower.startsWith(`${rule}=`) && !/=(false|no|0)$/.test(lower)));
+  });
+}
+
+export function worstFirst<T extends { rank: number; kev?: boolean; id: string }>(findings: T[]): T[] {
+  return findings.toSorted(
+    (a, b) => Number(b.kev ?? false) - Number(a.kev ?? false) || b.rank - a.rank || (a.id < b.id ? -1 : 1),
+  );
+}
+
+/** Returns the function that describes an asset. */
+export function assetDescriber({ unrouted }: Estate, reach: Reach, sketcher: Sketcher): (node: Node) => AssetFacts {
+  const tallies = new Map<Node, Tally>();
+  const tally = (node: Node): Tally =>
+    tallies.get(node) ?? (tallies.set(node, tallyOf(node.findings)).get(node) as Tally);
+  const isKnown = ({ listed, provider, account = '' }: Node): boolean =>
+    listed && !(provider === 'kubernetes' && unrouted.has(account));
+  const along = (route: Edge[] | undefined): NodeRef[] | undefined =>
+    route?.length ? sketcher.sketch([], route, route.length).nodes : undefined;
+  const walkableFirst = (a: Edge, b: Edge): number =>
+    Number(EDGE_CLASSES[a.type] === 'fact') - Number(EDGE_CLASSES[b.type] === 'fact');
+
+  return (node) => {
+    const { key, kind, type, name, uid, provider, account, region, namespace, tags, sources, privileged, objects } =
+      node;
+    const route = reach.exposure(node);
+    const images = neighbours(node, 'runs');
+    const isScanned = node.scanned || images.some(({ scanned }) => scanned);
+    const runners = node.in.filter((edge) => edge.type === 'runs').map(({ from }) => from);
+    const isRouted = isKnown(node) || (runners.length > 0 && runners.every(isKnown));
+    return {
+      key,
+      kind,
+      type,
+      name,
+      uid,
+      provider,
+      account,
+      region,
+      namespace,
+      tags,
+      sources,
+      privileged,
+      handles: [
+        ...new Set(
+          [
+            key,
+            name,
+            uid ?? name,
+            key.replace(/^aws:/, ''),
+            ...(namespace ? [`${namespace}/${name}`, `${namespace}/${type}/${name}`] : []),
+          ].map((handle) => handle.toLowerCase()),
+        ),
+      ],
+      crown_jewel_why: node.crownJewel,
+      exposure: route ? 'exposed' : isRouted ? 'no_route_found' : 'unknown',
+      ...(isScanned ? postureScore(tally(node), images.map(tally), route !== undefined) : { penalty: -1, factors: [] }),
+      counts: tally(node).counts,
+      findings: worstFirst(node.findings)
+        .slice(0, FINDINGS_KEPT)
+        .map(({ id }) => id),
+      objects: objects ? [...objects].map(([object, count]) => ({ kind: object, count })) : undefined,
+      graph: sketcher.sketch([node], node.in.concat(node.out).sort(walkableFirst), EDGES_KEPT),
+      from_internet: along(route),
+      to_crown_jewel: along(reach.jewelRoute(node)),
+    };
+  };
+}

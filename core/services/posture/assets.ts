@@ -1,0 +1,250 @@
+import { z } from 'zod';
+import { EXPOSURES } from '../../posture/assets.js';
+import { ASSET_KINDS } from '../../posture/model.js';
+import { awsKey, imagePlace, placeNamed, repositoryPlace, webPlace } from '../../posture/places.js';
+import { NodeRef, Sketch } from '../../posture/sketch.js';
+import { type Actor, demand, refOf } from '../../rules/access.js';
+import { anyCase, commaList, Flag } from '../../rules/input.js';
+import { found, Refusal } from '../../rules/refusal.js';
+import { literalPattern } from '../../rules/text.js';
+import { SEVERITIES } from '../../rules/vocabulary.js';
+import { parseWebAddress } from '../../rules/web-address.js';
+import type { AssetRecord } from '../../store/models/posture.js';
+import { setOrUnset } from '../../store/store.js';
+import { audit } from '../audit.js';
+import type { Context } from '../context.js';
+import { commit } from '../outbox.js';
+import { pageOf, pageSchema, Paging } from '../paging.js';
+import { Timestamp, timestamp } from '../views.js';
+import { Coverage, currentPosture, Freshness, requestRebuild } from './freshness.js';
+import { anyOf, containing, FactorView, FindingBrief, findingBriefs } from './views.js';
+
+const Text = z.string().nullable();
+const Words = commaList(z.string().max(500)).optional();
+const NOT_IN_LIST = '-facts.graph -facts.from_internet -facts.to_crown_jewel -facts.handles';
+
+export const AssetQuery = Paging.extend({
+  provider: Words,
+  account: Words,
+  region: Words,
+  namespace: Words,
+  resource_type: Words.describe('Part of the type, such as bucket. Case and punctuation do not count'),
+  kind: commaList(anyCase(ASSET_KINDS)).optional(),
+  exposure: commaList(anyCase(EXPOSURES)).optional(),
+  crown_jewel: Flag.optional(),
+  retired: Flag.default(false),
+  search: z.string().max(500).optional().describe('Part of a name, id or tag'),
+});
+
+export const AssetSummary = z.object({
+  id: z.string(),
+  kind: NodeRef.shape.kind,
+  type: z.string(),
+  name: z.string(),
+  uid: Text,
+  provider: Text,
+  account: Text,
+  region: Text,
+  namespace: Text,
+  posture_score: z.int().nullable().describe('From 0 (worst) to 100. Null when no scan has covered it'),
+  finding_counts: z.record(z.enum(SEVERITIES), z.int()).describe('Open and accepted'),
+  exposure: z.enum(EXPOSURES),
+  crown_jewel: z.boolean(),
+});
+type AssetSummary = z.infer<typeof AssetSummary>;
+export const AssetPage = pageSchema(AssetSummary).extend(Coverage.shape);
+
+export const AssetDetail = AssetSummary.extend({
+  tags: z.array(z.string()),
+  sources: z.array(z.string()),
+  crown_jewel_why: Text,
+  privileged_why: Text,
+  score_factors: z.array(FactorView).describe('Each penalty point takes 1% off what is left of 100'),
+  findings: z.array(FindingBrief).describe('The 20 worst'),
+  first_seen: Timestamp,
+  retired_at: Timestamp.nullable(),
+  ...Freshness.shape,
+});
+
+export const ExposureGraph = Sketch.extend({
+  asset: AssetSummary,
+  from_internet: z.array(NodeRef).describe('The shortest known route, if there is one'),
+  to_crown_jewel: z.array(NodeRef),
+  ...Coverage.shape,
+});
+
+export const AssetChange = z.strictObject({
+  crown_jewel: z.boolean().nullable().describe('Null leaves it to tags and inventories'),
+});
+
+function assetSummary({ _id: id, facts, marked }: AssetRecord): AssetSummary {
+  const {
+    kind,
+    type,
+    name,
+    uid = null,
+    provider = null,
+    account = null,
+    region = null,
+    namespace = null,
+    score = null,
+    counts,
+    exposure,
+  } = facts;
+  return {
+    id,
+    kind,
+    type,
+    name,
+    uid,
+    provider,
+    account,
+    region,
+    namespace,
+    posture_score: score,
+    finding_counts: counts,
+    exposure,
+    crown_jewel: marked?.crown_jewel ?? facts.crown_jewel_why !== undefined,
+  };
+}
+
+/** Tools write one type as "AWS::S3::Bucket", "AwsS3Bucket" and "aws_s3_bucket". */
+function typePattern(word: string): RegExp {
+  return new RegExp((word.match(/[a-z0-9]/gi) ?? [literalPattern(word)]).join('[^a-z0-9]*'), 'i');
+}
+
+/** Worst posture first, and those without a score last. */
+export async function searchAssets(
+  context: Context,
+  actor: Actor,
+  query: z.infer<typeof AssetQuery>,
+): Promise<z.infer<typeof AssetPage>> {
+  demand(actor, 'read');
+  const posture = await currentPosture(context, actor.org.id);
+  const { search, resource_type, crown_jewel, retired } = query;
+  const filter = {
+    org: actor.org.id,
+    gone_at: retired ? { $ne: null } : null,
+    ...(Object.assign(
+      {},
+      ...(['provider', 'account', 'region', 'namespace', 'kind', 'exposure'] as const).map((field) =>
+        anyOf(`facts.${field}`, query[field]),
+      ),
+    ) as object),
+    ...(resource_type && { 'facts.type': { $in: resource_type.map(typePattern) } }),
+    ...(crown_jewel !== undefined && { 'facts.crown_jewel_why': { $exists: crown_jewel } }),
+    ...(search && { $or: [{ 'facts.handles': containing(search) }, { 'facts.tags': containing(search) }] }),
+  };
+  const assets = context.store.assets
+    .find(filter, NOT_IN_LIST)
+    .sort({ 'facts.penalty': -1, _id: 1 })
+    .lean<AssetRecord[]>();
+  return { ...(await pageOf(assets, query, assetSummary)), ...posture };
+}
+
+export async function getAsset(context: Context, actor: Actor, id: string): Promise<z.infer<typeof AssetDetail>> {
+  demand(actor, 'read');
+  const posture = await currentPosture(context, actor.org.id);
+  const asset = found(
+    await context.store.assets.findOne({ org: actor.org.id, _id: id }, NOT_IN_LIST).lean<AssetRecord>(),
+    'The asset',
+  );
+  const { tags, sources, crown_jewel_why = null, privileged = null, factors, findings } = asset.facts;
+  const times = { first_seen: asset.first_seen.toISOString(), retired_at: timestamp(asset.gone_at) };
+  return {
+    ...assetSummary(asset),
+    tags,
+    sources,
+    crown_jewel_why,
+    privileged_why: privileged,
+    score_factors: factors,
+    findings: await findingBriefs(context, actor, findings),
+    ...times,
+    ...posture,
+  };
+}
+
+/** By its id, or by any name or address that a finding or a person would use for it. */
+async function assetNamed({ store }: Context, org: string, resource: string): Promise<AssetRecord> {
+  const host = parseWebAddress(resource)?.host;
+  const spellings = [
+    awsKey(resource),
+    placeNamed(resource)?.key,
+    imagePlace(resource).key,
+    repositoryPlace(resource).key,
+    host && webPlace(host).key,
+  ].flatMap((key) => key ?? []);
+  const handle = resource.toLowerCase();
+  for (const filter of [
+    { _id: resource },
+    { 'facts.handles': handle, gone_at: null },
+    { 'facts.handles': { $in: spellings }, gone_at: null },
+  ]) {
+    const matches = await store.assets
+      .find({ org, ...filter })
+      .limit(11)
+      .lean();
+    // A Service, its workload and their service account often share a name, and people mean the workload.
+    const running = matches.filter(({ facts }) => facts.kind === 'compute');
+    const isOneApp =
+      running.length === 1 &&
+      matches.every(
+        ({ facts }) =>
+          facts.kind === 'image' ||
+          (facts.namespace !== undefined &&
+            facts.namespace === running[0]?.facts.namespace &&
+            facts.account === running[0].facts.account),
+      );
+    const [match, another] = isOneApp ? running : matches;
+    if (another)
+      throw new Refusal(
+        'conflict',
+        `resource: fits several assets. Give one id: ${matches
+          .slice(0, 10)
+          .map(({ _id, facts }) => `${_id} (${facts.uid ?? facts.type})`)
+          .join(', ')}`,
+      );
+    if (match) return match;
+  }
+  throw new Refusal('not_found', 'The asset was not found. Search the assets, and give its id.');
+}
+
+/** The asset with its direct neighbours. */
+export async function exposureGraph(
+  context: Context,
+  actor: Actor,
+  resource: string,
+): Promise<z.infer<typeof ExposureGraph>> {
+  demand(actor, 'read');
+  const posture = await currentPosture(context, actor.org.id);
+  const asset = await assetNamed(context, actor.org.id, resource);
+  if (asset.gone_at) throw new Refusal('gone', `The asset was retired at ${asset.gone_at.toISOString()}.`);
+  const { graph, from_internet = [], to_crown_jewel = [] } = asset.facts;
+  return { asset: assetSummary(asset), ...graph, from_internet, to_crown_jewel, ...posture };
+}
+
+export async function changeAsset(
+  context: Context,
+  actor: Actor,
+  id: string,
+  { crown_jewel }: z.infer<typeof AssetChange>,
+): Promise<z.infer<typeof AssetDetail>> {
+  demand(actor, 'change');
+  const update = setOrUnset({
+    marked: crown_jewel === null ? null : { crown_jewel, by: refOf(actor), at: new Date() },
+  });
+  await commit(context, async (session) => {
+    const { facts } = found(
+      await context.store.assets.findOneAndUpdate({ org: actor.org.id, _id: id }, update, { session }).lean(),
+      'The asset',
+    );
+    await audit(
+      context,
+      actor,
+      { action: 'asset.changed', subjects: [id], details: { name: facts.name, crown_jewel } },
+      session,
+    );
+    await requestRebuild(context, actor.org, session);
+  });
+  return getAsset(context, actor, id);
+}

@@ -1,0 +1,263 @@
+import { z } from 'zod';
+import { type Inventory, INVENTORY_FORMATS, readInventory } from '../../formats/inventory/index.js';
+import { rewindable } from '../../formats/reading/rewindable.js';
+import { decodedSource } from '../../formats/reading/source.js';
+import type { Item } from '../../posture/model.js';
+import { clusterName } from '../../posture/places.js';
+import { type Actor, configLimit, demand, refOf } from '../../rules/access.js';
+import { Flag, Moment, Name } from '../../rules/input.js';
+import { describeBytes, LIMITS } from '../../rules/limits.js';
+import { found, Refusal } from '../../rules/refusal.js';
+import { rememberingMask } from '../../rules/secrets.js';
+import { mapStrings, plural } from '../../rules/text.js';
+import { isAfter, MINUTE_MS } from '../../rules/time.js';
+import type { InventoryRecord } from '../../store/models/posture.js';
+import { newId } from '../../store/schema.js';
+import { native } from '../../store/store.js';
+import { audit } from '../audit.js';
+import type { Context } from '../context.js';
+import { commit } from '../outbox.js';
+import { type Page, wholePage } from '../paging.js';
+import { ActorView, Timestamp } from '../views.js';
+import { requestRebuild } from './freshness.js';
+import { currentItems, inventoriesInForce, type StoredItem } from './stored-inventory.js';
+
+const PIECE_CHARS = 1024 * 1024;
+const SKIPS_LISTED = 100;
+/** Where people write what they like, a secret included. */
+const FREE_TEXT = new Set(['tags', 'why', 'name']);
+
+export const ClusterName = Name.overwrite(clusterName).regex(/^[^/]+$/, 'must not hold a slash');
+
+export const InventoryOptions = z.strictObject({
+  scope: Name.toLowerCase()
+    .optional()
+    .describe('A snapshot replaces the last one of its scope. By default, the AWS account and region, or the cluster'),
+  cluster: ClusterName.optional().describe('The cluster that Kubernetes objects are from'),
+  partial: Flag.default(false).describe('Add and update, and retire nothing'),
+  taken_at: Moment.optional().describe('By default, now'),
+});
+type InventoryOptions = z.infer<typeof InventoryOptions>;
+
+export const InventoryView = z.object({
+  id: z.string(),
+  format: z.enum(INVENTORY_FORMATS),
+  scopes: z.array(z.string()),
+  partial: z.boolean(),
+  counts: z.object({ records: z.int(), skipped: z.int(), retired: z.int() }),
+  by: ActorView,
+  taken_at: Timestamp,
+});
+type InventoryView = z.infer<typeof InventoryView>;
+export const UploadedInventory = InventoryView.extend({
+  skipped: z.array(z.object({ at: z.string(), reason: z.string() })),
+  notes: z.array(z.string()),
+});
+export type UploadedInventory = z.infer<typeof UploadedInventory>;
+
+function inventoryView({ _id: id, format, scopes, partial, counts, by, taken_at }: InventoryRecord): InventoryView {
+  return {
+    id,
+    format: format as InventoryView['format'],
+    scopes,
+    partial,
+    counts,
+    by,
+    taken_at: taken_at.toISOString(),
+  };
+}
+
+/** Stores an upload's items in pieces, where nothing reads them yet. */
+class Intake {
+  readonly ids = new Set<string>();
+  readonly scopes = new Set<string>();
+  readonly kinds = new Set<string>();
+  readonly skipped: UploadedInventory['skipped'] = [];
+  readonly counts = { records: 0, skipped: 0, retired: 0 };
+  private readonly held = new Map<string, string[]>();
+  private heldChars = 0;
+  private mask = rememberingMask();
+
+  constructor(
+    private readonly context: Context,
+    private readonly address: { org: string; inventory: string },
+  ) {}
+
+  skip(at: string, reason: string): void {
+    if (++this.counts.skipped <= SKIPS_LISTED) this.skipped.push({ at, reason });
+  }
+
+  add(scope: string, item: Item, capturedAt = 0): void {
+    const line = JSON.stringify([
+      mapStrings(item, (text, field) => (FREE_TEXT.has(field) ? this.mask(text) : text)),
+      capturedAt,
+    ] satisfies StoredItem);
+    if (line.length > LIMITS.inventoryItemBytes)
+      return this.skip(item.id, `holds more than ${describeBytes(LIMITS.inventoryItemBytes)} of links and rules`);
+    if (this.scopes.add(scope).size > LIMITS.scopesPerInventory)
+      throw new Refusal(
+        'too_large',
+        `The inventory covers more than ${LIMITS.scopesPerInventory} accounts and regions.`,
+      );
+    if (!item.deleted) this.ids.add(item.id);
+    if (item.kubernetes) this.kinds.add(item.kubernetes.object);
+    if (this.held.has(scope)) this.held.get(scope)?.push(line);
+    else this.held.set(scope, [line]);
+    this.heldChars += line.length;
+  }
+
+  async read({ records }: Inventory, named: string | undefined): Promise<void> {
+    for await (const batch of records) {
+      for (const record of batch) {
+        if (++this.counts.records > LIMITS.itemsPerInventory)
+          throw new Refusal('too_large', `The inventory has more than ${plural(LIMITS.itemsPerInventory, 'record')}.`);
+        if ('reason' in record) this.skip(record.at, record.reason);
+        else this.add(named ?? record.scope ?? '', record.item, record.capturedAt);
+        if (this.heldChars > PIECE_CHARS) await this.flush();
+      }
+    }
+    await this.flush();
+  }
+
+  private async flush(): Promise<void> {
+    const pieces = [...this.held].map(([scope, lines]) => ({
+      _id: newId(),
+      ...this.address,
+      scope,
+      items: `[${lines.join()}]`,
+      created_at: new Date(),
+    }));
+    if (pieces.length > 0) await native(this.context.store.inventoryPieces).insertMany(pieces);
+    this.held.clear();
+    [this.heldChars, this.mask] = [0, rememberingMask()];
+  }
+}
+
+/** `kubectl get pods` and `kubectl get namespaces` each get a scope of their own, so that neither retires the other. */
+function scopesOf({ format }: Inventory, { scopes, kinds }: Intake, { scope, cluster }: InventoryOptions): string[] {
+  if (scope) return [scope];
+  if (scopes.size === 0)
+    throw new Refusal('invalid', 'The inventory lists nothing. To retire all that a scope held, name the scope.');
+  if (format === 'aws-config') return [...scopes];
+  return [
+    format === 'fixpoint'
+      ? 'assets'
+      : ['kubernetes', clusterName(cluster), ...(kinds.size === 1 ? kinds : [])].join('/').toLowerCase(),
+  ];
+}
+
+function demandUnlimited(actor: Actor): void {
+  demand(actor, 'change');
+  if (configLimit(actor))
+    throw new Refusal('forbidden', 'A key that is limited to some configs cannot change the inventory.');
+}
+
+async function store(
+  context: Context,
+  actor: Actor,
+  options: InventoryOptions,
+  body: AsyncIterable<Buffer>,
+  _id: string,
+): Promise<UploadedInventory> {
+  const org = actor.org.id;
+  const inventory = await readInventory(
+    rewindable(decodedSource(() => body, LIMITS.inventoryBytes)()),
+    clusterName(options.cluster),
+  );
+  const intake = new Intake(context, { org, inventory: _id });
+  await intake.read(inventory, options.scope);
+  const {
+    counts,
+    skipped: [first],
+  } = intake;
+  if (first && counts.skipped === counts.records)
+    throw new Refusal('invalid', `No record of the inventory can be read. ${first.at}: ${first.reason}`);
+  const scopes = scopesOf(inventory, intake, options);
+  if (intake.scopes.has(''))
+    await context.store.inventoryPieces.updateMany({ org, inventory: _id }, { scope: scopes[0] });
+
+  const now = new Date();
+  const { taken_at = now } = options;
+  const later = await context.store.inventories.exists({
+    org,
+    scopes: { $in: scopes },
+    partial: false,
+    taken_at: { $gt: taken_at },
+  });
+  const partial = options.partial || !inventory.isSnapshot || counts.skipped > 0;
+  if (!partial && !later)
+    counts.retired = (await currentItems(context, org, scopes)).filter(({ item }) => !intake.ids.has(item.id)).length;
+  const record: InventoryRecord = {
+    _id,
+    org,
+    format: inventory.format,
+    scopes,
+    partial,
+    counts,
+    by: refOf(actor),
+    taken_at: isAfter(taken_at, now) ? now : taken_at,
+    created_at: now,
+  };
+  await commit(context, async (session) => {
+    await context.store.inventories.create([record], { session });
+    await audit(
+      context,
+      actor,
+      { action: 'inventory.uploaded', subjects: [_id], details: { scopes: scopes.slice(0, 20), partial, counts } },
+      session,
+    );
+    await requestRebuild(context, actor.org, session);
+  });
+  const notes = [
+    ...(first ? ['It retires nothing, because some records were skipped.'] : []),
+    ...(later ? ['A later snapshot of its scope is already there, and stands.'] : []),
+  ];
+  return { ...inventoryView(record), skipped: intake.skipped, notes };
+}
+
+/** The file is read as it arrives and never stored. It takes effect whole, or not at all. */
+export async function uploadInventory(
+  context: Context,
+  actor: Actor,
+  options: InventoryOptions,
+  body: AsyncIterable<Buffer>,
+): Promise<UploadedInventory> {
+  demandUnlimited(actor);
+  if (isAfter(options.taken_at, new Date(Date.now() + 5 * MINUTE_MS)))
+    throw new Refusal('invalid', 'taken_at: must not be in the future');
+  const id = newId();
+  try {
+    return await store(context, actor, options, body, id);
+  } catch (error) {
+    // After any other error the commit may have got through. If not, a later rebuild deletes the pieces.
+    if (!(error instanceof Refusal)) throw error;
+    await context.store.inventoryPieces.deleteMany({ org: actor.org.id, inventory: id });
+    throw new Refusal(error.kind, error.message.replace(/^The report/, 'The inventory'));
+  }
+}
+
+export async function listInventories(context: Context, actor: Actor): Promise<Page<InventoryView>> {
+  demand(actor, 'read');
+  const inForce = (await inventoriesInForce(context, actor.org.id)).filter(({ scopes }) => scopes.length > 0);
+  return wholePage(inForce.map(({ inventory, scopes }) => inventoryView({ ...inventory, scopes })));
+}
+
+/** For a cluster or an account that is gone, or an upload that was a mistake. */
+export async function deleteInventory(context: Context, actor: Actor, id: string): Promise<void> {
+  demandUnlimited(actor);
+  const org = actor.org.id;
+  await commit(context, async (session) => {
+    const { scopes } = found(
+      await context.store.inventories.findOneAndDelete({ org, _id: id }, { session }).lean(),
+      'The inventory',
+    );
+    await audit(
+      context,
+      actor,
+      { action: 'inventory.deleted', subjects: [id], details: { scopes: scopes.slice(0, 20) } },
+      session,
+    );
+    await requestRebuild(context, actor.org, session);
+  });
+  await context.store.inventoryPieces.deleteMany({ org, inventory: id });
+}

@@ -1,0 +1,88 @@
+import { crownJewelTag, isAsset } from '../../posture/assets.js';
+import { Estate, type Scanned } from '../../posture/estate.js';
+import type { Graph } from '../../posture/graph.js';
+import type { Fact } from '../../posture/model.js';
+import { webPlace } from '../../posture/places.js';
+import type { Organisation } from '../../rules/access.js';
+import { stateOf } from '../../rules/vocabulary.js';
+import type { FindingRecord } from '../../store/models/findings.js';
+import { native } from '../../store/store.js';
+import type { Context } from '../context.js';
+import { currentItems } from './stored-inventory.js';
+
+const DETAILS = 'product finding_type category rule_id cwe cve_id confidence impacts resource'
+  .split(' ')
+  .map((field) => `details.${field}`);
+const READ = Object.fromEntries(
+  ['config', 'tool', 'rank', 'kev', 'epss', 'standing.status', ...DETAILS].map((field) => [field, 1]),
+);
+/** These outlast their findings. A cloud resource whose findings are all gone may itself be gone, and otherwise has checks that pass. */
+const LASTING = new Set(['file', 'project', 'image', 'url']);
+
+function factOf({ _id: id, tool, rank, kev, epss, details }: FindingRecord): Fact {
+  const { product, finding_type: type, category, rule_id: rule, cwe, cve_id: cve, confidence, impacts = [] } = details;
+  // Strix reports only what it has exploited.
+  const confirmed = product === 'pentest' && (confidence === 'high' || impacts.length > 0 || tool === 'strix');
+  return { id, rank, product, type, category, rule, cwe, cve, kev, epss, confirmed };
+}
+
+async function liveConfigs({ store }: Context, org: string): Promise<Map<string, Scanned>> {
+  const [configs, connections] = await Promise.all([
+    store.configs.find({ org, archived: false }).sort({ _id: 1 }).lean(),
+    store.connections.find({ org }, 'url project').lean(),
+  ]);
+  const addresses = new Map(connections.map(({ _id, url, project }) => [_id, `${url}/${project}`]));
+  return new Map(
+    configs.map(({ _id, name, repository = '', cluster, images }) => [
+      _id,
+      { name, repository: addresses.get(repository), cluster, images },
+    ]),
+  );
+}
+
+async function markCrownJewels({ store }: Context, org: Organisation, graph: Graph): Promise<void> {
+  const [targets, marked] = await Promise.all([
+    store.targets.find({ org: org.id, 'tags.0': { $exists: true } }, 'origin tags').lean(),
+    store.assets.find({ org: org.id, 'marked.at': { $exists: true } }, 'facts.key marked').lean(),
+  ]);
+  for (const { origin, tags } of targets)
+    if (origin) graph.nodes.get(webPlace(new URL(origin).host).key)?.tags.push(...tags);
+  for (const node of graph.nodes.values()) {
+    const tag = isAsset(node) ? crownJewelTag(node.tags, org.crown_jewel_tags) : undefined;
+    if (tag) node.crownJewel = `It is tagged ${tag}.`;
+  }
+  for (const { facts, marked: mark } of marked) {
+    const node = graph.nodes.get(facts.key);
+    if (node) node.crownJewel = mark?.crown_jewel ? `${mark.by.name} marked it.` : undefined;
+  }
+}
+
+/** Everything that the organisation has imported, as one graph. An accepted risk is still a risk, so it counts like an open one. */
+export async function loadEstate(context: Context, org: Organisation): Promise<Estate> {
+  const { store } = context;
+  const [configs, items] = await Promise.all([liveConfigs(context, org.id), currentItems(context, org.id)]);
+  const estate = new Estate(items);
+  const own = { org: org.id, config: { $in: [...configs.keys()] } };
+  for await (const finding of native(store.findings).find(
+    { ...own, 'details.product': { $in: org.products } },
+    { projection: READ, batchSize: 5000 },
+  )) {
+    const [config, state, { resource }] = [
+      configs.get(finding.config),
+      stateOf(finding.standing.status),
+      finding.details,
+    ];
+    if (config && (state !== 'RESOLVED' || LASTING.has(resource.type)))
+      estate.report(resource, config, state === 'NEW' || state === 'ACCEPTED' ? factOf(finding) : undefined);
+  }
+  for await (const { config: id, resource } of native(store.checks).find(
+    { ...own, product: { $in: org.products } },
+    { projection: { config: 1, resource: 1 }, batchSize: 5000 },
+  )) {
+    const config = configs.get(id);
+    if (config) estate.report(resource, config);
+  }
+  estate.finish([...configs.values()]);
+  await markCrownJewels(context, org, estate.graph);
+  return estate;
+}

@@ -1,0 +1,42 @@
+import { ISSUE_TYPES } from '../../core/posture/issue-rules.js';
+import { Api } from '../support/client.js';
+import { outsideCluster } from '../support/cluster.js';
+import { settled } from '../support/estate.js';
+import { serve } from '../support/instance.mjs';
+import { cleanUp } from '../support/shared.js';
+import { until } from '../support/waiting.js';
+
+test('start --demo fills a separate organisation, in which every kind of issue occurs, and does so once', async () => {
+  const { settings } = await outsideCluster();
+  const start = async () => {
+    const server = await serve(['start', '--demo'], settings);
+    cleanUp(() => server.stop());
+    return Object.assign(server, { demo: Api.withKey(server.url, server.printed('Demo key')) });
+  };
+  const first = await start();
+  const { demo } = first;
+  await until(async () => (await demo.get('/scans')).items.every(({ status }) => status === 'completed'));
+  expect([(await demo.get('/org')).name, await Api.withKey(first.url, first.printed('API key')).findings()]).toEqual([
+    'Demo (invented data)',
+    [],
+  ]);
+  expect(new Set((await demo.findings()).map(({ product }) => product)).size).toBe(6);
+  expect(new Set((await settled(demo, '/issues')).items.map(({ type }) => type))).toEqual(new Set(ISSUE_TYPES));
+  expect((await settled(demo, '/attack-paths')).items.map(({ title }) => title).sort()).toEqual([
+    'From billing.example through billing to demo-invoices',
+    'From shop.example through storefront to payment-keys',
+    'From storefront through storefront to payment-keys',
+  ]);
+  const { count } = await demo.get('/scans');
+  await first.stop();
+
+  const second = await start();
+  const user = await Api.signIn(second.url, {
+    email: second.printed('Demo user'),
+    password: second.printed('Demo password'),
+  });
+  expect([(await user.get('/scans')).count, (await second.demo.get('/compliance?framework=cis')).total]).toEqual([
+    count,
+    7,
+  ]);
+});
