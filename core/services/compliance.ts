@@ -52,6 +52,7 @@ export const ComplianceSummary = Rate.extend({
 /** One check on one resource, or a finding that no check stands behind. */
 interface Result {
   status: CheckStatus;
+  also?: Partial<Record<CheckStatus, number>>;
   title: string;
   rank: number;
   provider?: string;
@@ -114,13 +115,16 @@ async function resultsFor(
 
   const results = new Map<string, Result & { at: number }>();
   const byLabel = new Map<string, Result>();
-  for await (const { _id, key, scope, rule, title, status, severity, resource, framework_tags } of native(checks).find({
+  for await (const { _id, key, scope, rule, title, status, also, severity, resource, framework_tags } of native(
+    checks,
+  ).find({
     ...filters.checks,
     framework_tags: tagged,
     ...anyOf('resource.provider', providers),
   })) {
     const result = {
       status,
+      also,
       title,
       rank: rankOf(severity),
       provider: resource.provider,
@@ -168,7 +172,8 @@ async function resultsFor(
 }
 
 function rateOf(results: Result[]): Rate {
-  const count = (wanted: CheckStatus): number => results.filter(({ status }) => status === wanted).length;
+  const count = (wanted: CheckStatus): number =>
+    results.reduce((sum, { status, also }) => sum + Number(status === wanted) + (also?.[wanted] ?? 0), 0);
   const [passed, failed] = [count('pass'), count('fail')];
   // Rounded down, so that 100 means that nothing fails.
   return {
@@ -192,7 +197,7 @@ function failingControls(results: Result[]): z.infer<typeof Control>[] {
           title: worst.title,
           severity: severityAt(worst.rank),
           passed: rateOf(own).passed,
-          failed: failing.length,
+          failed: rateOf(own).failed,
           finding_ids,
         }
       : [];

@@ -69,7 +69,9 @@ test.each([
       },
     ],
   };
-  const { findings: [finding] } = await read({
+  const {
+    findings: [finding],
+  } = await read({
     version: '2.1.0',
     runs: [{ tool: { driver: { name: 'a' } }, results: [result] }],
   });
@@ -89,7 +91,9 @@ test('a whole line can be deleted, and a Strix fix with a part that cannot be pl
     { file: 'a.js', fix_before: '', fix_after: 'import os' },
     { file: 'a.js', fix_before: 'a', fix_after: 'os.a' },
   ];
-  const { findings: [finding] } = await read([
+  const {
+    findings: [finding],
+  } = await read([
     { id: 'vuln-0001', title: 'A', severity: 'high', target: 'shop.example', poc_description: 'A', code_locations },
   ]);
   expect(finding.details.suggested_fix).toBeUndefined();

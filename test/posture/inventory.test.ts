@@ -132,7 +132,7 @@ describe('compliance', () => {
     await api.scan(rows(['FAIL', 'FAIL', 'FAIL', 'FAIL', 'FAIL']));
     await api.scan([...rows(['PASS', 'PASS', 'FAIL', 'MANUAL']), ...rows(['PASS'], 'gcp')]);
     await api.scan(rows(['PASS']), { config: 'the same account again' });
-    const [failing] = await api.findings({ state: 'new' });
+    const [failing] = await api.findings({ search: 'b2' });
     await api.decide(failing.id, { status: 'muted', justification: 'Known.' });
     const pentest = await api.only(agentReport(agentFinding('sqli', { framework_tags: ['PCI-DSS:6.2.4'] })), {
       config: 'pentest',
@@ -172,6 +172,12 @@ describe('compliance', () => {
     await expect(call('svc_compliance_summary', { framework: 'HIPAA' })).rejects.toThrow(
       'framework: has no data. These have: cis, pci-dss.',
     );
+  });
+
+  test.concurrent('results that share a placeholder for their resource each count', async () => {
+    const { api } = await estate();
+    await api.scan(['PASS', 'FAIL', 'PASS'].map((status) => prowlerRow('firewall', status, '<uid>', PCI)));
+    expect(await api.get('/compliance?framework=CIS')).toMatchObject({ passed: 2, failed: 1 });
   });
 
   test.concurrent('gives no rate without a passing result', async () => {

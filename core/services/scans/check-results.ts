@@ -17,7 +17,7 @@ import { coverageTest } from './tally.js';
 
 type Staged = Omit<CheckRecord, '_id' | 'org' | 'config' | 'scope' | 'digest'>;
 
-/** Of several results for one check and resource, the last in this order counts. */
+/** Of several results for one check and resource, the last in this order is kept, and the others are counted. */
 const WORST_LAST: CheckStatus[] = ['pass', 'skipped', 'manual', 'fail'];
 
 function streamOf(context: Context, { org, _id: scan }: ScanRecord, staging: string): ChunkStream {
@@ -69,9 +69,13 @@ export async function applyCheckResults(
   const reported = new Map<string, { result: Staged; line: string }>();
   for (const line of await readLines(streamOf(context, scan, report.stream), batch)) {
     const result = JSON.parse(line) as Staged;
-    const kept = reported.get(result.key)?.result;
-    if (!kept || WORST_LAST.indexOf(result.status) > WORST_LAST.indexOf(kept.status))
-      reported.set(result.key, { result, line });
+    const kept = reported.get(result.key);
+    const own = { result, line };
+    const [worse, other] =
+      kept && WORST_LAST.indexOf(result.status) <= WORST_LAST.indexOf(kept.result.status) ? [kept, own] : [own, kept];
+    const also = kept?.result.also ?? {};
+    if (other) worse.result.also = { ...also, [other.result.status]: (also[other.result.status] ?? 0) + 1 };
+    reported.set(result.key, worse);
   }
   const checks = native(context.store.checks);
   const stored = await checks
@@ -86,7 +90,7 @@ export async function applyCheckResults(
   const digests = new Map(stored.map(({ key, digest }) => [key, digest]));
   const mask = rememberingMask();
   const changed = [...reported.values()].flatMap(({ result, line }): CheckRecord[] => {
-    const digest = context.vault.digest(org, line);
+    const digest = context.vault.digest(org, result.also ? line + JSON.stringify(result.also) : line);
     if (digests.get(result.key) === digest) return [];
     const scope = scopeId(scan, result.tool);
     return [{ ...mapStrings(result, mask), _id: scope + result.key, org, config: scan.config, scope, digest }];

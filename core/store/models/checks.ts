@@ -13,6 +13,8 @@ export interface CheckRecord extends TenantRecord {
   rule: string;
   title: string;
   status: CheckStatus;
+  /** The other results that the report had for this check and resource, as for several Pods of one workload. */
+  also?: Partial<Record<CheckStatus, number>>;
   severity: Severity;
   resource: Resource;
   framework_tags: string[];
@@ -28,6 +30,7 @@ export const checkSchema = tenantSchema<CheckRecord>('check_results', {
   rule: RequiredText,
   title: String,
   status: RequiredText,
+  also: Mixed,
   severity: RequiredText,
   resource: Mixed,
   framework_tags: [String],
