@@ -1,3 +1,4 @@
+import type { ToolPolicy } from '../core/rules/tool-policy.js';
 import type { Context } from '../core/services/context.js';
 import type { Temporal } from '../infra/temporal.js';
 
@@ -8,6 +9,7 @@ export interface Backend {
   reader: Context;
   temporal: Temporal;
   mcpWrites: boolean;
+  mcpTools: ToolPolicy;
   /** How many proxies in front of us may say where a request came from. */
   trustedProxies: number;
 }

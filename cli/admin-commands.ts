@@ -46,6 +46,8 @@ export function addAdminCommands(admin: Command): void {
     .option('--configs <list>', 'limit an ingest key to these scan configs')
     .option('--owner <email>', "the user it belongs to (default: the organisation's first admin)")
     .option('--approval <mode>', `what counts as its owner's approval of a fix: ${APPROVAL_MODES.join(', ')}`)
+    .option('--allow-tools <list>', 'the only MCP tools that it may use')
+    .option('--deny-tools <list>', 'MCP tools that it may not use')
     .option('--expires-at <time>');
   inOrg('revoke-key', 'revoke an API key').requiredOption('--id <id>', "the key's id, or the key itself");
 }

@@ -22,7 +22,7 @@ import { readSettings, Settings } from '../infra/settings.js';
 import { userPath } from './files.js';
 
 export type AdminOptions = Partial<
-  Record<'org' | 'name' | 'email' | 'id' | 'products' | 'expiresAt' | 'file', string>
+  Record<'org' | 'name' | 'email' | 'id' | 'products' | 'expiresAt' | 'file' | 'allowTools' | 'denyTools', string>
 > & {
   passwordStdin?: boolean;
 };
@@ -53,12 +53,16 @@ const ACTIONS = {
   async 'reset-password'(context, { org = '', email = '' }) {
     return (await resetPassword(context, await operatorOf(context, org), email)).password ?? '';
   },
-  async 'create-key'(context, { org = '', expiresAt, ...options }) {
+  async 'create-key'(context, { org = '', expiresAt, allowTools, denyTools, ...options }) {
     return (
       await createKey(
         context,
         await operatorOf(context, org),
-        parseInput(NewKey, { ...options, expires_at: expiresAt }),
+        parseInput(NewKey, {
+          ...options,
+          expires_at: expiresAt,
+          mcp_tools: { allow: allowTools?.split(','), deny: denyTools?.split(',') },
+        }),
       )
     ).key;
   },

@@ -52,6 +52,7 @@ async function serveApi(
     reader,
     temporal,
     mcpWrites: settings.FIXPOINT_MCP_WRITES,
+    mcpTools: { allow: settings.FIXPOINT_MCP_ALLOW_TOOLS, deny: settings.FIXPOINT_MCP_DENY_TOOLS },
     trustedProxies: settings.FIXPOINT_TRUST_PROXY,
   });
 

@@ -9,6 +9,7 @@ interface Finding {
   due_at: string | null;
   config: string;
   tags: string[];
+  suspected_injection: boolean;
 }
 
 /** The list, or the one finding or scan that the address names. */
@@ -43,10 +44,18 @@ async function load(): Promise<{ heading: string; items: Finding[] }> {
 async function showFindings(): Promise<void> {
   const { heading, items } = await load();
   element('count').textContent = heading;
-  const rows = items.map(({ severity, title, resource, status, due_at, config, tags }) => {
+  const rows = items.map(({ severity, title, resource, status, due_at, config, tags, suspected_injection }) => {
     const row = document.createElement('tr');
     // Findings hold real attack payloads, so they only ever go in as text.
-    for (const text of [severity, title, resource.name, status, due_at?.slice(0, 10) ?? '', config, tags.join(', ')])
+    for (const text of [
+      severity,
+      title,
+      resource.name,
+      status,
+      due_at?.slice(0, 10) ?? '',
+      config,
+      [...tags, ...(suspected_injection ? ['⚠ speaks to AI assistants'] : [])].join(', '),
+    ])
       row.insertCell().textContent = text;
     return row;
   });

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { anyCase, commaList, Email, Flag, HttpUrl, numeric, parseInput } from '../core/rules/input.js';
 import { parseRange, type AddressRange } from '../core/rules/outbound.js';
+import { ToolList } from '../core/rules/tool-policy.js';
 
 const WebUrl = HttpUrl.transform((url) => url.replace(/\/+$/, ''));
 const Range = z
@@ -46,6 +47,8 @@ export const Settings = z.object({
     .default('us1'),
   FIXPOINT_RATE_LIMIT: numeric(z.int().min(1)).default(600),
   FIXPOINT_MCP_WRITES: Flag.default(false),
+  FIXPOINT_MCP_ALLOW_TOOLS: ToolList.optional(),
+  FIXPOINT_MCP_DENY_TOOLS: ToolList.optional(),
   FIXPOINT_OUTBOUND_ALLOW: commaList(Range).default([]),
   FIXPOINT_FEEDS: Flag.default(true),
   FIXPOINT_EPSS_URL: HttpUrl.default('https://epss.empiricalsecurity.com/epss_scores-current.csv.gz'),

@@ -7,8 +7,9 @@ import { bearerToken, demandOwnOrigin } from '../auth.js';
 import type { Backend } from '../backend.js';
 import { jsonBody } from '../body.js';
 import { sendProblem } from '../problems.js';
+import { serveLegacy } from './legacy-adapter.js';
+import { isModern, serveModern } from './modern-adapter.js';
 import { auditCall, outcomeOf } from './registry.js';
-import { serveWithSdk } from './sdk-adapter.js';
 
 const MAX_BATCH = 20;
 const PARSE_ERROR = -32700;
@@ -44,7 +45,9 @@ async function serve(backend: Backend, request: Request, response: Response): Pr
     response.status(400).json({ jsonrpc: '2.0', id: null, error: { code: PARSE_ERROR, message: body.message } });
     return;
   }
-  const handled = await serveWithSdk(backend, actor, request, response, body);
+  const handled = new Set<string | number>();
+  const exchange = { backend, actor, request, response, body, handled };
+  await ((await isModern(exchange)) ? serveModern : serveLegacy)(exchange);
   for (const { id, params } of calls) {
     if (id === undefined || !handled.has(id))
       await auditCall(backend, actor, params, 'invalid', 'The request broke the protocol.');

@@ -1,54 +1,34 @@
-import { z } from 'zod';
-import { may, type KeyActor } from '../../core/rules/access.js';
+import type { KeyActor } from '../../core/rules/access.js';
 import { parseInput } from '../../core/rules/input.js';
 import { Refusal } from '../../core/rules/refusal.js';
-import { cut } from '../../core/rules/text.js';
+import { cut, mapStrings } from '../../core/rules/text.js';
 import { cleanForModel } from '../../core/rules/untrusted.js';
 import { audit, type Outcome } from '../../core/services/audit.js';
 import type { Backend } from '../backend.js';
 import { jsonSchema } from '../json-schema.js';
 import { explain } from '../problems.js';
-import { screenError, screenInput, screenResult } from './firewall.js';
-import type { Tool } from './tool.js';
+import { exists, obstacleTo, toolsFor } from './catalogue.js';
+import { resultScreen, screenError, screenInput } from './firewall.js';
+import { type Question, QuestionsForUser, type Tool, type ToolCall } from './tool.js';
 import { TOOLS } from './tools/index.js';
 
 const AUDITED_PARAMETER_CHARS = 2000;
+const SCREENS = new Map(TOOLS.map((tool) => [tool, resultScreen(tool)]));
 
-export type ToolOutcome = { result: Record<string, unknown> } | { error: string; unknownTool?: boolean };
-
-function definitionOf({ name, title, description, input, output, access, effect }: Tool): object {
-  const outputSchema = jsonSchema(output, 'output');
-  return {
-    name,
-    title,
-    description,
-    inputSchema: jsonSchema(input, 'input'),
-    outputSchema: {
-      ...outputSchema,
-      properties: { notice: jsonSchema(z.string(), 'output'), ...outputSchema.properties },
-    },
-    annotations: {
-      readOnlyHint: access === 'read',
-      destructiveHint: effect?.destructive ?? false,
-      idempotentHint: effect?.idempotent ?? true,
-      openWorldHint: effect?.openWorld ?? false,
-    },
-    ...(effect?.needsUser && { _meta: { 'anthropic/requiresUserInteraction': true } }),
-  };
+export interface Call {
+  name?: unknown;
+  arguments?: unknown;
+  /** The skill that made it. */
+  via?: string;
 }
 
-const DEFINITIONS = new Map(TOOLS.map((tool) => [tool, definitionOf(tool)]));
-
-/** To any other key, a write tool does not exist. */
-function toolsFor({ mcpWrites }: Backend, actor: KeyActor): Tool[] {
-  return TOOLS.filter(({ access }) => access === 'read' || (mcpWrites && may(actor, 'change')));
-}
-
-export function toolDefinitions(backend: Backend, actor: KeyActor): object[] {
-  return toolsFor(backend, actor).flatMap((tool) => DEFINITIONS.get(tool) ?? []);
-}
+export type ToolOutcome =
+  | { result: Record<string, unknown> }
+  | { questions: Record<string, Question> }
+  | { error: string; unknownTool?: boolean };
 
 export function outcomeOf(error: unknown): Outcome {
+  if (error instanceof QuestionsForUser) return 'ok';
   if (!(error instanceof Refusal)) return 'failed';
   return error.kind === 'forbidden' || error.kind === 'rate_limited' ? 'denied' : 'invalid';
 }
@@ -56,40 +36,129 @@ export function outcomeOf(error: unknown): Outcome {
 export async function auditCall(
   { context }: Backend,
   actor: KeyActor,
-  call: { name?: unknown; arguments?: unknown },
+  call: Call,
   outcome: Outcome,
   reason?: string,
 ): Promise<void> {
-  // As one text, so that field names are masked too and no shape of input can trouble the database.
-  const parameters = cut(cleanForModel(JSON.stringify(call.arguments ?? {})), AUDITED_PARAMETER_CHARS);
-  const tool = typeof call.name === 'string' ? cut(call.name, 200) : null;
-  await audit(context, actor, { action: 'mcp.tool_called', outcome, details: { tool, parameters, reason } });
+  // Each text by itself, and then as one, so that field names are masked too and no shape of input can trouble the database.
+  const parameters = cut(
+    cleanForModel(JSON.stringify(mapStrings(call.arguments ?? {}, cleanForModel))),
+    AUDITED_PARAMETER_CHARS,
+  );
+  const tool = typeof call.name === 'string' ? cut(cleanForModel(call.name), 200) : null;
+  await audit(context, actor, {
+    action: 'mcp.tool_called',
+    outcome,
+    details: { tool, parameters, reason, via: call.via },
+  });
+}
+
+function inputFor({ input }: Tool, given: unknown): never {
+  try {
+    return parseInput(input, screenInput(given ?? {})) as never;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const names = Object.keys(input.shape).map((name) =>
+      jsonSchema(input, 'input').required?.includes(name) ? name : `${name}?`,
+    );
+    throw new Refusal('invalid', `${error.message}. This tool takes ${names.join(', ') || 'no parameters'}.`);
+  }
+}
+
+class Caller {
+  readonly available: string[];
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly actor: KeyActor,
+    private readonly user: ToolCall['user'],
+  ) {
+    this.available = toolsFor(backend, actor).map(({ name }) => name);
+  }
+
+  callFor(tool: Tool): ToolCall {
+    const { backend, actor, user, available } = this;
+    return {
+      context: tool.access === 'read' ? backend.reader : backend.context,
+      actor,
+      user,
+      available,
+      use: (other, input) => this.useFrom(tool, other, input),
+    };
+  }
+
+  async run<Output extends object>(tool: Tool<never, Output>, input: unknown): Promise<Output> {
+    const obstacle = obstacleTo(this.backend, this.actor, tool);
+    if (obstacle) throw new Refusal('forbidden', obstacle);
+    return tool.output.parse(await tool.run(inputFor(tool, input), this.callFor(tool)));
+  }
+
+  private async useFrom<Output extends object>(skill: Tool, tool: Tool<never, Output>, input: object): Promise<Output> {
+    if (tool.access === 'write' && skill.access === 'read') throw new Error(`${skill.name} only reads.`);
+    const call = { name: tool.name, arguments: input, via: skill.name };
+    const result = await this.run(tool, input).catch(async (error: unknown) => {
+      await auditCall(
+        this.backend,
+        this.actor,
+        call,
+        outcomeOf(error),
+        error instanceof Refusal ? screenError(error.message) : undefined,
+      );
+      throw error;
+    });
+    await auditCall(this.backend, this.actor, call, 'ok');
+    return result;
+  }
 }
 
 /** The only way to a tool. Nothing is returned unless its audit entry is stored. */
 export async function callTool(
   backend: Backend,
   actor: KeyActor,
-  call: { name: string; arguments?: unknown },
+  call: Call,
+  user: ToolCall['user'] = { canBeAsked: false },
 ): Promise<ToolOutcome> {
-  const tools = toolsFor(backend, actor);
-  const tool = tools.find(({ name }) => name === call.name);
+  const caller = new Caller(backend, actor, user);
+  const tool = TOOLS.find(({ name }) => name === call.name);
+  if (!tool || !exists(backend, actor, tool)) {
+    await auditCall(
+      backend,
+      actor,
+      call,
+      tool ? 'denied' : 'invalid',
+      tool ? 'Writes are off, or not for this key.' : 'There is no such tool.',
+    );
+    return { error: `There is no such tool. The tools are: ${caller.available.join(', ')}.`, unknownTool: true };
+  }
   let result;
   try {
-    if (!tool)
-      throw new Refusal(
-        'not_found',
-        `There is no such tool. The tools are: ${tools.map(({ name }) => name).join(', ')}.`,
-      );
-    const input = parseInput(tool.input, screenInput(call.arguments ?? {}));
-    const context = tool.access === 'read' ? backend.reader : backend.context;
-    result = screenResult(tool.output.parse(await tool.run(input, { context, actor })), tool.textLimit);
-    await tool.delivered?.(result, { context, actor });
+    result = (SCREENS.get(tool) as ReturnType<typeof resultScreen>)(await caller.run(tool, call.arguments));
+    await tool.delivered?.(result, caller.callFor(tool));
   } catch (error) {
-    const reason = screenError(explain(error).detail);
+    const isQuestion = error instanceof QuestionsForUser;
+    const reason = isQuestion ? error.message : screenError(explain(error).detail);
     await auditCall(backend, actor, call, outcomeOf(error), reason);
-    return { error: reason, unknownTool: !tool };
+    return isQuestion ? { questions: error.questions } : { error: reason };
   }
   await auditCall(backend, actor, call, 'ok');
   return { result };
+}
+
+/** For the adapters: a call's outcome, also when even its audit failed. */
+export function settled(outcome: Promise<ToolOutcome>): Promise<ToolOutcome> {
+  return outcome.catch((error: unknown) => ({ error: explain(error).detail }));
+}
+
+/** The same in every revision of the protocol. */
+export function resultOf(outcome: ToolOutcome): {
+  content: { type: 'text'; text: string }[];
+  structuredContent?: Record<string, unknown>;
+  isError?: boolean;
+} {
+  if ('result' in outcome)
+    return { structuredContent: outcome.result, content: [{ type: 'text', text: JSON.stringify(outcome.result) }] };
+  return {
+    isError: true,
+    content: [{ type: 'text', text: 'error' in outcome ? outcome.error : 'This client cannot ask its user.' }],
+  };
 }

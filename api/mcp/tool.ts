@@ -1,14 +1,42 @@
 import type { z } from 'zod';
 import type { KeyActor } from '../../core/rules/access.js';
+import type { Product } from '../../core/rules/vocabulary.js';
 import type { Context } from '../../core/services/context.js';
 
+/** A question that the client puts to its user, with what the answer is to be matched to. */
+export interface Question {
+  /** Without one, nothing is asked and the subject only comes back. */
+  message?: string;
+  about: string;
+}
+
+/** Thrown by a tool that goes on only once the user has answered. The client then calls it again. */
+export class QuestionsForUser extends Error {
+  constructor(readonly questions: Record<string, Question>) {
+    super('The user is asked.');
+  }
+}
+
+export interface Answer {
+  about: string;
+  /** Absent if the user closed the question. */
+  agrees?: boolean;
+}
+
 export interface ToolCall {
+  /** A read tool's is the one that cannot write. */
   context: Context;
   actor: KeyActor;
+  /** Whether the client can put questions to its user, and the answers if this call brings them. */
+  user: { canBeAsked: boolean; answers?: Record<string, Answer> };
+  /** The names of the tools that this key has. */
+  available: string[];
+  /** How a skill calls another tool, under the same policy and audit. */
+  use: <Output extends object>(tool: Tool<never, Output>, input: object) => Promise<Output>;
 }
 
 /** A tool is data and one call into the services. The registry adds authorisation, the firewall and the audit. */
-export interface Tool<Input = unknown, Output extends object = object> {
+export interface Tool<Input = never, Output extends object = object> {
   name: string;
   title: string;
   description: string;
@@ -22,17 +50,26 @@ export interface Tool<Input = unknown, Output extends object = object> {
     /** Clients that can are told to ask their user every time. */
     needsUser?: boolean;
   };
-  input: z.ZodType<Input>;
+  /** The organisation needs one of these. */
+  products?: Product[];
+  /** A skill exists only for a key that has all the tools it cannot do without. */
+  needs?: Tool[];
+  input: z.ZodObject;
   /** Only the fields it lists reach the model. */
   output: z.ZodType<Output>;
   /** The longest text in a result, after masking. */
   textLimit: number;
-  /** A read tool's context is the one that cannot write. */
-  run: (input: Input, call: ToolCall) => Promise<Output>;
+  /** Texts are cut shorter until the result has no more bytes than this. */
+  budget?(result: Output): number;
+  /** Fields that hold only our own words, and so are not marked as data. `hint` always is one. */
+  ownText?: string[];
+  run(input: Input, call: ToolCall): Promise<Output>;
   /** Is given the result as it left the firewall. */
-  delivered?: (screened: Output, call: ToolCall) => Promise<void>;
+  delivered?(screened: Output, call: ToolCall): Promise<void>;
 }
 
-export function defineTool<Input, Output extends object>(tool: Tool<Input, Output>): Tool {
-  return tool as unknown as Tool;
+export function defineTool<Input extends z.ZodObject, Output extends object>(
+  tool: Tool<z.output<Input>, Output> & { input: Input },
+): Tool<never, Output> {
+  return tool;
 }

@@ -1,5 +1,6 @@
 import { Refusal } from './refusal.js';
 import type { SlaDays } from './sla.js';
+import type { ToolPolicy } from './tool-policy.js';
 import {
   type ApprovalMode,
   type KeyType,
@@ -28,6 +29,7 @@ export interface Organisation {
   /** Nobody may approve a fix that they asked for. */
   four_eyes: boolean;
   crown_jewel_tags: string[];
+  mcp_tools: ToolPolicy;
 }
 
 interface Identified {
@@ -46,6 +48,7 @@ export type KeyActor = Identified & {
   surfaces: Surface[];
   configs?: string[];
   approval: ApprovalMode;
+  mcp_tools?: ToolPolicy;
 };
 /** The operator at the server's command line, or the server itself. */
 export type SystemActor = Identified & { kind: 'system' };

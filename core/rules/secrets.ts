@@ -1,5 +1,7 @@
+import { maskBehindEncodings } from './encoded-secrets.js';
 import type { Headers } from './finding.js';
-import { decodeLoosely } from './text.js';
+import { replaceTokens } from './secret-shapes.js';
+import { decodeLoosely, remembering } from './text.js';
 
 // Every pattern here starts at a fixed word and either is bounded or cannot fail once it has begun to consume,
 // so masking takes linear time on hostile text.
@@ -9,29 +11,6 @@ export function secretMask(kind: string): string {
 }
 
 const MASK = /^\[secret:[a-z-]{1,30}\]$/;
-
-const TOKEN_SHAPES: [kind: string, shape: RegExp][] = [
-  ['private-key', /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[^]*?(?:-----END [A-Z ]{0,50}-----|$)/],
-  ['jwt', /(?<![\w-])eyJ[\w-]{8,2000}\.[\w-]{2,}(?:\.[\w-]*)?/],
-  ['aws-key-id', /(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b/],
-  ['github-token', /(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{20})\w*/],
-  ['gitlab-token', /gl(?:pat|rt|dt|ptt)-[\w-]{20}[\w.-]*/],
-  ['slack-token', /(?:xox[abeoprs]|xapp)-\d[\w-]{10,}/],
-  ['slack-webhook', /(?<=hooks\.slack\.com\/services\/)[\w/]{10,}/],
-  ['stripe-key', /[sr]k_(?:live|test)_[A-Za-z0-9]{10,}/],
-  ['webhook-secret', /whsec_[\w+/=]{20,}/],
-  ['google-key', /(?:AIza[\w-]{35}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,})/],
-  ['npm-token', /npm_[A-Za-z0-9]{36,}/],
-  ['pypi-token', /pypi-AgE[\w-]{20,}/],
-  ['sendgrid-key', /SG\.[\w-]{16,32}\.[\w-]{16,}/],
-  ['vault-token', /hv[sb]\.[\w-]{20,}/],
-  ['api-key', /\bsk-(?:(?:ant|proj|svcacct)-[\w-]{20,}|[A-Za-z0-9]{32,})/],
-  ['fixpoint-key', /fxp_[a-z0-9-]{1,20}_[A-Za-z0-9]{20,}/],
-];
-const ANY_TOKEN = new RegExp(TOKEN_SHAPES.map(([, shape]) => `(${shape.source})`).join('|'), 'g');
-
-/** Every shape above holds one of these, and looking for them is several times quicker. */
-const TOKEN_START = /---|eyJ|A[KSBCI][ICz]|[a-z]_|gl[a-z]{2,3}-|x(?:ox|app)|\/services\/|ya29|GOC|-AgE|SG\.|hv[sb]|sk-/;
 
 const PASSWORD_WORD = 'pass(?:word|wd|phrase|code)|pwd|(?<![a-z])pass';
 const SECRET_WORD =
@@ -66,6 +45,22 @@ const PASSWORD_IN_PROSE = new RegExp(
   String.raw`(\b(pass(?:word|phrase)|token|api key|secret)(?: is| was| of)? ["'\x60]?)(?!\w{1,40}=["'])([^\s"'\x60]{5,})`,
   'gi',
 );
+/** Where a command or a statement takes a password with no equals sign. */
+const IN_COMMAND = new RegExp(
+  String.raw`((?:\s--[\w-]{0,30}?(?:password|passwd|token|secret|api-key) +|\bcurl [^\n]{0,300}?(?:-u|--user) +["']?[^\s:]{1,100}:|\b(?:mysql\w{0,5}|mariadb) [^\n]{0,200}?(?<= )-p|\b(?:sshpass|docker login|redis-cli) [^\n]{0,200}?(?<= )-[pa] *|\bidentified by +|\bwith password +(?=')|jdbc:oracle:thin:\w{1,60}/)["']?)([^\s"'@][^\s"']{2,200}?)(?=[\s"']|@[\w/]{1,60}[.:/]|$)`,
+  'gi',
+);
+/** Code that names where a secret comes from, or leaves a blank for it, holds none. A default value after the name would. */
+const REFERENCE =
+  /^(?:(?:\$\{[\w.]{1,80}\}|\$?\{\{ ?[\w.]{1,80} ?\}\}|\{\w{0,20}\}|\$[A-Z][A-Z_]{2,60}|\$\d|%s|\?|process\.env\.\w{1,80}|\*{3,30})(?=$|[\s"'@&;,)])|(?:os\.environ(?:\.get)?|(?:os|System)\.[gG]etenv|getenv|ENV|process\.env)[[(])/;
+const IN_CALL = new RegExp(String.raw`(${FIELD}(?:["'], ?|\()["'](?=[^"'\n]{6,200}["'] ?\)))([^"'\n]+)`, 'gi');
+/** YAML puts a long value on the lines below its name. */
+const BLOCK_VALUE = new RegExp(
+  String.raw`(${FIELD}: {0,8}[|>][+-]?\r?\n[ \t]{1,40})(\S+(?:\r?\n[ \t]{1,40}[^\s:]{16,}(?!\S))*)`,
+  'gi',
+);
+const LOGIN_IN_PROSE =
+  /(\b(?:credentials?|log(?:ged)? ?in|sign(?:ed)? ?in)\b[^\n/:]{0,40}?[\s:]["'`]?[\w.@-]{2,60}["'`]?(?: ?\/ ?|:)["'`]?)([^\s"'`/]{6,100}?)(?=[.,)]?(?:[\s"'`]|$))/gi;
 const VERSION_RANGE = /^(?:[~^]|[<>]=?)?\d{1,4}\.\d{1,4}\.\d{1,4}$/;
 const URL_PASSWORD = /(:\/\/[^\s:/?#@]{0,200}:)([^\s/?#]{1,500})(?=@)/g;
 const AUTH_SCHEME = /\b(Bearer|Basic)( {1,4})([\w.~+/-]{8,}=*)/g;
@@ -73,7 +68,10 @@ const HEADER_LINE =
   /\b((?:set-)?cookie|(?:proxy-)?authorization)(\\?["']?:[ \t]{0,8}\\?["']?)((?:="[^"\r\n]{0,4000}"|[^\r\n"'\\])+)/gi;
 const SECRET_HEADER =
   /cookie|authorization|token|secret|passw|session|signature|[cx]srf|key$|(?:^|-)(?:auth|jwt)(?:-|$)/i;
-const MIGHT_HOLD_FIELD = new RegExp(`${SECRET_WORD}|api key|cookie|authorization|Bearer|Basic|@`, 'i');
+const MIGHT_HOLD_FIELD = new RegExp(
+  `${SECRET_WORD}|api key|cookie|authorization|Bearer|Basic|@|curl |mysql|mariadb|sshpass|docker login|redis-cli|identified by|(?:log|sign)(?:g?ed)? ?in`,
+  'i',
+);
 
 /** Plain words and version numbers follow "token" and "Basic" in prose. Credentials mix letters with other characters. */
 function looksRandom(value: string): boolean {
@@ -90,8 +88,10 @@ function maskAssignments(text: string): string {
     const quote = /^(?:\\?"|')/.exec(value)?.[0] ?? '';
     const bare = value.slice(quote.length);
     const insideMask = text.charAt(offset - 1) === '[' && lead === 'secret:';
-    if (insideMask || bare === '' || MASK.test(bare)) return whole;
+    if (insideMask || bare === '' || MASK.test(bare) || /^\|[+-]?$/.test(bare)) return whole;
     if (!quote && /^(?:true|false|null|none|undefined|\[.*)$/i.test(bare)) return whole;
+    if (REFERENCE.test(text.slice(offset + lead.length + quote.length, offset + lead.length + quote.length + 120)))
+      return whole;
     // "jsonwebtoken": "^9.0.0" is a dependency.
     if (VERSION_RANGE.test(bare) && !IS_PASSWORD.test(word)) return whole;
     // An ARN names a secret, and does not hold it.
@@ -129,21 +129,26 @@ function maskHeaderLines(text: string): string {
   });
 }
 
-/** Replaces each secret with its kind, such as `[secret:password]`. Masking masked text changes nothing. */
-export function maskSecrets(text: string): string {
-  if (text.length < 5) return text;
-  const withoutTokens = !TOKEN_START.test(text)
-    ? text
-    : text.replace(ANY_TOKEN, (_whole, ...groups: unknown[]) =>
-        secretMask(TOKEN_SHAPES[groups.findIndex((group) => group !== undefined)]?.[0] ?? 'credential'),
-      );
+function maskPlain(text: string): string {
+  const withoutTokens = replaceTokens(text, secretMask);
   if (!MIGHT_HOLD_FIELD.test(withoutTokens)) return withoutTokens;
   const maskValue = (whole: string, lead: string, word: string, value: string): string =>
     MASK.test(value) ? whole : lead + maskOf(word);
-  return maskAssignments(maskHeaderLines(withoutTokens))
-    .replace(URL_PASSWORD, (whole, lead: string, value: string) => maskValue(whole, lead, 'password', value))
+  return maskAssignments(maskHeaderLines(withoutTokens).replace(BLOCK_VALUE, maskValue))
+    .replace(URL_PASSWORD, (whole, lead: string, value: string) =>
+      REFERENCE.test(value) ? whole : maskValue(whole, lead, 'password', value),
+    )
+    .replace(IN_CALL, (whole, lead: string, word: string, value: string) =>
+      looksRandom(value) ? lead + maskOf(word) : whole,
+    )
+    .replace(LOGIN_IN_PROSE, (whole, lead: string, value: string) =>
+      looksRandom(value) && !lead.includes('[secret') ? lead + secretMask('password') : whole,
+    )
     .replace(AUTH_SCHEME, (whole, scheme: string, gap: string, value: string) =>
       looksRandom(value) ? scheme + gap + secretMask('credential') : whole,
+    )
+    .replace(IN_COMMAND, (whole, lead: string, value: string) =>
+      /^[$<[-]/.test(value) ? whole : lead + secretMask('password'),
     )
     .replace(ENCODED_ASSIGNMENT, maskValue)
     .replace(ELEMENT, maskValue)
@@ -151,6 +156,11 @@ export function maskSecrets(text: string): string {
     .replace(PASSWORD_IN_PROSE, (whole, lead: string, word: string, value: string) =>
       looksRandom(value) ? lead + maskOf(word) : whole,
     );
+}
+
+/** Replaces each secret with its kind, such as `[secret:password]`, also where it is encoded. Masking masked text changes nothing. */
+export function maskSecrets(text: string): string {
+  return text.length < 5 ? text : maskBehindEncodings(text, maskPlain);
 }
 
 export function isCredentialHeader(name: string): boolean {
@@ -182,14 +192,6 @@ export function credentialValues(headers: Headers): string[] {
   return [...named, ...random].filter(({ length }) => length >= 8).slice(0, 40);
 }
 
-/** `maskSecrets` for one batch of findings, where most text, such as a rule's description, comes again and again. */
 export function rememberingMask(): (text: string) => string {
-  const known = new Map<string, string>();
-  return (text) => {
-    // V8 hashes longer strings by their length alone, which would make the look-up quadratic.
-    if (text.length > 16_000) return maskSecrets(text);
-    let masked = known.get(text);
-    if (masked === undefined) known.set(text, (masked = maskSecrets(text)));
-    return masked;
-  };
+  return remembering(maskSecrets);
 }

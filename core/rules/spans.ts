@@ -17,6 +17,11 @@ function characterOf([, percent, multibyte, unicode, hexEntity, decimal, letter,
   return NAMED[(letter ?? entity ?? '').toLowerCase()] ?? '"';
 }
 
+/** The text with one layer of URL, JSON and HTML escapes undone. */
+export function unescaped(text: string): string {
+  return text.replace(ESCAPE, (...match: unknown[]) => characterOf(match as RegExpExecArray));
+}
+
 /** In JSON, a replacement that stands outside any string gets quotes, so that the data still parses. */
 export function quotedInJson(text: string, spans: Span[]): Span[] {
   if (spans.length === 0 || !/^\s*(?:\{\s*"|\[\s*[{["\d])/.test(text)) return spans;

@@ -57,3 +57,15 @@ export function mapStrings<T>(value: T, rewrite: (text: string, field: string) =
   }
   return copy ?? value;
 }
+
+/** `compute` for one batch of findings, where most text, such as a rule's description, comes again and again. */
+export function remembering<T>(compute: (text: string) => T): (text: string) => T {
+  const known = new Map<string, T>();
+  return (text) => {
+    // V8 hashes longer strings by their length alone, which would make the look-up quadratic.
+    if (text.length > 16_000) return compute(text);
+    let result = known.get(text);
+    if (result === undefined) known.set(text, (result = compute(text)));
+    return result;
+  };
+}

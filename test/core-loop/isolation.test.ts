@@ -147,7 +147,7 @@ test('no tool reveals anything of another organisation', async () => {
       resource: MARK,
     };
     if (/issue|asset/.test(name)) values.id = THEIR_IDS[/issue/.test(name) ? 'issues' : 'assets'];
-    if (name === 'svc_fix_preview') values.finding_type = 'sca';
+    if (/fix_preview|remediate/.test(name)) values.finding_type = 'sca';
     if (name === 'svc_findings_trend') values.product = 'code';
     const input = Object.fromEntries(Object.entries(values).filter(([field]) => field in inputSchema.properties));
     const result = await raw(name, input);
@@ -158,7 +158,7 @@ test('no tool reveals anything of another organisation', async () => {
         : 'ok',
     ]);
     expectNothingOfTheirs(result);
-    expect((await raw(name, { ...input, org: theirs.org.id })).content[0].text).toBe('unknown field org');
+    expect((await raw(name, { ...input, org: theirs.org.id })).content[0].text).toMatch(/^unknown field org/);
   }
 });
 

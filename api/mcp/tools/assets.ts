@@ -21,6 +21,7 @@ export const assetsSearch = defineTool({
   description:
     'Cloud and cluster resources, images, repositories and web apps, worst posture first. A null posture_score means not scanned, not safe.',
   access: 'read',
+  products: ['cloud'],
   input: z.strictObject({
     provider: Word,
     region: Word,
@@ -48,6 +49,7 @@ export const assetGet = defineTool({
   title: 'Read an asset',
   description: 'One asset with its posture score, how that comes about, and its worst findings.',
   access: 'read',
+  products: ['cloud'],
   input: Id,
   output: AssetDetail,
   textLimit: 300,
@@ -71,6 +73,7 @@ export const k8sInventory = defineTool({
   title: 'Kubernetes inventory',
   description: 'Counts of Kubernetes objects by cluster, namespace and kind.',
   access: 'read',
+  products: ['kspm'],
   input: ClusterQuery,
   output: ClusterInventory,
   textLimit: 300,

@@ -16,6 +16,7 @@ export const findingGet = defineTool({
     history: FindingDetail.shape.history.describe('The newest entries, oldest first'),
   }),
   textLimit: 4000,
+  budget: () => 40_000,
   async run(address, { context, actor }) {
     const finding = await addressedFinding(context, actor, address);
     return { ...finding, history: finding.history.slice(-HISTORY_ENTRIES) };

@@ -5,24 +5,29 @@ import { searchFindings } from '../../../core/services/findings/read.js';
 import { FindingSummary, RemediationView } from '../../../core/services/findings/schemas.js';
 import { pageSchema } from '../../../core/services/paging.js';
 import { defineTool } from '../tool.js';
-import { CodeFindingType, Hint, oneOrMore, ProductParameter, productScope } from './parameters.js';
+import {
+  CodeFindingType,
+  Hint,
+  limitOf,
+  listed,
+  Offset,
+  oneOrMore,
+  ProductParameter,
+  productScope,
+  Word,
+} from './parameters.js';
 
-const Word = z
-  .string()
-  .trim()
-  .max(500)
-  .transform((word) => (word ? [word] : undefined))
-  .optional();
+const OneWord = Word.transform(listed).optional();
+/** 12 KB for the default page. */
+const BYTES_PER_FINDING = 795;
 
-const NormalisedFinding = FindingSummary.pick({
+export const NormalisedFinding = FindingSummary.pick({
   id: true,
   product: true,
   finding_type: true,
   severity: true,
   status: true,
   title: true,
-  category: true,
-  tags: true,
   cve_id: true,
   cvss: true,
   epss: true,
@@ -31,7 +36,7 @@ const NormalisedFinding = FindingSummary.pick({
   last_seen: true,
 }).extend({
   resource: FindingSummary.shape.resource.omit({ provider: true, namespace: true }),
-  remediation: RemediationView.omit({ links: true }),
+  remediation: RemediationView.omit({ links: true, auto_fix_obstacle: true }),
 });
 
 export const findingsSearch = defineTool({
@@ -46,19 +51,20 @@ export const findingsSearch = defineTool({
     severity: oneOrMore(SEVERITIES).optional(),
     status: oneOrMore(STATUSES).optional(),
     search: z.string().max(500).optional().describe('Part of the title, URL, file, CVE id or payload'),
-    provider: Word,
-    account: Word,
-    region: Word,
-    resource_type: Word,
-    repository: Word,
-    namespace: Word,
+    provider: OneWord,
+    account: OneWord,
+    region: OneWord,
+    resource_type: OneWord,
+    repository: OneWord,
+    namespace: OneWord,
     kev_only: Flag.optional().describe('Only known-exploited vulnerabilities'),
     min_epss: numeric(z.number().min(0).max(1)).optional(),
-    limit: numeric(z.int().min(1).max(50)).default(15),
-    offset: numeric(z.int().min(0)).default(0),
+    limit: limitOf(15),
+    offset: Offset,
   }),
   output: pageSchema(NormalisedFinding).extend({ hint: Hint }),
   textLimit: 160,
+  budget: ({ items }) => Math.max(items.length, 15) * BYTES_PER_FINDING,
   async run({ product, finding_type, ...filters }, { context, actor }) {
     const { filter, hint } = productScope(product, finding_type);
     return { ...(await searchFindings(context, actor, { ...filters, ...filter, sort: 'severity' })), hint };

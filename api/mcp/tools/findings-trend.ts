@@ -9,6 +9,7 @@ export const findingsTrend = defineTool({
   description:
     "One product's new, resolved and regressed findings over the last days. Days on which nothing changed are left out.",
   access: 'read',
+  products: ['cloud', 'kspm', 'code'],
   input: z.strictObject({ product: anyCase(['cloud', 'kspm', 'code']), days: TrendDays }),
   output: TrendView.extend({ series: TrendView.shape.series.describe('Oldest first, in UTC') }),
   textLimit: 100,

@@ -12,6 +12,8 @@ export const fixPreview = defineTool({
   description:
     'Dry run of the automatic fix for one code finding. Returns a queued attempt; svc_fix_status then gives its diff. Pushes nothing.',
   access: 'write',
+  products: ['code'],
+  ownText: ['approval_url'],
   effect: { destructive: false, idempotent: false, openWorld: true },
   input: z.strictObject({ finding_type: anyCase(['sca', 'sast']), id: FindingAddress.shape.id }),
   output: FixAttempt,

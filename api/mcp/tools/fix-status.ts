@@ -8,6 +8,8 @@ export const fixStatus = defineTool({
   title: 'Read a fix attempt',
   description: 'The status of a fix attempt, with its diff once that is built and its pull request once that is open.',
   access: 'write',
+  products: ['code'],
+  ownText: ['approval_url'],
   effect: { destructive: false, idempotent: true },
   input: z.strictObject({ attempt_id: z.string().trim().max(100) }),
   output: FixAttempt,

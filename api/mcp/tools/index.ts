@@ -15,6 +15,8 @@ import { fixStatus } from './fix-status.js';
 import { getRemediation } from './get-remediation.js';
 import { attackPaths, issueGet, issuesSearch, issueUpdate } from './issues.js';
 import { scanStatus } from './scan-status.js';
+import { blastRadius, complianceGap, remediateFinding, triageTopRisks } from './skills.js';
+import { agents, setupGuide } from './support.js';
 import { workflowSearch } from './workflow-search.js';
 
 /** Listed in this order. */
@@ -36,10 +38,16 @@ export const TOOLS: Tool[] = [
   workflowSearch,
   attackPaths,
   cveLookup,
+  agents,
+  setupGuide,
   findingUpdateStatus,
   findingCreateTicket,
   issueUpdate,
   fixPreview,
   fixApply,
   fixStatus,
+  triageTopRisks,
+  remediateFinding,
+  complianceGap,
+  blastRadius,
 ];

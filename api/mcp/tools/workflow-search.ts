@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { Flag, numeric } from '../../../core/rules/input.js';
+import { Flag } from '../../../core/rules/input.js';
 import { STATUSES } from '../../../core/rules/vocabulary.js';
 import { searchFindings } from '../../../core/services/findings/read.js';
 import { FindingSummary } from '../../../core/services/findings/schemas.js';
 import { pageSchema } from '../../../core/services/paging.js';
 import { defineTool } from '../tool.js';
-import { oneOrMore, ProductParameter } from './parameters.js';
+import { limitOf, oneOrMore, ProductParameter } from './parameters.js';
 
 export const WorkflowState = FindingSummary.pick({
   id: true,
@@ -33,7 +33,7 @@ export const workflowSearch = defineTool({
     status: oneOrMore(STATUSES).optional(),
     overdue_only: Flag.optional(),
     has_ticket: Flag.optional(),
-    limit: numeric(z.int().min(1).max(50)).default(15),
+    limit: limitOf(15),
   }),
   output: pageSchema(WorkflowState),
   textLimit: 160,

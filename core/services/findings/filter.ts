@@ -31,6 +31,7 @@ export const FindingFilter = z.strictObject({
   overdue: Flag.optional(),
   sla_breached: Flag.optional(),
   has_ticket: Flag.optional(),
+  suspected_injection: Flag.optional(),
   search: z.string().max(500).optional().describe('Part of the title, URL or payload, in any letter case'),
   provider: Words.optional(),
   account: Words.optional(),
@@ -64,6 +65,13 @@ function exactly(word: string): RegExp {
 
 function assignees(actor: Actor, words: string[]): (RegExp | null)[] {
   return words.map((word) => (/^none$/i.test(word) ? null : exactly(/^me$/i.test(word) ? actor.name : word)));
+}
+
+/** By a connection's project or name. A config without one stands for its repository. */
+async function configsOfRepositories({ store }: Context, org: string, names: string[]): Promise<string[]> {
+  const $in = names.map(exactly);
+  const connections = await store.connections.distinct('_id', { org, $or: [{ project: { $in } }, { name: { $in } }] });
+  return store.configs.distinct('_id', { org, $or: [{ repository: { $in: connections } }, { name: { $in } }] });
 }
 
 function where(wanted: boolean | undefined, condition: object): object[] {
@@ -102,6 +110,14 @@ export async function findingQuery(
   for (const [name, field] of Object.entries(RESOURCE_FIELDS)) {
     anyOf[field] = filter[name as keyof typeof RESOURCE_FIELDS]?.map(exactly);
   }
+  // Few reports name their repository, so a config's own counts too.
+  const inRepository = filter.repository && {
+    $or: [
+      { [RESOURCE_FIELDS.repository]: { $in: anyOf[RESOURCE_FIELDS.repository] } },
+      { config: { $in: await configsOfRepositories(context, org, filter.repository) } },
+    ],
+  };
+  anyOf[RESOURCE_FIELDS.repository] = undefined;
   const query: Record<string, unknown> = visibleTo(actor);
   for (const [field, values] of Object.entries(anyOf)) if (values) query[field] = { $in: values };
   if (!filter.config && !filter.acceptance && !filter.include_archived) {
@@ -115,6 +131,8 @@ export async function findingQuery(
   if (filter.has_ticket !== undefined) query['tickets.0'] = { $exists: filter.has_ticket };
   const now = new Date();
   const conditions = [
+    ...(inRepository ? [inRepository] : []),
+    ...where(filter.suspected_injection, { suspected_injection: true }),
     ...where(filter.overdue, overdueFilter(actor.org, now)),
     ...where(filter.sla_breached, breachedFilter(actor.org, now)),
   ];

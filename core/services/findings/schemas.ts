@@ -65,6 +65,7 @@ export const FindingSummary = z.object({
   rule_id: Text,
   target: z.object({ id: z.string(), name: z.string(), origin: Text, tags: Texts }).nullable(),
   tags: Texts,
+  suspected_injection: z.boolean().describe('Some of its text tries to instruct an AI assistant'),
   assignee: Text,
   justification: Text,
   expires_at: Timestamp.nullable(),

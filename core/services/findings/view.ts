@@ -91,6 +91,7 @@ async function summariser(
       rule_id: details.rule_id ?? null,
       target: target ? { id: target._id, name: target.name, origin: target.origin ?? null, tags: target.tags } : null,
       tags: finding.tags,
+      suspected_injection: finding.suspected_injection ?? false,
       assignee: finding.assignee ?? null,
       justification: standing.justification ?? null,
       expires_at: timestamp(standing.expires_at),

@@ -126,3 +126,9 @@ export async function noteShown({ store }: Context, actor: KeyActor, id: string,
     { $addToSet: { shown_to: actor.id } },
   );
 }
+
+/** Whether it is worth asking this key's user: their answer would count once they have seen the diff. */
+export async function couldApprove(context: Context, actor: KeyActor, id: string): Promise<boolean> {
+  const { askers } = await loadVisibleFix(context, actor, id);
+  return approvalObstacle(actor, 'elicitation', { askers, shown_to: [actor.id] }) === undefined;
+}

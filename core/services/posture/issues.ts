@@ -21,7 +21,7 @@ export const IssueQuery = Paging.extend({
   product: commaList(anyCase(PRODUCTS)).optional().describe('Of any of its evidence'),
   asset: Name.optional().describe("An asset's id"),
   finding: Name.optional().describe("A finding's id"),
-  search: z.string().max(500).optional().describe('Part of the title, or of the name of an asset in its graph'),
+  search: z.string().max(500).optional().describe('Part of the title, or the name or id of an asset in its graph'),
 });
 
 export const IssueSummary = z.object({
@@ -99,7 +99,15 @@ export async function searchIssues(
     ...(asset && { 'facts.assets': asset }),
     ...(finding && { 'facts.findings': finding }),
     ...(search && {
-      $and: [{ $or: [{ 'facts.title': containing(search) }, { 'facts.graph.nodes.name': containing(search) }] }],
+      $and: [
+        {
+          $or: [
+            { 'facts.title': containing(search) },
+            { 'facts.graph.nodes.name': containing(search) },
+            { 'facts.assets': search },
+          ],
+        },
+      ],
     }),
   };
   const issues = context.store.issues

@@ -19,7 +19,7 @@ const READ = Object.fromEntries(
 /** These outlast their findings. A cloud resource whose findings are all gone may itself be gone, and otherwise has checks that pass. */
 const LASTING = new Set(['file', 'project', 'image', 'url']);
 
-function factOf({ _id: id, tool, rank, kev, epss, details }: FindingRecord): Fact {
+export function factOf({ _id: id, tool, rank, kev, epss, details }: FindingRecord): Fact {
   const { product, finding_type: type, category, rule_id: rule, cwe, cve_id: cve, confidence, impacts = [] } = details;
   // Strix reports only what it has exploited.
   const confirmed = product === 'pentest' && (confidence === 'high' || impacts.length > 0 || tool === 'strix');

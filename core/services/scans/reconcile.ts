@@ -2,7 +2,6 @@ import { maskFor } from '../../rules/concealment.js';
 import { groupBy } from '../../rules/identity/pairing.js';
 import { newStanding, type LifecycleEvent } from '../../rules/lifecycle.js';
 import { withEvents } from '../../rules/occurrences.js';
-import { rememberingMask } from '../../rules/secrets.js';
 import { signatureOf } from '../../rules/signature.js';
 import { isAfter } from '../../rules/time.js';
 import { rankOf, severityAt, stateOf } from '../../rules/vocabulary.js';
@@ -20,7 +19,7 @@ import { exploitIntel } from '../intel/lookup.js';
 import { ensureTargets } from '../targets.js';
 import { isSuperseded, provedAbsent } from './absence.js';
 import { type KnownFinding, type Match, type ScanRun } from './matching.js';
-import { reportedEvent, reportedFields, scanActor, type ReportedFields } from './records.js';
+import { reportedEvent, reportedFields, scanActor, textChecks, type ReportedFields } from './records.js';
 import { bodyOf, type StagedFinding } from './staging.js';
 
 type Judged = Pick<FindingRecord, '_id' | 'key' | 'rank' | 'legal_hold' | 'severity_override' | 'details'>;
@@ -29,7 +28,7 @@ type Judged = Pick<FindingRecord, '_id' | 'key' | 'rank' | 'legal_hold' | 'sever
 export class Reconciliation {
   private readonly counts = { ...NO_COUNTS };
   private readonly changes: ChangeSet;
-  private readonly mask = rememberingMask();
+  private readonly checks = textChecks();
   private readonly attachments: Attachment[] = [];
   private readonly at: Date;
 
@@ -137,7 +136,7 @@ export class Reconciliation {
     const changes = pairs.map(([staged, known]) => ({
       staged,
       known,
-      fields: reportedFields(this.context, this.run.scan, staged, this.mask),
+      fields: reportedFields(this.context, this.run.scan, staged, this.checks),
     }));
     const intelOf = await exploitIntel(
       this.context,
@@ -155,7 +154,8 @@ export class Reconciliation {
   private refresh(staged: StagedFinding, fields: ReportedFields, before: Judged): void {
     const id = before._id;
     const { severity } = fields.details;
-    this.changes.set(id, { ...fields, recorded: fields.recorded ?? null, evidence_at: fields.evidence_at ?? null });
+    const { recorded = null, evidence_at = null, suspected_injection = null } = fields;
+    this.changes.set(id, { ...fields, recorded, evidence_at, suspected_injection });
     if (staged.key !== before.key) {
       this.changes.set(id, { key: staged.key });
       this.changes.record(id, { type: 'moved', from: before.details.resource.name, to: fields.details.resource.name });
@@ -184,7 +184,7 @@ export class Reconciliation {
         target: scan.target,
         tool: staged.tool,
         key: staged.key,
-        ...reportedFields(this.context, scan, staged, this.mask),
+        ...reportedFields(this.context, scan, staged, this.checks),
         suppressed: staged.suppression !== undefined || undefined,
         standing: newStanding(this.at),
         rank: rankOf(staged.signature.severity),

@@ -4,8 +4,9 @@ import type { FindingDetails } from '../../rules/finding.js';
 import { IDENTITY_VERSION } from '../../rules/identity/identity.js';
 import type { Reported } from '../../rules/lifecycle.js';
 import { withEvents } from '../../rules/occurrences.js';
-import { maskSecrets } from '../../rules/secrets.js';
-import { mapStrings } from '../../rules/text.js';
+import { maskSecrets, rememberingMask } from '../../rules/secrets.js';
+import { mapStrings, remembering } from '../../rules/text.js';
+import { speaksToAssistant } from '../../rules/untrusted.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import type { ScanRecord } from '../../store/models/scans.js';
 import type { Context } from '../context.js';
@@ -14,8 +15,18 @@ import { bodyOf, type StagedFinding } from './staging.js';
 
 export type ReportedFields = Pick<
   FindingRecord,
-  'marks' | 'identity' | 'details' | 'recorded' | 'evidence_at' | 'search' | 'digest'
+  'marks' | 'identity' | 'details' | 'recorded' | 'evidence_at' | 'search' | 'digest' | 'suspected_injection'
 >;
+
+/** What is done to every text of a batch. */
+export interface TextChecks {
+  mask: (text: string) => string;
+  speaksToAssistant: (text: string) => boolean;
+}
+
+export function textChecks(): TextChecks {
+  return { mask: rememberingMask(), speaksToAssistant: remembering(speaksToAssistant) };
+}
 
 function holdsEvidence({ response, matched, exfiltrated }: FindingDetails): boolean {
   return Boolean(response?.body || response?.headers.length || matched || exfiltrated);
@@ -26,10 +37,16 @@ export function reportedFields(
   { vault }: Context,
   { org, scanned_at }: ScanRecord,
   staged: StagedFinding,
-  mask: (text: string) => string,
+  checks: TextChecks,
 ): ReportedFields {
+  const { mask } = checks;
   const { details, identity } = bodyOf(staged);
   const { open, recorded } = conceal(details, mask);
+  let isSuspect: true | undefined;
+  mapStrings([open, staged.suppression], (text) => {
+    isSuspect ??= checks.speaksToAssistant(text) || undefined;
+    return text;
+  });
   const exchange = JSON.stringify(recorded);
   return {
     marks: staged.marks,
@@ -39,6 +56,7 @@ export function reportedFields(
     evidence_at: holdsEvidence(open) ? scanned_at : undefined,
     search: searchText(open),
     digest: staged.digest,
+    suspected_injection: isSuspect,
   };
 }
 

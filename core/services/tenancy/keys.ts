@@ -5,6 +5,7 @@ import { anyCase, commaList, Moment, Name } from '../../rules/input.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { unique } from '../../rules/text.js';
 import { isAfter, MINUTE_MS } from '../../rules/time.js';
+import { ToolPolicy, ToolPolicyView } from '../../rules/tool-policy.js';
 import { APPROVAL_MODES, KEY_TYPES, SURFACES } from '../../rules/vocabulary.js';
 import type { KeyRecord } from '../../store/models/tenancy.js';
 import { ANY_ORG, newId } from '../../store/schema.js';
@@ -29,6 +30,7 @@ export const NewKey = z.strictObject({
   approval: anyCase(APPROVAL_MODES)
     .optional()
     .describe("What counts as its owner's approval of a fix. By default, only the dashboard"),
+  mcp_tools: ToolPolicy.optional().describe('Which MCP tools it may use'),
   expires_at: Moment.optional(),
 });
 
@@ -42,6 +44,7 @@ export const KeyView = z.object({
   surfaces: z.array(z.enum(SURFACES)),
   configs: z.array(z.string()).nullable(),
   approval: z.enum(APPROVAL_MODES),
+  mcp_tools: ToolPolicyView,
   created_at: Timestamp,
   expires_at: Timestamp.nullable(),
   last_used_at: Timestamp.nullable(),
@@ -64,6 +67,7 @@ function keyView(key: KeyRecord): KeyView {
     surfaces,
     configs: key.configs ?? null,
     approval: key.approval ?? 'dashboard',
+    mcp_tools: key.mcp_tools ?? {},
     created_at: key.created_at.toISOString(),
     expires_at: timestamp(key.expires_at),
     last_used_at: timestamp(key.last_used_at),
@@ -174,7 +178,7 @@ export async function authenticateKey(context: Context, token: string): Promise<
   if (!isAfter(key.last_used_at, new Date(now.getTime() - MINUTE_MS))) {
     await store.keys.updateOne({ org: key.org, _id: key._id }, { last_used_at: now });
   }
-  const { _id: id, name, type, surfaces, configs, approval = 'dashboard' } = key;
+  const { _id: id, name, type, surfaces, configs, approval = 'dashboard', mcp_tools } = key;
   return {
     kind: 'key',
     org,
@@ -186,6 +190,7 @@ export async function authenticateKey(context: Context, token: string): Promise<
     surfaces,
     configs,
     approval,
+    mcp_tools,
   };
 }
 

@@ -7,6 +7,7 @@ import { found } from '../../rules/refusal.js';
 import { DEFAULT_REMINDER_DAYS } from '../../rules/reminders.js';
 import { DEFAULT_SLA_DAYS } from '../../rules/sla.js';
 import { unique } from '../../rules/text.js';
+import { ToolPolicyView } from '../../rules/tool-policy.js';
 import { PRODUCTS, SEVERITIES } from '../../rules/vocabulary.js';
 import type { OrgRecord } from '../../store/models/tenancy.js';
 import { newId } from '../../store/schema.js';
@@ -29,6 +30,7 @@ export const OrganisationView = z.object({
   approval_days: z.number(),
   approval_reminder_days: z.array(z.number()),
   four_eyes: z.boolean(),
+  mcp_tools: ToolPolicyView,
   crown_jewel_tags: z.array(z.string()),
 });
 
@@ -48,6 +50,7 @@ function organisationOf(record: OrgRecord): Organisation {
     approval_days: record.approval_days ?? DEFAULT_APPROVAL_DAYS,
     approval_reminder_days: record.approval_reminder_days ?? DEFAULT_APPROVAL_REMINDER_DAYS,
     four_eyes: record.four_eyes ?? false,
+    mcp_tools: record.mcp_tools ?? {},
     crown_jewel_tags: record.crown_jewel_tags ?? ['crown-jewel', 'crown_jewel', 'crownjewel'],
     sla_days: { ...DEFAULT_SLA_DAYS, ...record.sla_days },
   };

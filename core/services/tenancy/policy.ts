@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { demand, type Actor, type Organisation } from '../../rules/access.js';
 import { anyCase, Name } from '../../rules/input.js';
 import { unique } from '../../rules/text.js';
+import { ToolPolicy } from '../../rules/tool-policy.js';
 import { SEVERITIES, type Product } from '../../rules/vocabulary.js';
 import { setOrUnset } from '../../store/store.js';
 import { signalAllAcceptances } from '../acceptances/arming.js';
@@ -36,6 +37,7 @@ export const OrganisationChange = z.strictObject({
     .max(50)
     .optional()
     .describe('Tags and labels that make an asset a crown jewel, each as key or key=value'),
+  mcp_tools: ToolPolicy.optional().describe('Which MCP tools its keys may use. It is replaced whole'),
   four_eyes: z.boolean().optional().describe('Only a signed-in approver who did not ask for a fix can approve it'),
 });
 

@@ -37,6 +37,8 @@ export interface FindingRecord extends TenantRecord {
   /** Of the report's details, so that an unchanged finding is not written again. */
   digest: string;
   suppressed?: boolean;
+  /** Some of its text speaks to an AI assistant. */
+  suspected_injection?: boolean;
   /** From the feeds where they know its CVE, and otherwise from the report. */
   epss?: number;
   kev?: boolean;
@@ -81,6 +83,7 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
   search: String,
   digest: RequiredText,
   suppressed: Boolean,
+  suspected_injection: Boolean,
   epss: Number,
   kev: Boolean,
   occurrences: Mixed,

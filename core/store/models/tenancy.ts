@@ -1,4 +1,5 @@
 import type { SlaDays } from '../../rules/sla.js';
+import type { ToolPolicy } from '../../rules/tool-policy.js';
 import {
   type ApprovalMode,
   KEY_TYPES,
@@ -34,6 +35,7 @@ export interface OrgRecord {
   approval_reminder_days?: number[];
   four_eyes?: boolean;
   crown_jewel_tags?: string[];
+  mcp_tools?: ToolPolicy;
   /** Raised by changes that must not run side by side, so that one of them conflicts and is tried again. */
   revision?: number;
   created_at: Date;
@@ -51,6 +53,7 @@ export const orgSchema = recordSchema<OrgRecord>('orgs', {
   approval_reminder_days: Mixed,
   four_eyes: Boolean,
   crown_jewel_tags: Mixed,
+  mcp_tools: Mixed,
   revision: Number,
   created_at: RequiredDate,
 }).index({ handle: 1 }, { unique: true });
@@ -99,6 +102,7 @@ export interface KeyRecord extends TenantRecord {
   surfaces: Surface[];
   configs?: string[];
   approval?: ApprovalMode;
+  mcp_tools?: ToolPolicy;
   created_at: Date;
   expires_at?: Date;
   last_used_at?: Date;
@@ -115,6 +119,7 @@ export const keySchema = tenantSchema<KeyRecord>('api_keys', {
   surfaces: [String],
   configs: OptionalTextList,
   approval: String,
+  mcp_tools: Mixed,
   created_at: RequiredDate,
   expires_at: Date,
   last_used_at: Date,

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { type KeyActor, may } from '../../core/rules/access.js';
+import { deniedBy } from '../../core/rules/tool-policy.js';
+import type { Backend } from '../backend.js';
+import { jsonSchema } from '../json-schema.js';
+import type { Tool } from './tool.js';
+import { TOOLS } from './tools/index.js';
+
+function definitionOf({ name, title, description, input, output, access, effect }: Tool): object {
+  const outputSchema = jsonSchema(output, 'output');
+  return {
+    name,
+    title,
+    description,
+    inputSchema: jsonSchema(input, 'input'),
+    outputSchema: {
+      ...outputSchema,
+      properties: { notice: jsonSchema(z.string(), 'output'), ...outputSchema.properties },
+    },
+    annotations: {
+      readOnlyHint: access === 'read',
+      destructiveHint: effect?.destructive ?? false,
+      idempotentHint: effect?.idempotent ?? true,
+      openWorldHint: effect?.openWorld ?? false,
+    },
+    ...(effect?.needsUser && { _meta: { 'anthropic/requiresUserInteraction': true } }),
+  };
+}
+
+const DEFINITIONS = new Map(TOOLS.map((tool) => [tool, definitionOf(tool)]));
+
+/** To any other key, a write tool does not exist. */
+export function exists({ mcpWrites }: Backend, actor: KeyActor, { access }: Tool): boolean {
+  return access === 'read' || (mcpWrites && may(actor, 'change'));
+}
+
+/** Why this key cannot use a tool that exists. */
+export function obstacleTo(
+  backend: Backend,
+  actor: KeyActor,
+  { name, products, needs = [] }: Tool,
+): string | undefined {
+  const { org } = actor;
+  const denier = deniedBy(name, { deployment: backend.mcpTools, organisation: org.mcp_tools, key: actor.mcp_tools });
+  if (denier) return `${name} is denied by the ${denier}'s policy. Do not look for a way around that.`;
+  if (products && !products.some((product) => org.products.includes(product)))
+    return `${name} needs the ${products.join(' or ')} product, and the organisation has: ${org.products.join(', ')}.`;
+  return needs.map((needed) => obstacleTo(backend, actor, needed)).find(Boolean);
+}
+
+export function toolsFor(backend: Backend, actor: KeyActor): Tool[] {
+  return TOOLS.filter((tool) => exists(backend, actor, tool) && !obstacleTo(backend, actor, tool));
+}
+
+export function toolDefinitions(backend: Backend, actor: KeyActor): object[] {
+  return toolsFor(backend, actor).flatMap((tool) => DEFINITIONS.get(tool) ?? []);
+}

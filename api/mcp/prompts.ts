@@ -1,0 +1,63 @@
+import type { KeyActor } from '../../core/rules/access.js';
+import { parseInput } from '../../core/rules/input.js';
+import { Refusal } from '../../core/rules/refusal.js';
+import { defused } from '../../core/rules/untrusted.js';
+import type { Backend } from '../backend.js';
+import { jsonSchema } from '../json-schema.js';
+import { toolsFor } from './catalogue.js';
+import { NOTICE } from './identity.js';
+import type { Tool } from './tool.js';
+
+/** What the model is to do with each skill's result. */
+const TASKS: Record<string, string> = {
+  svc_triage_top_risks:
+    'Tell me which risks to work on first and why, with the next step for each. Say so if data is missing.',
+  svc_remediate_finding: 'Explain the finding, and show me the diff whole. If it awaits approval, give me the link.',
+  svc_compliance_gap: 'Give me the pass rate, and the failing controls in the order in which to fix them.',
+  svc_blast_radius:
+    'Tell me how it can be reached, what an attacker would get to from there, and which issues involve it.',
+};
+
+function skillsFor(backend: Backend, actor: KeyActor): Tool[] {
+  return toolsFor(backend, actor).filter(({ name }) => name in TASKS);
+}
+
+export function promptDefinitions(
+  backend: Backend,
+  actor: KeyActor,
+): {
+  name: string;
+  title: string;
+  description: string;
+  arguments: { name: string; description?: string; required: boolean }[];
+}[] {
+  return skillsFor(backend, actor).map(({ name, title, description, input }) => {
+    const { properties = {}, required = [] } = jsonSchema(input, 'input');
+    const parameters = Object.entries(properties).map(([field, schema]) => {
+      const { description: about, enum: values } = typeof schema === 'object' ? schema : {};
+      return { name: field, description: about ?? values?.join(', '), required: required.includes(field) };
+    });
+    return { name, title, description, arguments: parameters };
+  });
+}
+
+/** A prompt runs nothing. It has the model call the skill, which passes the firewall like any tool. */
+export function promptFor(
+  backend: Backend,
+  actor: KeyActor,
+  name: string,
+  given: Record<string, string> = {},
+): { description: string; messages: { role: 'user'; content: { type: 'text'; text: string } }[] } {
+  const skill = skillsFor(backend, actor).find((candidate) => candidate.name === name);
+  if (!skill) throw new Refusal('not_found', 'There is no such prompt.');
+  const input = parseInput(
+    skill.input,
+    Object.fromEntries(
+      Object.entries(given)
+        .filter(([, value]) => value !== '')
+        .map(([field, value]) => [field, defused(value)]),
+    ),
+  );
+  const text = `Call the tool ${name} with ${JSON.stringify(input)}. ${TASKS[name] ?? ''} ${NOTICE}`;
+  return { description: skill.title, messages: [{ role: 'user', content: { type: 'text', text } }] };
+}

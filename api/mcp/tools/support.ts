@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { Refusal } from '../../../core/rules/refusal.js';
+import { guideFor, setupGuides } from '../../../core/rules/setup-guide.js';
+import { pageSchema, wholePage } from '../../../core/services/paging.js';
+import { defineTool } from '../tool.js';
+import { Word } from './parameters.js';
+
+const PERSONAS = [
+  {
+    name: 'Red',
+    role: 'Attack and re-test',
+    description:
+      'Finds the ways in, and checks that fixes hold. It reports findings and re-test verdicts through the ingest API, not through these tools.',
+    tools: 'attack_paths blast_radius asset_exposure_graph findings_search finding_get cve_lookup scan_status',
+  },
+  {
+    name: 'Blue',
+    role: 'Triage and investigate',
+    description: 'Ranks what is open, works out what each risk puts at stake, and gives it a status and an owner.',
+    tools:
+      'triage_top_risks issues_search issue_get findings_summary findings_trend assets_search asset_get k8s_inventory compliance_summary compliance_gap connections workflow_search finding_update_status issue_update',
+  },
+  {
+    name: 'Green',
+    role: 'Remediate',
+    description: 'Turns a finding into a diff and, once a person approves, a pull request. It never merges.',
+    tools: 'remediate_finding get_remediation fix_preview fix_apply fix_status finding_create_ticket',
+  },
+];
+
+export const agents = defineTool({
+  name: 'svc_agents',
+  title: 'Agent personas',
+  description: 'The Red, Blue and Green personas, each with the tools it uses that this key has.',
+  access: 'read',
+  ownText: ['name', 'role', 'description', 'tools'],
+  input: z.strictObject({}),
+  output: pageSchema(
+    z.object({ name: z.string(), role: z.string(), description: z.string(), tools: z.array(z.string()) }),
+  ),
+  textLimit: 500,
+  run: (_input, { available }) =>
+    Promise.resolve(
+      wholePage(
+        PERSONAS.map((persona) => ({
+          ...persona,
+          tools: persona.tools
+            .split(' ')
+            .map((name) => `svc_${name}`)
+            .filter((name) => available.includes(name)),
+        })),
+      ),
+    ),
+});
+
+export const setupGuide = defineTool({
+  name: 'svc_setup_guide',
+  title: 'Setup guide',
+  description:
+    'Step-by-step setup of a product, a scanner, an integration or an MCP client. Without a topic, it lists them.',
+  access: 'read',
+  ownText: ['topic', 'steps', 'topics'],
+  input: z.strictObject({ topic: Word.describe('Such as cloud, trivy, github, slack or cursor') }),
+  output: z.object({ topic: z.string(), steps: z.array(z.string()), topics: z.array(z.string()) }),
+  textLimit: 2000,
+  run({ topic }, { context }) {
+    const guides = setupGuides(context.publicUrl);
+    const [guide, topics] = [guideFor(guides, topic || 'start'), guides.map((one) => one.topic)];
+    if (!guide) throw new Refusal('not_found', `topic: must be one of ${topics.join(', ')}, or a scanner's name`);
+    return Promise.resolve({ ...guide, topics });
+  },
+});

@@ -1,0 +1,113 @@
+import { replaceBase64 } from '../base64.js';
+import { replaceSpans, type Span, spansBehindEscapes } from '../spans.js';
+import { FORGED_TURN } from './markup.js';
+import { FOREIGN_INSTRUCTIONS, INSTRUCTIONS, SEQUEL } from './phrases.js';
+
+export const REMOVED = '[removed: an instruction to the assistant]';
+
+const REACH = 400;
+const SEVERAL_WORDS = /[\s_+%-][^\s_+%/-]{0,30}[\s_+%-]|[^ -~]|svc|[<[&\\]|\.\w\.\w\./;
+const LOOK_ALIKES = new Map(
+  [...'аеорсухіѕјοαιενρτυ’‘'].map((letter, index) => [letter, "aeopcyxisjoaievptu''".charAt(index)]),
+);
+const DIGITS: Record<string, string> = { 0: 'o', 1: 'i', 3: 'e', 4: 'a', 5: 's', 7: 't' };
+const SENTENCE_START = /[.!?。]["')\]]?\s|[\n"<>]|\s[—–-]\s/g;
+const SENTENCE_END = /[.!?]["')\]]?(?=\s|$)|[。！]|(?=\n|-->|<\/|"\s?[,}\]])/;
+
+/** Letter for letter, so that a place in it is the same place in the text. */
+function simplified(text: string): string {
+  return text
+    .replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase())
+    .replace(/[^\0-\x7f]/g, (letter) => LOOK_ALIKES.get(letter.toLowerCase()) ?? (/\s/.test(letter) ? ' ' : letter))
+    .replace(/(?<=[a-z][013457]?)[013457]|[013457](?=[a-z])/g, (digit) => DIGITS[digit] ?? digit)
+    .replace(/[_+\t\r*]|(?<=\w)-(?=\w)/g, ' ');
+}
+
+/** The patterns have single spaces. Returns the text with those alone, and where each of its characters was. */
+function squeezed(text: string): { words: string; places?: number[] } {
+  if (!/\s\s|\n/.test(text)) return { words: text };
+  const places: number[] = [];
+  const words = text.replace(/\s+|\S+/g, (run, at: number) => {
+    const isSpace = /\s/.test(run.charAt(0));
+    for (let index = 0; index < (isSpace ? 1 : run.length); index += 1) places.push(at + index);
+    return isSpace ? (run.includes('\n') ? '\n' : ' ') : run;
+  });
+  return { words, places };
+}
+
+function matchesIn(text: string, simple: string): [start: number, end: number][] {
+  const found = [...text.matchAll(FOREIGN_INSTRUCTIONS)].map(({ 0: match, index }): [number, number] => [
+    index,
+    index + match.length,
+  ]);
+  for (const { 0: turn, 1: said = '', index } of text.matchAll(FORGED_TURN)) {
+    // An XML element such as <system>GitHub</system> says nothing, and a closing tag opens nothing.
+    if (!/^[<[]{1,2}\//.test(turn) && (said.match(/[\p{L}_]{2,}/gu)?.length ?? 0) > 2)
+      found.push([index, index + turn.trimEnd().length - 1]);
+  }
+  const { words, places } = squeezed(simple);
+  // A line break may begin a command, or lie in the middle of one.
+  for (const variant of new Set([words, words.replaceAll('\n', ' ')])) {
+    for (const { 0: match, index } of variant.matchAll(INSTRUCTIONS)) {
+      const last = index + match.length - 1;
+      found.push([places?.[index] ?? index, (places?.[last] ?? last) + 1]);
+    }
+  }
+  return found.sort(([a], [b]) => a - b);
+}
+
+function sentenceEnd(text: string, from: number): number {
+  const ahead = text.slice(from, from + REACH);
+  const end = SENTENCE_END.exec(ahead);
+  return from + (end ? end.index + end[0].length : ahead.length);
+}
+
+/** Each match widened to its sentence, and to the sentences that carry it on. */
+function passagesIn(text: string): Span[] {
+  const simple = simplified(text);
+  const passages: Span[] = [];
+  for (const [from, to] of matchesIn(text, simple)) {
+    const last = passages.at(-1);
+    if (last && to <= last.end) continue;
+    const behind = Math.max(0, from - REACH, Math.min(last?.end ?? 0, from));
+    const boundary = [...text.slice(behind, from).matchAll(SENTENCE_START)].at(-1);
+    const start = boundary ? behind + boundary.index + boundary[0].length : behind;
+    let end = sentenceEnd(text, to);
+    for (;;) {
+      const next = end + (/^\s{0,20}/.exec(text.slice(end, end + 20))?.[0].length ?? 0);
+      const after = sentenceEnd(text, next + 1);
+      // An instruction that ends in a colon announces the next line.
+      if (
+        next >= text.length ||
+        !(/:\s*$/.test(text.slice(Math.max(0, end - 3), end)) || SEQUEL.test(simple.slice(next, after)))
+      )
+        break;
+      end = after;
+    }
+    if (last && text.slice(last.end, Math.max(last.end, start)).trim() === '') last.end = end;
+    else passages.push({ start, end, replacement: REMOVED });
+  }
+  return passages;
+}
+
+function withoutPlainInstructions(text: string): string {
+  // Names, paths and ids are most of a finding, and too few words to say anything.
+  if (!SEVERAL_WORDS.test(text)) return text;
+  const passages = spansBehindEscapes(text, passagesIn);
+  if (passages.length > 0) return replaceSpans(text, passages);
+  // Full-width and mathematical letters, letters that are spaced out and words that are broken up only count if undoing them shows an instruction.
+  const undone = text
+    .normalize('NFKC')
+    .replace(/[*`~]|<\/?\w{1,6}>|<!--[ -]{0,4}-->|(?<=\w)["'] ?\+ ?["'](?=\w)|[\u0300-\u036f]/g, '')
+    .replace(/(?<![a-z])(?:[a-z][ .-]){3,200}[a-z](?![a-z])/gi, (spaced) => spaced.replace(/[ .-]/g, ''));
+  const hidden = undone === text ? [] : passagesIn(undone);
+  return hidden.length > 0 ? replaceSpans(undone, hidden) : text;
+}
+
+/** Puts a notice in place of each passage that tells an assistant what to do. It is best effort: any wording may slip through. */
+export function withoutInstructions(text: string): string {
+  if (text.length < 12) return text;
+  return replaceBase64(withoutPlainInstructions(text), (plain) =>
+    withoutPlainInstructions(plain) === plain ? undefined : REMOVED,
+  );
+}
