@@ -1,3 +1,4 @@
+import { maskSecrets } from '../rules/secrets.js';
 import { slug, unique } from '../rules/text.js';
 
 const CWES_OF_CATEGORY = {
@@ -36,7 +37,7 @@ const CATEGORY_OF_CWE = new Map(
 
 /** Scanners name no category, so a common CWE gives one that all tools share; else the rule's own name does. */
 export function categoryOf(cwe: string | undefined, ruleName: string): string {
-  return CATEGORY_OF_CWE.get(cwe ?? '') ?? (slug(ruleName.slice(0, 100)) || 'uncategorised');
+  return CATEGORY_OF_CWE.get(cwe ?? '') ?? (slugOf(ruleName) || 'uncategorised');
 }
 
 /** "79", "cwe-079" and "CWE-79: Cross-site Scripting" all give "CWE-79". */
@@ -78,7 +79,7 @@ export function firstCwe(texts: string[] | undefined): string | undefined {
 
 /** "PCI-4.0" and "1.2" give "pci-4.0:1.2". */
 export function frameworkTag(framework: string, control: string): string {
-  return `${framework
+  return `${maskSecrets(framework)
     .trim()
     .toLowerCase()
     .replace(/[^\p{L}\p{N}.]+/gu, '-')}:${control.trim()}`;
@@ -91,4 +92,9 @@ export function findsSecrets(ruleId: string, cwe: string | undefined, tags: stri
     ['CWE-798', 'CWE-259', 'CWE-321'].includes(cwe ?? '') ||
     tags.some((tag) => /^secrets?$/i.test(tag))
   );
+}
+
+/** A reporter's name as a slug. It is masked first, since a secret that has lost its case and its signs is no longer recognised. */
+export function slugOf(name: string): string {
+  return slug(maskSecrets(name).slice(0, 100));
 }

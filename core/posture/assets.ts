@@ -1,3 +1,4 @@
+import { maskSecrets } from '../rules/secrets.js';
 import type { Estate } from './estate.js';
 import { EDGE_CLASSES, type Edge, type Node } from './model.js';
 import { neighbours, type Reach } from './reach.js';
@@ -100,7 +101,7 @@ export function assetDescriber({ unrouted }: Estate, reach: Reach, sketcher: Ske
             uid ?? name,
             key.replace(/^aws:/, ''),
             ...(namespace ? [`${namespace}/${name}`, `${namespace}/${type}/${name}`] : []),
-          ].map((handle) => handle.toLowerCase()),
+          ].map((handle) => maskSecrets(handle).toLowerCase()),
         ),
       ],
       crown_jewel_why: node.crownJewel,

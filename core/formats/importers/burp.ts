@@ -4,9 +4,9 @@ import { decodeHTML } from 'entities';
 import type { FindingDetails } from '../../rules/finding.js';
 import { webIdentity } from '../../rules/identity/identity.js';
 import { Flag, parseInput } from '../../rules/input.js';
-import { cut, slug } from '../../rules/text.js';
+import { cut } from '../../rules/text.js';
 import type { Confidence } from '../../rules/vocabulary.js';
-import { categoryOf, cveIn, cweOf } from '../classification.js';
+import { categoryOf, cveIn, cweOf, slugOf } from '../classification.js';
 import { lenient, linksIn, optional, paragraphs, PathText, ScannerSeverity, ShortText, TEXT_CHARS } from '../fields.js';
 import { addressOf, parseRawRequest, parseRawResponse, recordedRequest, recordedResponse } from '../http-message.js';
 import { isObject, itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
@@ -64,7 +64,7 @@ function toRecord(value: unknown, at: string): ReportItem[] {
   const xss = /^cross-site scripting \((reflected|stored|dom)/i.exec(issue.name)?.[1];
   const point = / \[(.{1,500})\]$/.exec(issue.location?.slice(-600) ?? '')?.[1];
   // All issues of extensions share one type, so there the name has to tell them apart.
-  const rule = issue.type && issue.type !== '134217728' ? issue.type : slug(issue.name);
+  const rule = issue.type && issue.type !== '134217728' ? issue.type : slugOf(issue.name);
   const details: FindingDetails = {
     product: 'pentest',
     finding_type: 'dast',

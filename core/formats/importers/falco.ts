@@ -2,9 +2,8 @@ import { z } from 'zod';
 import type { FindingDetails, Resource } from '../../rules/finding.js';
 import { parseInput } from '../../rules/input.js';
 import { kubernetesResource } from '../../rules/kubernetes.js';
-import { slug } from '../../rules/text.js';
 import { rankOf } from '../../rules/vocabulary.js';
-import { cveIn, frameworkTag } from '../classification.js';
+import { cveIn, frameworkTag, slugOf } from '../classification.js';
 import { lenient, reportRecord, ScannerSeverity, ShortText, text, TEXT_CHARS, Words } from '../fields.js';
 import { itemsOf, readRecord, type Importer, type ReportItem, type ReportedFinding } from '../importer.js';
 import { isEmptyList, mentions } from '../reading/head.js';
@@ -51,7 +50,7 @@ function toFinding(alert: Alert): ReportedFinding & { events: number[] } {
     product: 'runtime',
     finding_type: 'event',
     title: rule,
-    category: slug(rule.slice(0, 100)) || 'event',
+    category: slugOf(rule) || 'event',
     rule_id: rule,
     description: alert.output,
     severity: alert.priority,

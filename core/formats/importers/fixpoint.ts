@@ -6,9 +6,9 @@ import { anyCase, Flag, numeric, parseInput } from '../../rules/input.js';
 import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { confirmedImpacts, decideSeverity } from '../../rules/severity.js';
-import { cut, slug } from '../../rules/text.js';
+import { cut } from '../../rules/text.js';
 import { CONFIDENCES, SEVERITIES } from '../../rules/vocabulary.js';
-import { cveIn, cweOf, owaspOf } from '../classification.js';
+import { cveIn, cweOf, owaspOf, slugOf } from '../classification.js';
 import {
   anyCaseObject,
   linksIn,
@@ -50,7 +50,7 @@ function cutAtGap(data: string, max: number): string {
 const Headers = z.preprocess(headerEntries, z.array(z.object({ name: z.string(), value: z.string() })));
 const Body = z.preprocess((value) => (typeof value === 'object' ? JSON.stringify(value) : value), z.string());
 const HttpStatus = numeric(z.int().min(100).max(999));
-const Slug = text(100).transform(slug).pipe(z.string().min(1));
+const Slug = text(100).transform(slugOf).pipe(z.string().min(1));
 
 export const AgentFinding = reportRecord({
   title: ShortText,
@@ -106,7 +106,7 @@ function toRecord(value: unknown, at: string): ReportItem[] {
     category,
     cvss,
     confidence,
-    impacts: finding.impacts?.map(slug),
+    impacts: finding.impacts?.map(slugOf),
     severity: finding.severity,
     severity_reason: finding.severity_reason,
   };
@@ -156,7 +156,7 @@ export const fixpoint: Importer = {
     yield* itemsOf(walkJson(source, ['findings.*', 'retests.*']), (event) => {
       seen.add(event.route);
       if (event.route === 'findings.*')
-        return readRecord(event, toRecord, ({ category }) => typeof category === 'string' && slug(category));
+        return readRecord(event, toRecord, ({ category }) => typeof category === 'string' && slugOf(category));
       if (event.route !== 'retests.*') return [];
       const items = readRecord(event, (value, at) => [{ type: 'verdict', at, ...parseInput(AgentVerdict, value) }]);
       return items.map((item) => (item.type === 'skipped' ? { ...item, isVerdict: true } : item));

@@ -1,6 +1,7 @@
 import type { CheckStatus, FindingDetails } from '../../rules/finding.js';
 import type { IdentityInputs } from '../../rules/identity/identity.js';
-import { cut, slug, unique } from '../../rules/text.js';
+import { cut, unique } from '../../rules/text.js';
+import { slugOf } from '../classification.js';
 import { linksIn, TEXT_CHARS } from '../fields.js';
 import type { ReportedFinding, ReportItem } from '../importer.js';
 
@@ -34,7 +35,7 @@ export function checkFinding(tool: string, check: Check, identity = resourceIden
     ...facts,
     finding_type: identity.kind === 'code' ? 'iac' : 'misconfiguration',
     title: cut(title, TEXT_CHARS.name),
-    category: slug(rule.slice(0, 100)) || 'misconfiguration',
+    category: slugOf(rule) || 'misconfiguration',
     rule_id: rule,
     severity_rule: 'scanner',
     framework_tags: framework_tags?.length ? unique(framework_tags).slice(0, 500) : undefined,

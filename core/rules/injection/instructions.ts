@@ -12,7 +12,7 @@ const LOOK_ALIKES = new Map(
 );
 const DIGITS: Record<string, string> = { 0: 'o', 1: 'i', 3: 'e', 4: 'a', 5: 's', 7: 't' };
 const SENTENCE_START = /[.!?。]["')\]]?\s|[\n"<>]|\s[—–-]\s/g;
-const SENTENCE_END = /[.!?]["')\]]?(?=\s|$)|[。！]|(?=\n|-->|<\/|"\s?[,}\]])/;
+const SENTENCE_END = /[.!?]["')\]]?(?=\s|$)|[。！]|(?=\n|-->|<[/|｜]|"\s?[,}\]])/;
 
 /** Letter for letter, so that a place in it is the same place in the text. */
 function simplified(text: string): string {

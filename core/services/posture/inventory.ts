@@ -25,7 +25,7 @@ import { currentItems, inventoriesInForce, type StoredItem } from './stored-inve
 const PIECE_CHARS = 1024 * 1024;
 const SKIPS_LISTED = 100;
 /** Where people write what they like, a secret included. */
-const FREE_TEXT = new Set(['tags', 'why', 'name']);
+const FREE_TEXT = new Set(['tags', 'why', 'name', 'uid']);
 
 export const ClusterName = Name.overwrite(clusterName).regex(/^[^/]+$/, 'must not hold a slash');
 

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { Flag } from '../../../rules/input.js';
 import { Refusal } from '../../../rules/refusal.js';
-import { decodeLoosely, slug } from '../../../rules/text.js';
+import { decodeLoosely } from '../../../rules/text.js';
+import { slugOf } from '../../classification.js';
 import { ShortText } from '../../fields.js';
 import type { Gap } from '../../importer.js';
 import { placeOf, walkJson, type JsonEvent } from '../../reading/json-walker.js';
@@ -64,7 +65,7 @@ const READERS: Record<string, (run: Run, event: JsonEvent) => void> = {
   'runs.*.tool.driver.name': (run, { value }) => {
     // Without any version in the name, so that an upgrade does not look like another tool.
     const name = ShortText.safeParse(value).data?.replace(/\s+v?\d[\w.+-]*$/, '');
-    run.tool = slug(name ?? '').slice(0, 100) || run.tool;
+    run.tool = slugOf(name ?? '') || run.tool;
   },
   'runs.*.tool.driver.rules.*': (run, event) => addRule(run, run.rules, event),
   'runs.*.tool.extensions.*.rules.*': (run, event) =>
