@@ -96,7 +96,9 @@ serveStdio(() => {
   for (const method of ['tools/list', 'tools/call', 'prompts/list', 'prompts/get'] as const) {
     server.setRequestHandler(method, ({ params = {} }, context) => {
       const stated = (context.mcpReq.envelope as Record<string, unknown> | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
-      return forward(method, params as { name?: string }, stated ?? server.getClientCapabilities(), context);
+      // eslint-disable-next-line @typescript-eslint/no-deprecated -- an older client states them only in its handshake
+      const capabilities = stated ?? server.getClientCapabilities();
+      return forward(method, params as { name?: string }, capabilities, context);
     });
   }
   return server;

@@ -76,7 +76,7 @@ export async function loadDemo(
     (await createOrganisation(context, { name: DEMO_NAME, products: [...PRODUCTS] }));
   const actor = systemActor(org, 'operator');
   const isKnown = await users.exists({ org: org.id, email: EMAIL });
-  const { password = '' } = isKnown
+  const { password } = isKnown
     ? await resetPassword(context, actor, EMAIL)
     : await createUser(context, actor, { email: EMAIL, role: 'admin' });
   for (const id of await keys.distinct('_id', { org: org.id, name: KEY_NAME, revoked_at: { $exists: false } }))

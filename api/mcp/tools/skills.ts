@@ -91,7 +91,7 @@ export const remediateFinding = defineTool({
         attempt: null,
         hint: 'There is no automatic fix: see auto_fix_obstacle. Give the user the remediation.',
       };
-    if (!apply && (product !== 'code' || !['sca', 'sast'].includes(finding_type ?? '')))
+    if (!apply && (product !== 'code' || !['sca', 'sast'].includes(finding_type)))
       throw new Refusal(
         'invalid',
         'Only sca and sast findings have a dry run. With apply, an approver sees the diff before anything is pushed.',

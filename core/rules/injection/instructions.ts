@@ -8,7 +8,7 @@ export const REMOVED = '[removed: an instruction to the assistant]';
 const REACH = 400;
 const SEVERAL_WORDS = /[\s_+%-][^\s_+%/-]{0,30}[\s_+%-]|[^ -~]|svc|[<[&\\]|\.\w\.\w\./;
 const LOOK_ALIKES = new Map(
-  [...'аеорсухіѕјοαιενρτυ’‘'].map((letter, index) => [letter, "aeopcyxisjoaievptu''".charAt(index)]),
+  Array.from('аеорсухіѕјοαιενρτυ’‘', (letter, index) => [letter, "aeopcyxisjoaievptu''".charAt(index)]),
 );
 const DIGITS: Record<string, string> = { 0: 'o', 1: 'i', 3: 'e', 4: 'a', 5: 's', 7: 't' };
 const SENTENCE_START = /[.!?。]["')\]]?\s|[\n"<>]|\s[—–-]\s/g;

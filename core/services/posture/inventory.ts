@@ -92,8 +92,10 @@ class Intake {
       mapStrings(item, (text, field) => (FREE_TEXT.has(field) ? this.mask(text) : text)),
       capturedAt,
     ] satisfies StoredItem);
-    if (line.length > LIMITS.inventoryItemBytes)
-      return this.skip(item.id, `holds more than ${describeBytes(LIMITS.inventoryItemBytes)} of links and rules`);
+    if (line.length > LIMITS.inventoryItemBytes) {
+      this.skip(item.id, `holds more than ${describeBytes(LIMITS.inventoryItemBytes)} of links and rules`);
+      return;
+    }
     if (this.scopes.add(scope).size > LIMITS.scopesPerInventory)
       throw new Refusal(
         'too_large',
