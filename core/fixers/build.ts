@@ -9,7 +9,7 @@ import type { DependencyFixer, Toolbox, Update, Updated } from './fixer.js';
 import { fixGo } from './go.js';
 import { fixMaven } from './maven/index.js';
 import { fixNpm } from './npm/index.js';
-import { AlreadyFixed, Unfixable } from './obstacle.js';
+import { AlreadyFixed, NeedsForce, Unfixable } from './obstacle.js';
 import { type FilePatch, patchOf } from './patch.js';
 import { inside, placesFor } from './paths.js';
 import { fixPython } from './python/index.js';
@@ -104,13 +104,14 @@ class Builder {
     } catch (error) {
       if (!(error instanceof AlreadyFixed) || this.changes.length === 0) throw error;
       // An earlier edit may have fixed this too, as with a shared property. Then the untouched branch still needs a fix.
-      const { bumps } = await FIXERS[fixer](update, new Workspace(this.workspace.files), this.toolbox);
-      return {
-        bumps,
-        notes: [
-          `The update of another package also takes ${update.name} to a fixed version, which may be higher than named here.`,
-        ],
-      };
+      const { bumps } = await FIXERS[fixer](
+        { ...update, mayForce: true },
+        new Workspace(this.workspace.files),
+        this.toolbox,
+      );
+      const { version } = error;
+      const note = `The update of another package already fixes ${update.name}${version ? '' : ', perhaps with a higher version than is named here'}.`;
+      return { bumps: bumps.map((bump) => ({ ...bump, to: version ?? bump.to })), notes: [note] };
     }
   }
 
@@ -197,7 +198,15 @@ export async function buildFix(subjects: Subject[], files: Files, toolbox: Toolb
       jobs.set(label, job);
     });
   }
-  for (const job of jobs.values()) await builder.attempt(job.subjects, () => builder.fixDependency(job));
+  const queue = [...jobs.values()];
+  for (const job of queue) {
+    await builder
+      .attempt(job.subjects, () => builder.fixDependency(job))
+      .catch((error: unknown) => {
+        if (!(error instanceof NeedsForce)) throw error;
+        queue.push({ ...job, update: { ...job.update, mayForce: true } });
+      });
+  }
   const { workspace, changes, skipped } = builder;
   const sharing = [...jobs.values()].filter(
     ({ fixer, update }) => fixer === 'maven' && changes.some((change) => change.package === update.name),

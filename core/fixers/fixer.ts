@@ -24,6 +24,8 @@ export interface Update {
   /** The manifest or lockfile that the report names. It exists. */
   file: string;
   advisories: Affected[];
+  /** Set once all that can be updated without an override has been. */
+  mayForce?: boolean;
 }
 
 export interface Updated {

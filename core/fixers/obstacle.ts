@@ -2,4 +2,15 @@
 export class Unfixable extends Error {}
 
 /** The repository no longer holds a vulnerable version. */
-export class AlreadyFixed extends Unfixable {}
+export class AlreadyFixed extends Unfixable {
+  constructor(
+    message: string,
+    /** The one that it holds, if that is known. */
+    readonly version?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The update would have to override another package, which may itself be about to be updated. */
+export class NeedsForce extends Error {}

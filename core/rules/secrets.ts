@@ -61,7 +61,11 @@ const BLOCK_VALUE = new RegExp(
 );
 const LOGIN_IN_PROSE =
   /(\b(?:credentials?|log(?:ged)? ?in|sign(?:ed)? ?in)\b[^\n/:]{0,40}?[\s:]["'`]?[\w.@-]{2,60}["'`]?(?: ?\/ ?|:)["'`]?)([^\s"'`/]{6,100}?)(?=[.,)]?(?:[\s"'`]|$))/gi;
-const VERSION_RANGE = /^(?:[~^]|[<>]=?)?\d{1,4}\.\d{1,4}\.\d{1,4}$/;
+const VERSION_RANGE =
+  /^(?:(?:[~^]|[<>]=? ?)?v?\d{1,4}(?:\.(?:\d{1,4}|x)){1,3}(?:-(?:alpha|beta|rc)[.\d]{0,6})?|[~^]\d{1,3}|latest|\*)$/;
+/** "CVE-… in jsonwebtoken: Weak keys", and the group of "io.jsonwebtoken:jjwt". */
+const PACKAGE_BEFORE =
+  /(?:\b(?:CVE|GHSA|GO|PYSEC|RUSTSEC|SNYK|NPM)-[\w-]+ in [\w@/.:-]*|\b(?:org|com|io|net|dev|jakarta|javax)\.[\w.:-]*)$/;
 const URL_PASSWORD = /(:\/\/[^\s:/?#@]{0,200}:)([^\s/?#]{1,500})(?=@)/g;
 const AUTH_SCHEME = /\b(Bearer|Basic)( {1,4})([\w.~+/-]{8,}=*)/g;
 const HEADER_LINE =
@@ -94,6 +98,13 @@ function maskAssignments(text: string): string {
       return whole;
     // "jsonwebtoken": "^9.0.0" is a dependency.
     if (VERSION_RANGE.test(bare) && !IS_PASSWORD.test(word)) return whole;
+    const isInName =
+      sign === ':' &&
+      !quote &&
+      !IS_PASSWORD.test(word) &&
+      /^[\w.-]+$/.test(bare) &&
+      !/[a-z]\d+[a-z]\w*\d|\d{5}/i.test(bare);
+    if (isInName && PACKAGE_BEFORE.test(text.slice(Math.max(0, offset - 120), offset))) return whole;
     // An ARN names a secret, and does not hold it.
     if (lead === 'secret:' && /:[\d*]*:$/.test(text.slice(Math.max(0, offset - 14), offset))) return whole;
     const end = offset + whole.length;
@@ -124,7 +135,7 @@ function maskHeaderLines(text: string): string {
     const inQuotes = /["']$/.test(separator);
     const isHeader =
       inQuotes || (/cookie/i.test(name) ? /^[^\s=]{1,100}=/ : /^(?:\S+ )?\S*[\d=_]/).test(rest.slice(0, 300));
-    if (!isHeader) return whole;
+    if (!isHeader || VERSION_RANGE.test(rest)) return whole;
     return name + separator + maskHeaderValue(name, rest);
   });
 }

@@ -80,6 +80,17 @@ test('a transitive package moves in the lockfile alone, or by an override if its
   ]).toEqual([{ 'quill@1.0.0': '1.0.3' }, '1.0.3']);
 });
 
+test('no override is added where the update of its user fixes a package', async () => {
+  const { after, changes } = await fix(await locked(project({ lamp: '1.0.0' })), [
+    npmAdvisory('quill', '<1.0.1'),
+    npmAdvisory('lamp', '<1.0.1'),
+  ]);
+  expect([
+    JSON.parse(after['package.json']).overrides,
+    changes.map(({ package: name, to }) => `${name} ${to}`),
+  ]).toEqual([undefined, ['lamp 1.0.1', 'quill 1.0.3']]);
+});
+
 test('a loose direct range and an override of the package itself both give way', async () => {
   for (const files of [
     project({ lamp: '1.0.0', quill: '^1' }),

@@ -143,6 +143,16 @@ test("GitHub's API is found for each kind of installation", () => {
   ]);
 });
 
+test.each([
+  'CVE-2022-23529 in jsonwebtoken: Insecure',
+  'GHSA-2222-3333-4444 in next-auth: Flaw 1',
+  'io.jsonwebtoken:jjwt-api:0.11',
+  'org.springframework.session:spring-session-core',
+  '"cookie": "0.4.0", "next-auth": "^4"',
+])('%s is no secret', (text) => {
+  expect(maskSecrets(text)).toBe(text);
+});
+
 test("a dependency's version is not taken for a secret", () => {
   expect(maskSecrets('"jsonwebtoken": "^8.5.1", "password": "1.2.3", "token": "1.2.3x"')).toBe(
     '"jsonwebtoken": "^8.5.1", "password": "[secret:password]", "token": "[secret:credential]"',

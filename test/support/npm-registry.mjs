@@ -18,7 +18,7 @@ const PACKAGES = {
   },
   ink: { '1.0.0': {}, '1.0.1': {} },
   desk: { '1.0.0': { dependencies: { quill: '^1.0.0' } } },
-  lamp: { '1.0.0': { dependencies: { quill: '1.0.0' } } },
+  lamp: { '1.0.0': { dependencies: { quill: '1.0.0' } }, '1.0.1': { dependencies: { quill: '1.0.3' } } },
   '@office/token': { '3.1.0': {}, '3.1.1': {} },
 };
 

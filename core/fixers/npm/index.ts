@@ -1,7 +1,7 @@
 import semver from 'semver';
 import type { DependencyFixer, NpmRelease, Toolbox, Update, Updated } from '../fixer.js';
 import { type JsonObject, objectAt } from '../json-text.js';
-import { AlreadyFixed, Unfixable } from '../obstacle.js';
+import { AlreadyFixed, NeedsForce, Unfixable } from '../obstacle.js';
 import { inside, nameOf } from '../paths.js';
 import { installedVersion, isVulnerable, lowestFix, SEMVER } from '../versions.js';
 import { copiesIn, type Copy, fieldOf, isRelease, needsOf, registryOf, replaceCopy, resolveFrom } from './lock.js';
@@ -104,7 +104,11 @@ async function updateLocked(job: Job, lock: JsonFile, toolbox: Toolbox): Promise
     [...copies.values()].filter((copy) => copy.name === name && isAffected(job, copy.version));
   const copies = copiesIn(lock.value);
   const vulnerable = vulnerableIn(copies);
-  if (vulnerable.length === 0) throw new AlreadyFixed(`${lock.path} holds no vulnerable version of ${name}.`);
+  if (vulnerable.length === 0)
+    throw new AlreadyFixed(
+      `${lock.path} holds no vulnerable version of ${name}.`,
+      [...copies.values()].find((copy) => copy.name === name)?.version,
+    );
   const registry = vulnerable.map(registryOf).find(Boolean);
   const overridden = raiseOwnOverrides(job, targetFor);
   let unsettled = overridden;
@@ -120,6 +124,7 @@ async function updateLocked(job: Job, lock: JsonFile, toolbox: Toolbox): Promise
     // npm refuses an override that also matches what the project itself asks for.
     raiseDeclarations(job, lock, copies, copy, (declaration) => raisedSpec(declaration, to, objector !== undefined));
     if (objector && !overridden) {
+      if (!job.mayForce) throw new NeedsForce();
       addOverride(job.root, alias, from, alias === name ? to : `npm:${name}@${to}`);
       notes.push(
         `${objector.name} ${objector.version} does not allow ${name} ${to}, so an override forces it. Test it, and drop the override once ${objector.name} allows it.`,

@@ -28,8 +28,8 @@ function titleOf(changes: FixChange[], findings: FindingRecord[]): string {
 }
 
 function sentenceOf({ kind, file, package: name = '', from, to = '', major }: FixChange): string {
-  if (kind === 'code') return `${file}: the fix that the report proposed.`;
-  return `${name}: ${from ? `from ${from} ` : ''}to ${to}, the lowest version that fixes these advisories${major ? ' (a major update)' : ''}.`;
+  if (kind === 'code') return `${file} gets the fix that the report proposed.`;
+  return `${name} goes ${from ? `from ${from} ` : ''}to ${to}${major ? ' (a major update)' : ''}.`;
 }
 
 function some<T>(items: T[], blocksOf: (item: T) => Block | Block[]): Block[] {
