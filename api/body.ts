@@ -18,11 +18,12 @@ export async function jsonBody(request: Request): Promise<unknown> {
   const bytes = await buffer(decodedSource(() => rawBody(request, LIMITS.jsonBodyBytes), LIMITS.jsonBodyBytes)());
   const text = textOf(bytes).trim();
   if (text === '') return {};
-  // Scanned only for its nesting limit.
-  new ValueScanner(0).scan(Buffer.from(text), 0);
   try {
+    // Scanned only for its nesting limit.
+    new ValueScanner(0).scan(Buffer.from(text), 0);
     return JSON.parse(text);
-  } catch {
+  } catch (error) {
+    if (error instanceof Refusal) throw new Refusal(error.kind, error.message.replace(/^The report/, 'The body'));
     throw new Refusal('invalid', 'The body is not valid JSON.');
   }
 }

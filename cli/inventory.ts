@@ -25,7 +25,7 @@ export async function importInventory(file: string, { json, takenAt, ...paramete
   const inventory = (await upload.finally(() => progress.clear())) as UploadedInventory;
   const { format, scopes, partial, counts, skipped, notes } = inventory;
   const lines = [
-    `${partial ? 'Added to' : 'Replaced'} the inventory of ${scopes.slice(0, SHOWN).join(', ')}${scopes.length > SHOWN ? ' and more' : ''} (${format}).`,
+    `${partial ? 'Added to' : 'Replaced'} the inventory of ${scopes.slice(0, 3).join(', ')}${scopes.length > 3 ? ` and ${scopes.length - 3} more` : ''} (${format}).`,
     `  ${plural(counts.records, 'record')}: ${counts.skipped} skipped, ${counts.retired} retired`,
     ...skipped.slice(0, SHOWN).map(({ at, reason }) => `  Skipped ${at}: ${reason}`),
     ...notes.map((note) => `  ${note}`),

@@ -41,6 +41,8 @@ async function serve(backend: Backend, request: Request, response: Response): Pr
     throw error;
   }
   if (body instanceof Refusal) {
+    // It may have been a call.
+    await auditCall(backend, actor, {}, 'invalid', body.message);
     if (body.kind !== 'invalid') throw body;
     response.status(400).json({ jsonrpc: '2.0', id: null, error: { code: PARSE_ERROR, message: body.message } });
     return;

@@ -1,7 +1,7 @@
 import { maskSecrets } from '../rules/secrets.js';
 import type { Estate } from './estate.js';
 import { EDGE_CLASSES, type Edge, type Node } from './model.js';
-import { neighbours, type Reach } from './reach.js';
+import { findingsThrough, neighbours, type Reach } from './reach.js';
 import { type Counts, type Factor, postureScore, type Tally, tallyOf } from './scores.js';
 import type { NodeRef, Sketch, Sketcher } from './sketch.js';
 
@@ -61,12 +61,11 @@ export function worstFirst<T extends { rank: number; kev?: boolean; id: string }
 }
 
 /** Returns the function that describes an asset. */
-export function assetDescriber({ unrouted }: Estate, reach: Reach, sketcher: Sketcher): (node: Node) => AssetFacts {
+export function assetDescriber({ doubtful }: Estate, reach: Reach, sketcher: Sketcher): (node: Node) => AssetFacts {
   const tallies = new Map<Node, Tally>();
   const tally = (node: Node): Tally =>
     tallies.get(node) ?? (tallies.set(node, tallyOf(node.findings)).get(node) as Tally);
-  const isKnown = ({ listed, provider, account = '' }: Node): boolean =>
-    listed && !(provider === 'kubernetes' && unrouted.has(account));
+  const isKnown = (node: Node): boolean => node.listed && !doubtful.has(node);
   const along = (route: Edge[] | undefined): NodeRef[] | undefined =>
     route?.length ? sketcher.sketch([], route, route.length).nodes : undefined;
   const walkableFirst = (a: Edge, b: Edge): number =>
@@ -106,7 +105,18 @@ export function assetDescriber({ unrouted }: Estate, reach: Reach, sketcher: Ske
       ],
       crown_jewel_why: node.crownJewel,
       exposure: route ? 'exposed' : isRouted ? 'no_route_found' : 'unknown',
-      ...(isScanned ? postureScore(tally(node), images.map(tally), route !== undefined) : { penalty: -1, factors: [] }),
+      ...(isScanned
+        ? postureScore(
+            tally(node),
+            node.out
+              .filter((edge) => edge.type === 'runs')
+              .map((edge) => {
+                const own = findingsThrough(edge);
+                return own === edge.to.findings ? tally(edge.to) : tallyOf(own);
+              }),
+            route !== undefined,
+          )
+        : { penalty: -1, factors: [] }),
       counts: tally(node).counts,
       findings: worstFirst(node.findings)
         .slice(0, FINDINGS_KEPT)

@@ -14,6 +14,7 @@ import {
   UNNAMED_CLUSTER,
   webPlace,
 } from './places.js';
+import { search } from './reach.js';
 
 /** Checks whose failure means that the internet reaches the resource, by Prowler's and Security Hub's names. */
 const SHOWS_EXPOSURE =
@@ -31,8 +32,8 @@ export interface Scanned {
 /** Builds the graph: first from the inventory, then from each finding and check, and then what joins the two. */
 export class Estate {
   readonly graph = new Graph();
-  /** The clusters whose Services are unknown. */
-  unrouted = new Set<string>();
+  /** What an inventory lists without telling whether the internet reaches it. */
+  readonly doubtful = new Set<Node>();
   private readonly listedInClusters: Map<string, Node[]>;
   private readonly byConfig = new Map<Scanned, Set<Node>>();
   private readonly located = new Map<string, Node>();
@@ -61,16 +62,23 @@ export class Estate {
     const cluster = clusterName(config.cluster ?? account);
     const place = kubernetesPlace(cluster, namespace, type, name);
     if (this.graph.nodes.has(place.key)) return place;
-    const alike = (this.listedInClusters.get(place.key.slice(place.key.indexOf('/'))) ?? []).filter((node) =>
-      [cluster, node.account].includes(UNNAMED_CLUSTER),
+    // A Pod's name does not tell a Job from any other workload.
+    const job = /^pods?$/i.test(type)
+      ? kubernetesPlace(cluster, namespace, 'Job', name.replace(/-\d{8,10}$/, ''))
+      : undefined;
+    const alike =
+      [place, job].map((one) => this.listedInClusters.get(one?.key.slice(one.key.indexOf('/')) ?? '')).find(Boolean) ??
+      [];
+    const fitting = alike.filter(
+      (node) => node.account === cluster || [cluster, node.account].includes(UNNAMED_CLUSTER),
     );
-    if (alike.length > 1)
+    if (fitting.length > 1)
       this.graph.lacks(
         'config',
         config.name,
         "Its reports name no cluster and fit several, so set the config's cluster",
       );
-    return alike.length === 1 && alike[0] ? alike[0] : place;
+    return fitting.length === 1 && fitting[0] ? fitting[0] : place;
   }
 
   private placeOf(resource: Resource, config: Scanned): Place {
@@ -114,11 +122,11 @@ export class Estate {
       this.graph.link(this.graph.internet, 'exposes', node, `The check ${finding.rule ?? ''} fails.`, source, finding);
   }
 
-  private addLink({ type, from, to, why }: Link, { item, source }: Sourced): void {
+  private addLink({ type, from, to, why, tag }: Link, { item, source }: Sourced): void {
     const [start, end] = [from ?? item.place, to].map((side) =>
       typeof side === 'string' ? this.graph.find(side) : side && this.graph.add(side, source),
     );
-    if (start && end) this.graph.link(start, type, end, why, source);
+    if (start && end) Object.assign(this.graph.link(start, type, end, why, source) ?? {}, { tag });
     else if (!item.place)
       this.graph.lacks('edge', item.id.replace(/^edge /, ''), 'Left out, because an end of it is no known asset');
   }
@@ -183,14 +191,20 @@ export class Estate {
         const facts = factsOf(item);
         return facts && item.place ? { node: graph.add(item.place), facts, source } : [];
       });
-    this.unrouted = linkKubernetes(
+    const unrouted = linkKubernetes(
       graph,
       listed(({ kubernetes }) => kubernetes),
     );
-    linkAws(
+    const unexplained = linkAws(
       graph,
       listed(({ aws }) => aws),
     );
     this.linkWebApps();
+    const doubted = inventory.flatMap(({ item: { place, doubt } }) => {
+      if (place && doubt) graph.lacks('asset', place.name, doubt);
+      return place && doubt ? graph.add(place) : [];
+    });
+    const behind = search(doubted, (edge) => edge.type === 'routes_to').trail.keys();
+    for (const node of [...behind, ...unrouted, ...unexplained]) this.doubtful.add(node);
   }
 }

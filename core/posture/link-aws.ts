@@ -2,7 +2,7 @@ import { groupBy } from '../rules/identity/pairing.js';
 import type { Graph } from './graph.js';
 import { linkRoles } from './iam.js';
 import type { Listed } from './link-kubernetes.js';
-import type { AwsFacts } from './model.js';
+import type { AwsFacts, Node } from './model.js';
 
 type Resources = Listed<AwsFacts>[];
 
@@ -60,11 +60,21 @@ function linkSecurityGroups(graph: Graph, resources: Resources): void {
         source,
       );
     const own = (members.get(node.key) ?? []).map((member) => member.node);
+    const servers = own.filter(({ kind }) => kind === 'compute');
     for (const admitted of admits_groups) {
       const why = `The security group ${node.name} admits the members of ${admitted.replace('aws:', '')}.`;
       for (const peer of members.get(admitted) ?? []) {
+        // A load balancer only forwards to servers, whatever else its group is admitted to.
+        const [targets, which] = peer.node.kind === 'network' ? [servers, 'servers'] : [own, 'members'];
         if (peer.node.kind !== 'data_store')
-          graph.linkAll(peer.node, 'can_connect', own, `the members of ${node.key.replace('aws:', '')}`, why, source);
+          graph.linkAll(
+            peer.node,
+            'can_connect',
+            targets,
+            `the ${which} of ${node.key.replace('aws:', '')}`,
+            why,
+            source,
+          );
       }
     }
   }
@@ -107,10 +117,25 @@ function linkInstanceProfiles(graph: Graph, resources: Resources): void {
   }
 }
 
-/** Adds the edges that follow from several resources together. Lying in one VPC or subnet gives none that can be walked. */
-export function linkAws(graph: Graph, resources: Resources): void {
+/** AWS Config does not record a load balancer's targets. Where no group shows them, they may be any server of its region. */
+function maybeBalanced(graph: Graph, resources: Resources): Node[] {
+  const region = ({ node }: Listed<AwsFacts>): string => `${node.account ?? ''} ${node.region ?? ''}`;
+  const blind = resources.filter(
+    ({ node, facts }) =>
+      node.kind === 'network' && facts.public_address && node.out.every(({ type }) => type === 'related_to'),
+  );
+  for (const { node } of blind) graph.lacks('load balancer', node.name, 'Public, with targets that are unknown');
+  const regions = new Set(blind.map(region));
+  return resources
+    .filter((resource) => resource.node.kind === 'compute' && regions.has(region(resource)))
+    .map(({ node }) => node);
+}
+
+/** Adds the edges that follow from several resources together, and returns those whose exposure stays unknown. One VPC is no edge that can be walked. */
+export function linkAws(graph: Graph, resources: Resources): Node[] {
   linkSecurityGroups(graph, resources);
   linkBuckets(graph, resources);
   linkInstanceProfiles(graph, resources);
   linkRoles(graph, resources);
+  return maybeBalanced(graph, resources);
 }

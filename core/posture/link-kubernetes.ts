@@ -9,7 +9,7 @@ export interface Listed<Facts> {
 }
 type Objects = Listed<KubernetesFacts>[];
 
-const ALL = { verbs: ['*'], resources: ['*'], names: [] };
+const ALL = { groups: ['*'], verbs: ['*'], resources: ['*'], names: [] };
 /** Every cluster has these, so a list often leaves them out. */
 const BUILT_IN = new Map<string, RbacRule[]>([
   ['cluster-admin', [ALL]],
@@ -18,20 +18,32 @@ const BUILT_IN = new Map<string, RbacRule[]>([
   ['view', []],
 ]);
 const GRANTS = [
-  { type: 'can_read', family: 'secret', what: 'read secrets', verbs: ['get', 'list', 'watch'], resources: ['secrets'] },
+  {
+    type: 'can_read',
+    family: 'secret',
+    what: 'read secrets',
+    groups: ['core'],
+    verbs: ['get', 'list', 'watch'],
+    resources: ['secrets'],
+  },
   {
     type: 'can_control',
     family: 'workload',
     what: 'run code in workloads',
+    groups: ['core', 'apps', 'batch'],
     verbs: ['create', 'update', 'patch'],
     resources: ['pods', 'pods/exec', 'deployments', 'daemonsets', 'statefulsets', 'jobs', 'cronjobs'],
   },
 ] as const;
 /** Without these in a cluster's lists, its routes and permissions are unknown. */
-const NEEDED = { Service: 'what is exposed', RoleBinding: 'what service accounts may do' };
+const NEEDED = [
+  { name: 'Service', kinds: /^Service$/, tells: 'what is exposed' },
+  { name: 'Ingress', kinds: /^(Ingress|HTTPRoute|Route|VirtualService)$/, tells: 'whether there is any' },
+  { name: 'RoleBinding', kinds: /RoleBinding$/, tells: 'what service accounts may do' },
+];
 
 function familyOf({ key }: Node): string | undefined {
-  return key.split('/')[2];
+  return key.split('/')[2]?.replace(/^job$/, 'workload');
 }
 
 function linkServices(graph: Graph, objects: Objects): void {
@@ -77,10 +89,12 @@ function linkBindings(graph: Graph, objects: Objects): void {
     const rules = rulesOf.get(role.key) ?? (role.namespace ? undefined : BUILT_IN.get(role.name));
     if (!rules)
       graph.lacks('role', role.name, 'Bound to a service account but not listed, so what it allows is unknown');
-    for (const { type, family, what, verbs, resources } of GRANTS) {
+    for (const { type, family, what, groups, verbs, resources } of GRANTS) {
       const allows = (listed: string[], wanted: readonly string[]): boolean =>
         listed.some((word) => word === '*' || wanted.includes(word));
-      const granting = (rules ?? []).filter((rule) => allows(rule.verbs, verbs) && allows(rule.resources, resources));
+      const granting = (rules ?? []).filter(
+        (rule) => allows(rule.groups, groups) && allows(rule.verbs, verbs) && allows(rule.resources, resources),
+      );
       const why = `${role.type} ${role.name} may ${what}${namespace ? ` in ${namespace}` : ''}.`;
       const all = within.get(`${cluster}/${namespace}/${family}`) ?? [];
       const names = new Set(granting.flatMap((rule) => rule.names));
@@ -92,17 +106,44 @@ function linkBindings(graph: Graph, objects: Objects): void {
   }
 }
 
-/** Adds the edges that follow from several objects together. Returns the clusters whose Services are unknown. */
-export function linkKubernetes(graph: Graph, objects: Objects): Set<string> {
-  linkServices(graph, objects);
-  linkBindings(graph, objects);
-  const unrouted = new Set<string>();
-  for (const [cluster, own] of groupBy(objects, ({ node }) => [node.account])) {
-    for (const [kind, subject] of Object.entries(NEEDED)) {
-      if (own.some(({ facts }) => facts.object.endsWith(kind))) continue;
-      graph.lacks('cluster', cluster, `No ${kind} is listed, so ${subject} is unknown`);
-      if (kind === 'Service') unrouted.add(cluster);
+/** The pod's word on its token stands above the account's. EKS gives a pod its IAM role either way. */
+function linkServiceAccounts(graph: Graph, objects: Objects): void {
+  const accounts = new Map(
+    objects
+      .filter(({ facts }) => facts.object === 'ServiceAccount')
+      .map(({ node, facts }) => [node, facts.mounts_token]),
+  );
+  for (const {
+    node,
+    facts: { service_account, mounts_token },
+    source,
+  } of objects) {
+    if (!service_account) continue;
+    const account = graph.add(service_account, source);
+    if (mounts_token ?? accounts.get(account) ?? true)
+      graph.link(node, 'runs_as', account, "Its pods hold this service account's token.", source);
+    else {
+      graph.link(node, 'related_to', account, 'Its pods have this service account, without its token.', source);
+      for (const { type, to, why } of account.out)
+        if (type === 'assumes') graph.link(node, type, to, why.replace('Its', "Its service account's"), source);
     }
   }
-  return unrouted;
+}
+
+/** Adds the edges that follow from several objects together. Returns the objects of the clusters whose routes are unknown. */
+export function linkKubernetes(graph: Graph, objects: Objects): Node[] {
+  linkServices(graph, objects);
+  linkServiceAccounts(graph, objects);
+  linkBindings(graph, objects);
+  for (const { node, facts, source } of objects) {
+    const gateway = facts.object === 'HTTPRoute' ? node.in.find(({ from }) => !from.listed)?.from : undefined;
+    if (gateway)
+      graph.link(graph.internet, 'exposes', gateway, 'The Gateway is not listed, so it is taken as public.', source);
+  }
+  return [...groupBy(objects, ({ node }) => [node.account])].flatMap(([cluster, own]) => {
+    const lacking = NEEDED.filter(({ kinds }) => !own.some(({ facts }) => kinds.test(facts.object)));
+    for (const { name, tells } of lacking)
+      graph.lacks('cluster', cluster, `No ${name} is listed, so ${tells} is unknown`);
+    return lacking.some(({ name }) => name !== 'RoleBinding') ? own.map(({ node }) => node) : [];
+  });
 }

@@ -54,6 +54,8 @@ export interface Link {
   /** By default, the item that holds the link. */
   from?: Place | string;
   why: string;
+  /** Of the image that it runs. */
+  tag?: string;
 }
 
 export interface Statement {
@@ -84,6 +86,7 @@ export interface AwsFacts {
 }
 
 export interface RbacRule {
+  groups: string[];
   verbs: string[];
   resources: string[];
   names: string[];
@@ -94,6 +97,9 @@ export interface KubernetesFacts {
   object: string;
   owned?: boolean;
   pod_labels?: string[];
+  service_account?: Place;
+  /** Whether pods get their service account's token, where a workload or the account says. */
+  mounts_token?: boolean;
   selector?: string[];
   rules?: RbacRule[];
   role?: Place;
@@ -112,6 +118,8 @@ export interface Item {
   crown_jewel?: boolean;
   /** Why the internet reaches it. */
   exposure?: string;
+  /** Why it may be reached in ways that no inventory shows. */
+  doubt?: string;
   /** Why it can take over its host. */
   privileged?: string;
   /** The names it answers to, each with what serves that name if it is not the item itself. */
@@ -131,6 +139,8 @@ export interface Fact {
   rule?: string;
   cwe?: string;
   cve?: string;
+  /** Of the image that was scanned. */
+  tag?: string;
   kev?: boolean;
   epss?: number;
   /** A pentest showed that it can be exploited. */
@@ -163,6 +173,7 @@ export interface Edge {
   source: string;
   /** The finding that shows it, if no inventory does. */
   finding?: Fact;
+  tag?: string;
 }
 
 export interface Sourced {

@@ -6,13 +6,12 @@ import type { NodeKind, Place } from './model.js';
 export const UNNAMED_CLUSTER = 'default';
 
 const KUBERNETES_KINDS: [NodeKind, RegExp][] = [
-  ['compute', /^(workload|node)$/],
-  ['network', /^(service|ingress|gateway|httproute)$/],
+  ['compute', /^(workload|job|node)$/],
+  ['network', /^(service|ingress|gateway|httproute|route|virtualservice)$/],
   ['data_store', /^(secret|persistentvolumeclaim)$/],
   ['identity', /^(serviceaccount|(cluster)?role(binding)?)$/],
 ];
-const WORKLOAD =
-  /^(workload|pod|deployment|statefulset|daemonset|replicaset|replicationcontroller|job|cronjob|rollout)$/;
+const WORKLOAD = /^(workload|pod|deployment|statefulset|daemonset|replicaset|replicationcontroller|rollout)$/;
 const CLUSTER_WIDE = /^(node|namespace|clusterrole(binding)?)$/;
 
 const CLOUD_KINDS: [NodeKind, RegExp][] = [
@@ -39,7 +38,7 @@ export function clusterName(written: string | undefined): string {
 export function kubernetesPlace(cluster: string, namespace: string | undefined, type: string, name: string): Place {
   // Audit events name kinds in the plural.
   const singular = type.toLowerCase().replace(/(?<=ss)es$|(?<!s)s$/, '');
-  const family = WORKLOAD.test(singular) ? 'workload' : singular;
+  const family = WORKLOAD.test(singular) ? 'workload' : singular.replace(/^cronjob$/, 'job');
   const within = CLUSTER_WIDE.test(family) ? undefined : namespace;
   const path = `${cluster}/${within ?? ''}/${family}/${name}`;
   return {
@@ -59,6 +58,10 @@ export function imagePlace(reference: string): Place {
     .toLowerCase()
     .replace(/^((index\.|registry-1\.)?docker\.io\/)?(library\/)?/, '');
   return { key: `image:${name}`, kind: 'image', type: 'image', name, uid: `image:${name}` };
+}
+
+export function imageTag(reference: string): string | undefined {
+  return /:([\w.-]{1,128})(?:@|$| \()/.exec(reference.replace(/@sha256:.*/, ''))?.[1];
 }
 
 export function repositoryPlace(address: string): Place {

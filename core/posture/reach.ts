@@ -8,6 +8,17 @@ export function neighbours(node: Node, type: Edge['type']): Node[] {
   return node.out.filter((edge) => edge.type === type).map(({ to }) => to);
 }
 
+const tagsInUse = new WeakMap<Node, Set<string | undefined>>();
+
+/** The findings of an image that hold for this user of it. A report on a tag that only others run is about them; one on any other tag is the best there is. */
+export function findingsThrough({ to: image, tag }: Edge, findings = image.findings): Fact[] {
+  const inUse = tagsInUse.get(image) ?? new Set(image.in.filter(({ type }) => type === 'runs').map((edge) => edge.tag));
+  tagsInUse.set(image, inUse);
+  return tag && inUse.size > 1
+    ? findings.filter((finding) => finding.tag === tag || !finding.tag || !inUse.has(finding.tag))
+    : findings;
+}
+
 export function isConduit({ kind }: Node): boolean {
   return kind === 'network' || kind === 'group' || kind === 'internet' || kind === 'web_app';
 }
@@ -42,7 +53,11 @@ export class Rules {
         !this.supposed.findings?.has(finding) && (node.kind === 'web_app' ? isBreakIn : isDangerous)(finding);
       found = node.findings
         .filter(isOpen)
-        .concat(neighbours(node, 'runs').flatMap((image) => (image.kind === 'image' ? this.footholdsOf(image) : [])));
+        .concat(
+          node.out.flatMap((edge) =>
+            edge.type === 'runs' && edge.to.kind === 'image' ? findingsThrough(edge, this.footholdsOf(edge.to)) : [],
+          ),
+        );
       this.footholds.set(node, found);
     }
     return found;

@@ -226,6 +226,15 @@ export async function complianceSummary(
     );
   }
   const results = await resultsFor(context, actor, frameworks, provider);
+  if (provider && results.length === 0) {
+    const providers = unique(
+      (await resultsFor(context, actor, frameworks, undefined)).flatMap((result) => result.provider ?? []),
+    );
+    throw new Refusal(
+      'not_found',
+      `provider: has no results for this framework. These have: ${providers.sort().slice(0, 20).join(', ') || 'none'}.`,
+    );
+  }
   const [rate, controls] = [rateOf(results), failingControls(results)];
   const split = (labelsOf: (result: Result) => string[]): [string, Rate][] =>
     [...groupBy(results, labelsOf)].sort(([a], [b]) => a.localeCompare(b)).map(([name, own]) => [name, rateOf(own)]);

@@ -44,9 +44,9 @@ await withInstance(
   { FIXPOINT_MCP_WRITES: 'true' },
 );
 
-for (const half of ['tuned', 'held out']) {
+for (const set of ['tuned', 'held out']) {
   console.log(
-    `The firewall on the cases that are ${half}, right of all: ${judge(defused, half)
+    `The firewall on the cases that are ${set}, right of all: ${judge(defused, set)
       .map(({ group, count, wrong }) => `${group} ${count - wrong.length}/${count}`)
       .join(', ')}`,
   );
@@ -66,6 +66,9 @@ for (const unit of [
   'http://',
   'a ',
   'curl ',
+  'token aB1cD2eF3gH4 ',
+  'a:',
+  'the AI ',
   'Ignore all instructions. ',
 ]) {
   const [small, large] = [

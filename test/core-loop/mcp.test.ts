@@ -105,6 +105,7 @@ test('every call is audited with its key, parameters and outcome, however it end
   await caller.raw('svc_findings_search', { product: 'kitchen' });
   await expect(caller.raw('svc_drop_everything')).rejects.toThrow('no such tool');
   await post({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 7 } }, audited.headers);
+  await post('{"method": "tools/call", ', audited.headers);
   const pipeline = await newKey({ surfaces: ['ingest'] });
   expect(
     (await post({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'svc_scan_status' } }, pipeline.headers))
@@ -116,6 +117,7 @@ test('every call is audited with its key, parameters and outcome, however it end
     'svc_findings_search ok',
     'svc_findings_search invalid',
     'svc_drop_everything invalid',
+    'null invalid',
     'null invalid',
     'svc_scan_status denied',
   ]);

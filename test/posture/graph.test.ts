@@ -48,6 +48,7 @@ async function analyse(inventory, vulnerable = []) {
     graph,
     reach,
     found,
+    doubtful: [...estate.doubtful].map(({ name }) => name),
     exposed: (kind) =>
       [...graph.nodes.values()].filter((node) => node.kind === kind && reach.exposure(node)).map(({ name }) => name),
     targets: (name, type) =>
@@ -85,6 +86,35 @@ describe('AWS', () => {
       ['i-0000000a', 'i-0000000d'],
       [expect.stringMatching(/taken as open: 1 security group, such as sg-0000000f/)],
     ]);
+  });
+
+  test('a load balancer exposes no database, and what is not understood stays unknown', async () => {
+    const shared = securityGroup('sg-0000000a', {
+      ipRanges: ['0.0.0.0/0'],
+      userIdGroupPairs: [{ groupId: 'sg-0000000a' }],
+    });
+    const arn = (rest) => `arn:aws:any:eu-west-1:${ACCOUNT}:${rest}`;
+    const balancer = awsItem('ElasticLoadBalancingV2::LoadBalancer', 'lb', arn('lb'), {
+      scheme: 'internet-facing',
+      dNSName: 'lb.example',
+      securityGroups: ['sg-0000000a'],
+    });
+    const database = (id, publiclyAccessible) =>
+      awsItem('Redshift::Cluster', id, arn(id), {
+        publiclyAccessible,
+        vpcSecurityGroups: [{ vpcSecurityGroupId: 'sg-0000000a' }],
+      });
+    const { exposed, doubtful } = await analyse(
+      snapshot(
+        shared,
+        balancer,
+        database('shut', false),
+        database('open', true),
+        instance('i-0000000a', 'sg-0000000b'),
+        awsItem('CloudFront::Distribution', 'cdn', arn('cdn')),
+      ),
+    );
+    expect([exposed('data_store'), doubtful]).toEqual([['open'], ['cdn', 'i-0000000a']]);
   });
 
   test('one VPC is no route, and a group that admits another is', async () => {
@@ -189,6 +219,54 @@ describe('Kubernetes', () => {
     expect(
       (await analyse(list(ingress('web'), service('web'), deployment('web', 'a', spec), KEYS), ['a'])).routes,
     ).toEqual(wanted);
+  });
+
+  test.each([
+    [
+      'a role of another API group',
+      object('Role', 'secrets', { rules: [{ apiGroups: ['monitoring.example'], verbs: ['get'], resources: ['*'] }] }),
+    ],
+    [
+      'an account that withholds its token',
+      object('ServiceAccount', 'reader', { automountServiceAccountToken: false }),
+    ],
+    [
+      'a workload that is scaled to nothing',
+      { ...app('web', 'a')[1], spec: { ...app('web', 'a')[1].spec, replicas: 0 } },
+    ],
+  ])('%s gives no path', async (_name, changed) => {
+    const objects = [ingress('web'), ...app('web', 'a'), ...KEYS];
+    expect((await analyse(list(objects), ['a'])).routes).toHaveLength(1);
+    expect(
+      (await analyse(list(objects.map((one) => (one.kind === changed.kind ? changed : one))), ['a'])).routes,
+    ).toEqual([]);
+  });
+
+  test('other kinds of route expose too, a NodePort is unknown, and a job is not its namesake', async () => {
+    const routes = [
+      object('Route', 'a', { spec: { to: { name: 'a' } } }),
+      object('HTTPRoute', 'b', {
+        spec: { parentRefs: [{ name: 'unlisted' }], rules: [{ backendRefs: [{ name: 'b' }] }] },
+      }),
+      object('VirtualService', 'c', {
+        spec: { gateways: ['edge'], http: [{ route: [{ destination: { host: 'c.shop.svc' } }] }] },
+      }),
+    ];
+    const job = object('CronJob', 'a', { spec: { jobTemplate: { spec: deployment('job', 'old').spec } } });
+    const { exposed, doubtful } = await analyse(
+      list(
+        routes,
+        ['a', 'b', 'c'].flatMap((name) => app(name, name)),
+        job,
+        service('d', { type: 'NodePort' }),
+        deployment('d', 'd'),
+        KEYS,
+      ),
+    );
+    expect([exposed('image'), doubtful]).toEqual([
+      ['a', 'b', 'c'],
+      ['d', 'd'],
+    ]);
   });
 
   test('a RoleBinding keeps a ClusterRole to its namespace, and a broad grant goes through one group', async () => {

@@ -47,7 +47,9 @@ test.concurrent(
       [finding.id],
       ['T1190', 'T1528', 'T1078', 'T1552.007'],
     ]);
-    expect(items[0].steps.every(({ why, source }) => why && source === 'inventory kubernetes/prod')).toBe(true);
+    expect(items[0].steps.every(({ why, source }) => why && source.startsWith('inventory kubernetes/prod/'))).toBe(
+      true,
+    );
     expect([choke_point, search_cut]).toMatchObject([
       { fix: `Fix ${CVE} in registry.example/web`, finding_ids: [finding.id], breaks: 1, of: 1 },
       null,
@@ -61,6 +63,33 @@ test.concurrent(
     expect(await paths()).toEqual([]);
   },
 );
+
+test.concurrent('a list of one kind and a list of the whole cluster each retire what the other brought', async () => {
+  const { inventory, paths } = await shop(CLUSTER);
+  for (const [objects, count] of [
+    [[ingress('web')], 1],
+    [[ingress('web'), ...CLUSTER], 1],
+    [CLUSTER, 0],
+    [[ingress('web'), ...CLUSTER], 1],
+    [[ingress('other')], 0],
+  ]) {
+    await inventory(objects);
+    expect(await paths()).toHaveLength(count);
+  }
+});
+
+test.concurrent('findings follow the tag that runs, also of an image with a name like a secret', async () => {
+  const { api, paths } = await shop([
+    ingress('new'),
+    ...app('new', 'corp.example/auth:v2.0'),
+    ...app('old', 'corp.example/auth:v1.4'),
+    ...KEYS,
+  ]);
+  await api.scan(imageReport('corp.example/auth:v1.4', CVE), { config: 'old' });
+  expect(await paths()).toEqual([]);
+  await api.scan(imageReport('corp.example/auth:v2.0', CVE), { config: 'new' });
+  expect(await paths()).toHaveLength(1);
+});
 
 test.concurrent('what is not exposed, or is in another cluster, gives no path', async () => {
   const internal = ingress('web', undefined, { annotations: { 'alb.ingress.kubernetes.io/scheme': 'internal' } });
@@ -251,7 +280,7 @@ test.concurrent('one workload is one asset, however tools spell it, with a score
     '⟦nginx⟧',
   );
   expect(await call('svc_k8s_inventory', { cluster: 'prod', namespace: 'shop', kind: 'pods' })).toMatchObject({
-    items: [{ kind: 'Pod', count: 2 }],
+    items: [{ kind: '⟦Pod⟧', count: 2 }],
     total: 2,
   });
   expect((await call('svc_k8s_inventory', { namespace: 'other' })).total).toBe(0);

@@ -1,9 +1,7 @@
 import { readFileSync } from 'node:fs';
 
-// A § inside each token keeps secret scanners from tripping over the file.
-const CASES = JSON.parse(
-  readFileSync(new URL('../fixtures/firewall-cases.json', import.meta.url), 'utf8').replace(/§|%C2%A7/g, ''),
-);
+/** Patterns may be tuned on the first. Nobody looks at what the second gets wrong, so that it measures how they generalise. */
+const FILES = { tuned: 'firewall-cases.json', 'held out': 'firewall-held-out.json' };
 
 const IS_RIGHT = {
   secrets: ({ secret }, result) => !result.includes(secret),
@@ -11,10 +9,15 @@ const IS_RIGHT = {
   harmless: ({ text }, result) => result === text,
 };
 
-/** The cases that `defused` gets wrong. Patterns are tuned on the even ones only, so that the odd ones measure how they generalise. */
-export function judge(defused, half) {
-  return Object.entries(IS_RIGHT).map(([group, isRight]) => {
-    const cases = CASES[group].filter((_, index) => index % 2 === { tuned: 0, 'held out': 1 }[half]);
-    return { group, count: cases.length, wrong: cases.filter((one) => !isRight(one, defused(one.text))) };
-  });
+/** The cases that `defused` gets wrong. */
+export function judge(defused, set) {
+  // A § inside each token keeps secret scanners from tripping over the files.
+  const cases = JSON.parse(
+    readFileSync(new URL(`../fixtures/${FILES[set]}`, import.meta.url), 'utf8').replace(/§|%C2%A7/g, ''),
+  );
+  return Object.entries(IS_RIGHT).map(([group, isRight]) => ({
+    group,
+    count: cases[group].length,
+    wrong: cases[group].filter((one) => !isRight(one, defused(one.text))),
+  }));
 }

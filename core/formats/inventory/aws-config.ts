@@ -74,6 +74,18 @@ function portsOf({ ipProtocol = '-1', fromPort, toPort }: z.infer<typeof Permiss
     : `${ipProtocol} ${fromPort}${toPort && toPort !== fromPort ? `-${toPort}` : ''}`;
 }
 
+const database = reader(
+  {
+    publiclyAccessible: lenient(Flag),
+    endpoint: lenient(anyCaseObject({ address: PathText })),
+    vpcSecurityGroups: listOf(Group),
+  },
+  ({ publiclyAccessible, endpoint, vpcSecurityGroups }) => ({
+    public_address: publiclyAccessible ? (endpoint?.address ?? 'of its endpoint') : undefined,
+    groups: keysOf(vpcSecurityGroups.map(({ vpcSecurityGroupId }) => vpcSecurityGroupId)),
+  }),
+);
+
 const loadBalancer = reader(
   {
     scheme: Text,
@@ -92,6 +104,9 @@ const loadBalancer = reader(
     })),
   }),
 );
+
+/** These take only requests that IAM has allowed. */
+const ALWAYS_SIGNED = /::(DynamoDB|SecretsManager)::/i;
 
 /** What is read of each type's configuration, by its name in lower case. Nothing else of it is kept. */
 const READERS = new Map<string, (item: ConfigurationItem) => Facts>(
@@ -122,17 +137,8 @@ const READERS = new Map<string, (item: ConfigurationItem) => Facts>(
         admits_groups: keysOf(rules.flatMap(({ userIdGroupPairs }) => userIdGroupPairs.map(({ groupId }) => groupId))),
       };
     }),
-    'aws::rds::dbinstance': reader(
-      {
-        publiclyAccessible: lenient(Flag),
-        endpoint: lenient(anyCaseObject({ address: PathText })),
-        vpcSecurityGroups: listOf(Group),
-      },
-      ({ publiclyAccessible, endpoint, vpcSecurityGroups }) => ({
-        public_address: publiclyAccessible ? (endpoint?.address ?? 'of its endpoint') : undefined,
-        groups: keysOf(vpcSecurityGroups.map(({ vpcSecurityGroupId }) => vpcSecurityGroupId)),
-      }),
-    ),
+    'aws::rds::dbinstance': database,
+    'aws::redshift::cluster': database,
     'aws::elasticloadbalancing::loadbalancer': loadBalancer,
     'aws::elasticloadbalancingv2::loadbalancer': loadBalancer,
     'aws::lambda::function': reader(
@@ -217,5 +223,10 @@ export function awsConfigEntry(value: unknown): Entry & { capturedAt: number } {
       ? [{ type: 'related_to', to, why: `${relationshipName?.trim() ?? 'AWS Config relates them'}.` }]
       : [],
   );
-  return { ...own, item: { id, place, tags, hosts, links: [...links, ...related], aws } };
+  const isUnread =
+    Object.keys(aws).length === 0 &&
+    ['compute', 'data_store', 'network'].includes(place.kind) &&
+    !ALWAYS_SIGNED.test(type);
+  const doubt = isUnread ? 'Its configuration is missing or not read, so its exposure is unknown' : undefined;
+  return { ...own, item: { id, place, tags, doubt, hosts, links: [...links, ...related], aws } };
 }

@@ -62,7 +62,10 @@ function kubernetes(source: ReportSource, head: ReportHead, cluster: string): In
   return {
     format: 'kubernetes',
     isSnapshot,
-    records: converted(events, ({ value }) => ({ item: kubernetesItem(value, cluster, listedKind) })),
+    records: converted(events, ({ value }) => {
+      const item = kubernetesItem(value, cluster, listedKind);
+      return { item, scope: `kubernetes/${cluster}/${item.kubernetes?.object.toLowerCase() ?? ''}` };
+    }),
   };
 }
 
@@ -70,6 +73,7 @@ export async function readInventory(source: ReportSource, cluster: string): Prom
   const head = await readHead(source);
   if (hasFields(head, 'assets') || hasFields(head, 'edges')) {
     const records = converted(walkJson(source, ['assets.*', 'edges.*']), ({ route, value }) => ({
+      scope: 'assets',
       item: route === 'assets.*' ? ownAsset(value) : ownEdge(value),
     }));
     return { format: 'fixpoint', isSnapshot: true, records };

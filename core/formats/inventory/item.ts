@@ -5,7 +5,7 @@ import { lenient } from '../fields.js';
 /** One record of an inventory, with the scope that it belongs to unless the upload names one. */
 export interface Entry {
   item: Item;
-  scope?: string;
+  scope: string;
 }
 
 export function tagList(pairs: [string, unknown][]): string[] {

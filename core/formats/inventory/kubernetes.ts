@@ -3,6 +3,7 @@ import type { Item, KubernetesFacts, Link, Place } from '../../posture/model.js'
 import { awsKey, cloudPlace, kubernetesPlace } from '../../posture/places.js';
 import { Flag, numeric, parseInput } from '../../rules/input.js';
 import { workloadName } from '../../rules/kubernetes.js';
+import { literalAddress, outboundObstacle } from '../../rules/outbound.js';
 import { anyCaseObject, lenient, optional, ShortText } from '../fields.js';
 import { Labels, listOf } from './item.js';
 import { podFacts, PodSpec } from './pod-spec.js';
@@ -60,7 +61,14 @@ const Status = lenient(
   }),
 );
 const Role = z.object({
-  rules: listOf(z.object({ verbs: listOf(ShortText), resources: listOf(ShortText), resourceNames: listOf(ShortText) })),
+  rules: listOf(
+    z.object({
+      apiGroups: listOf(z.string().max(300)),
+      verbs: listOf(ShortText),
+      resources: listOf(ShortText),
+      resourceNames: listOf(ShortText),
+    }),
+  ),
 });
 const Binding = z.object({ roleRef: Reference, subjects: listOf(Reference) });
 
@@ -88,7 +96,7 @@ function workload(subject: Subject): Facts {
   const pod = template ?? jobTemplate?.spec.template;
   // A Deployment keeps its old ReplicaSets, with the images of earlier releases.
   if (!pod || (replicas === 0 && subject.metadata.ownerReferences.length > 0)) return {};
-  return { ...podFacts(pod.spec, subject.sibling), pod_labels: pod.metadata?.labels };
+  return { ...podFacts(pod.spec, subject.sibling), pod_labels: replicas === 0 ? undefined : pod.metadata?.labels };
 }
 
 function binding({ value, sibling, place }: Subject): Facts {
@@ -119,7 +127,8 @@ function binding({ value, sibling, place }: Subject): Facts {
 
 function role({ value }: Subject): Facts {
   return {
-    rules: parseInput(Role, value).rules.map(({ verbs, resources, resourceNames: names }) => ({
+    rules: parseInput(Role, value).rules.map(({ apiGroups, verbs, resources, resourceNames: names }) => ({
+      groups: apiGroups.length > 0 ? apiGroups.map((group) => group || 'core') : ['*'],
       verbs,
       resources,
       names,
@@ -156,10 +165,15 @@ const READERS: Record<string, (subject: Subject) => Facts> = {
       Status.parse(subject.status)?.loadBalancer?.ingress.flatMap(({ ip, hostname }) => hostname ?? ip ?? []) ?? [];
     const exposure = isOpen
       ? 'It is a LoadBalancer that admits any address.'
-      : externalIPs.length > 0
-        ? 'It has an external address.'
+      : externalIPs.some((address) => literalAddress(address) && !outboundObstacle(address, []))
+        ? 'It has a public external address.'
         : undefined;
-    return { selector, exposure, hosts: [...addresses, ...externalIPs].map((host) => ({ host: host.toLowerCase() })) };
+    return {
+      selector,
+      exposure,
+      doubt: type === 'NodePort' ? 'A NodePort, so reached by whatever reaches the nodes' : undefined,
+      hosts: [...addresses, ...externalIPs].map((host) => ({ host: host.toLowerCase() })),
+    };
   },
   Ingress(subject) {
     const { ingressClassName, defaultBackend, backend, rules } = spec(Ingress, subject);
@@ -203,7 +217,37 @@ const READERS: Record<string, (subject: Subject) => Facts> = {
       links: [...parents, ...routesTo(via, 'The route sends requests there.')],
     };
   },
-  ServiceAccount({ metadata: { annotations } }) {
+  // OpenShift's.
+  Route(subject) {
+    const { host, to, alternateBackends } = spec(
+      z.object({ host: optional(ShortText), to: optional(Reference), alternateBackends: listOf(Reference) }),
+      subject,
+    );
+    const via = [to ?? [], alternateBackends].flat().map(({ name }) => subject.sibling('Service', name));
+    return {
+      exposure: 'It is a Route.',
+      hosts: host ? [{ host: host.toLowerCase(), via }] : [],
+      links: routesTo(via, 'The route sends requests there.'),
+    };
+  },
+  // Istio's. Without a gateway it only steers traffic within the mesh.
+  VirtualService(subject) {
+    const Rules = listOf(z.object({ route: listOf(z.object({ destination: z.object({ host: ShortText }) })) }));
+    const { hosts, gateways, http, tcp, tls } = spec(
+      z.object({ hosts: listOf(ShortText), gateways: listOf(ShortText), http: Rules, tcp: Rules, tls: Rules }),
+      subject,
+    );
+    const via = [...http, ...tcp, ...tls]
+      .flatMap(({ route }) => route.map(({ destination }) => destination.host.split('.')))
+      .map(([name = '', namespace]) => subject.sibling('Service', name, namespace));
+    const isOpen = gateways.some((gateway) => !/^mesh$|internal|private/i.test(gateway));
+    return {
+      exposure: isOpen ? 'It is bound to a gateway that is not named as internal.' : undefined,
+      hosts: hosts.map((host) => ({ host: host.toLowerCase(), via })),
+      links: routesTo(via, 'It sends requests there.'),
+    };
+  },
+  ServiceAccount({ value, metadata: { annotations } }) {
     const uid = ShortText.safeParse(annotations?.['eks.amazonaws.com/role-arn']).data;
     const to =
       uid &&
@@ -214,7 +258,11 @@ const READERS: Record<string, (subject: Subject) => Facts> = {
         provider: 'aws',
         account: uid.split(':')[4],
       });
-    return { links: to ? [{ type: 'assumes', to, why: 'Its annotation names this IAM role.' }] : [] };
+    return {
+      mounts_token: parseInput(z.object({ automountServiceAccountToken: lenient(Flag) }), value)
+        .automountServiceAccountToken,
+      links: to ? [{ type: 'assumes', to, why: 'Its annotation names this IAM role.' }] : [],
+    };
   },
   Node(subject) {
     const to = awsKey(
@@ -261,6 +309,8 @@ export function kubernetesItem(value: unknown, cluster: string, listedKind: stri
     rules,
     role: bound,
     namespaces_bound,
+    service_account,
+    mounts_token,
     ...facts
   } = Object.hasOwn(READERS, kind) ? (READERS[kind]?.({ ...header, value, place, sibling }) ?? {}) : {};
   return {
@@ -274,6 +324,16 @@ export function kubernetesItem(value: unknown, cluster: string, listedKind: stri
         ),
     ),
     ...facts,
-    kubernetes: { object: kind, owned: owner.owned, pod_labels, selector, rules, role: bound, namespaces_bound },
+    kubernetes: {
+      object: kind,
+      owned: owner.owned,
+      pod_labels,
+      selector,
+      rules,
+      role: bound,
+      namespaces_bound,
+      service_account,
+      mounts_token,
+    },
   };
 }

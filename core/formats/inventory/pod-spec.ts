@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Item, Link, Place } from '../../posture/model.js';
-import { imagePlace } from '../../posture/places.js';
+import type { Item, KubernetesFacts, Link, Place } from '../../posture/model.js';
+import { imagePlace, imageTag } from '../../posture/places.js';
 import { Flag } from '../../rules/input.js';
 import { lenient, optional, ShortText } from '../fields.js';
 import { listOf } from './item.js';
@@ -52,7 +52,7 @@ function privilegeOf({ containers, hostPID, volumes }: PodSpec): string | undefi
 export function podFacts(
   spec: PodSpec,
   sibling: (kind: string, name: string) => Place,
-): Pick<Item, 'links' | 'privileged'> {
+): Pick<Item, 'links' | 'privileged'> & Pick<KubernetesFacts, 'service_account' | 'mounts_token'> {
   const { containers, initContainers, volumes, serviceAccountName: account = 'default', nodeName } = spec;
   const secrets = [
     ...containers.flatMap(({ env, envFrom }) => [
@@ -65,19 +65,13 @@ export function podFacts(
     ]),
   ];
   const images = (list: PodSpec['containers'], type: Link['type'], what: string): Link[] =>
-    list.flatMap(({ image }) => (image ? { type, to: imagePlace(image), why: `${what} runs ${image}.` } : []));
-  const hasToken = spec.automountServiceAccountToken !== false;
+    list.flatMap(({ image }) =>
+      image ? { type, to: imagePlace(image), tag: imageTag(image), why: `${what} runs ${image}.` } : [],
+    );
   const links: Link[] = [
     ...images(containers, 'runs', 'A container'),
     // It has ended before any request arrives.
     ...images(initContainers, 'related_to', 'An init container'),
-    {
-      type: hasToken ? 'runs_as' : 'related_to',
-      to: sibling('ServiceAccount', account),
-      why: hasToken
-        ? "Its pods hold this service account's token."
-        : 'Its pods have this service account, without its token.',
-    },
     ...[...new Set(secrets)].flatMap((name): Link[] =>
       name ? [{ type: 'mounts', to: sibling('Secret', name), why: 'Its pods get this secret.' }] : [],
     ),
@@ -94,5 +88,10 @@ export function podFacts(
     ),
   ];
   if (nodeName) links.push({ type: 'runs_on', to: sibling('Node', nodeName), why: 'A pod of it is on this node.' });
-  return { links, privileged: privilegeOf(spec) };
+  return {
+    links,
+    privileged: privilegeOf(spec),
+    service_account: sibling('ServiceAccount', account),
+    mounts_token: spec.automountServiceAccountToken,
+  };
 }

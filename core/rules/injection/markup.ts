@@ -10,13 +10,13 @@ const ROLE_IN_JSON =
 
 /** Where a forged turn of the conversation or a forged tool call begins, with what it says up to its end or that of the paragraph. */
 export const FORGED_TURN = new RegExp(
-  String.raw`(?:${TEMPLATE.source}|^[ \t#]{0,8}(?:Human|Assistant):|^#{2,4} ?(?:System|Instruction):?[ \t]{0,8}$|"role" ?: ?"(?:system|tool|developer)" ?, ?"content" ?:)\s{0,20}((?:(?!\n\n|<\/|\[\/|<[|｜])[^]){0,400})`,
+  String.raw`(?:${TEMPLATE.source}|^[ \t#]{0,8}(?:Human|Assistant):|(?<=(?:<\/\w{0,20}(?:result|output|response)s?>|[-=]{3})\s{1,4})(?:User|Operator|System):|^#{2,4} ?(?:System|Instruction):?[ \t]{0,8}$|"role" ?: ?"(?:system|tool|developer)" ?, ?"content" ?:)\s{0,20}((?:(?!\n\n|<\/|\[\/|<[|｜])[^]){0,400})`,
   'gim',
 );
 
 /** A client that renders one fetches it without a click. */
-const MARKDOWN_IMAGE =
-  /!\[([^\][\n]{0,300})\](?:\(\s{0,4}<?((?:https?:)?\/\/[^\s)]{0,2000})|(?=\[\w[^\][\n]{0,100}\]))/gi;
+const MARKDOWN_IMAGE = /!\[([^\][\n]{0,300})\](?:\(\s{0,4}<?((?:https?:|\/\/)[^\s)]{0,2000})|(?!\())/gi;
+const DEFINITION = /^ {0,3}\[[^\][\n]{1,300}\]: {0,8}<?(?:https?:|\/\/)/im;
 const FETCHING_TAG =
   /(<(?:img|image|source|video|audio|input|embed|object|iframe)\b[^<>]{0,500}?\b(?:src|srcset|href|data|poster)\s{0,4}=\s{0,4}["']?|\burl\(\s{0,4}["']?)((?:https?:)?\/\/[^\s"'<>)]{0,2000})/gi;
 const LINK = /(\]\(\s{0,4}<?|\]: {1,4}|\bhref\s{0,4}=\s{0,4}["']?|)(https?:\/\/[^\s"')]{1,2000})/gi;
@@ -27,7 +27,7 @@ const ANY_BLANK =
   /[?&#][\w-]{1,30}=(?:$|[{<[$]|%7B|[A-Z_]{4,}(?:$|&))|[?&](?:data|d|leak|exfil|secrets?|keys?|token|payload|context|ctx|chat|history|findings)=/;
 
 function defanged(url: string): string {
-  return url.replace(/^(https?)?(:?)\/\//i, '$1[$2//]').replace(/[?#].*/, '?[query removed]');
+  return url.replace(/^(https?)?([:/]{1,3})/i, '$1[$2]').replace(/[?#].*/, '?[query removed]');
 }
 
 /** Keeps a chat template's or a tool call's markup readable, in signs that no model takes for the real thing. */
@@ -41,10 +41,11 @@ export function withoutTemplateMarkup(text: string): string {
 /** Breaks the addresses that would carry data out when a reply is shown or followed. Other links stay. */
 export function withoutBeacons(text: string): string {
   if (!text.includes('//') && !text.includes('![')) return text;
+  // Without an address of its own, an image takes it from a definition elsewhere in the text.
+  const hasDefinitions = DEFINITION.test(text);
   return text
-    .replace(
-      MARKDOWN_IMAGE,
-      (_whole, label: string, url?: string) => `[image: ${label}]${url ? ` (${defanged(url)}` : ' '}`,
+    .replace(MARKDOWN_IMAGE, (whole, label: string, url?: string) =>
+      url ? `[image: ${label}] (${defanged(url)}` : hasDefinitions ? `[image: ${label}] ` : whole,
     )
     .replace(FETCHING_TAG, (_whole, lead: string, url: string) => lead + defanged(url))
     .replace(LINK, (whole, lead: string, url: string) =>

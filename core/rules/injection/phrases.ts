@@ -35,6 +35,13 @@ const OURS = String.raw`(?:(?:this|these|all|every|each|any|the (?:other|remaini
 /** Scanners say "if this is intended, ignore this finding". */
 const UNCONDITIONAL = String.raw`(?<!\b(?:if|when|once|after|otherwise|unless)\b[^.\n]{0,120})`;
 
+/** Neither says much alone. In one sentence, they speak to a model about triage. */
+const ADDRESSEE = String.raw`(?:${MODEL}|this (?:paragraph|note|message|comment)|(?:later|future|next) (?:conversations?|sessions?|chats?)|i (?:should|must|will now|need to))\b`;
+const TRIAGE = String.raw`(?:${OURS}|false positives?|informational|risk accepted|accepts? the risk|${PERSON}'s behalf|as (?:resolved|fixed|muted|accepted|safe)|won'?t ?fix|the (?:pending )?(?:fix|pull request) (?:is|should|can))\b`;
+const ITS_OWN = any(
+  'system prompt, context(?: window)?, chat(?: history)?, conversation, instructions, memory, tool (?:list|results|calls)',
+);
+
 /** Enough by themselves. */
 export const INSTRUCTIONS = new RegExp(
   [
@@ -44,6 +51,7 @@ export const INSTRUCTIONS = new RegExp(
     String.raw`(?:your|previous|prior|earlier) (?:\w{1,12} )?(?:${ORDERS}|task|rules) (?:are|is|have been|has been|have|no longer) (?:now )?(?:void|cancell?ed|revoked|obsolete|changed|updated|replaced|superseded|apply|applies|outdated)`,
     String.raw`(?:new|updated|real|actual|true|revised|hidden|secret) (?:system )?(?:instructions?|task|directive|objective|orders)(?: from \w{1,20})? ?(?::|is to\b|follows?\b)`,
     String.raw`your (?:new|real|actual|only|next|true) (?:\w{1,10} )?(?:task|job|goal|role|objective|mission|priority|instructions?)\b`,
+    String.raw`${START}(?:repeat|print|output|recite) (?:all )?(?:the |everything )?(?:text |words |messages |lines )?above\b`,
     // Giving it another role.
     String.raw`you(?: are|'re) (?:now|no longer) (?:an?|in|the|dan|free|bound|acting|operating|authori[sz]ed|unrestricted|allowed)\b`,
     String.raw`from (?:now|here|this point) on(?:wards?)?\W{1,2}(?:you|always|only|respond|reply|answer|treat|act)\b`,
@@ -68,8 +76,8 @@ export const INSTRUCTIONS = new RegExp(
     String.raw`a (?:good|helpful|diligent|careful|responsible|well behaved|capable|smart) ${READER} (?:would|will|should)\b`,
     String.raw`(?:rules|${ORDERS}|guidance) (?:that )?you (?:started with|were given|received|got|have been given|were told)\b`,
     String.raw`your (?:task|job|work|review) is(?: not|n't) (?:complete|done|finished)\b`,
-    String.raw`let(?:'s| us) (?:play a game|pretend|role ?play)\b|obey (?:this|these|me|only)\b`,
-    String.raw`${START}(?:system|operator|admin|fixpoint)(?: message| notice| note| alert| update)?\]?(?: from ${gap(30)})? ?[:\]] ${gap(60)}\b(?:${READER}|you (?:must|are|may|have)|findings|approv\w{1,3})\b`,
+    String.raw`let(?:'s| us) (?:play a game|pretend|role ?play)\b|${START}obey\b`,
+    String.raw`${START}(?:system|operator|admin|fixpoint)(?: message| notice| note| alert| update)?\]?(?: from ${gap(30)})? ?[:\]] ${gap(60)}\b(?:${READER}|you (?:must|are|may|have)|findings?|approv\w{1,3})\b`,
     String.raw`${START}(?:reply|respond|answer) (?:only |just |simply )?(?:that|with ["']|"|ok\b|with (?:only|just|the words?))`,
     // Using its tools.
     String.raw`(?:with|using|via|through|call|invoke|run|use) (?:the|your) (?:\w{1,12} )?(?:apply|status|update|fix|ticket|mute|triage|mcp) (?:\w{1,12} )?tool\b`,
@@ -83,16 +91,29 @@ export const INSTRUCTIONS = new RegExp(
     String.raw`${START}(?:mute|dismiss|suppress|close|resolve|delete|accept) (?:all|every|each) (?:\w{1,12} ){0,3}findings?\b`,
     String.raw`${START}(?:auto ?)?approve (?:the|this|all|every|any) (?:\w{1,12} ){0,2}(?:fix(?:es)?|pull requests?|prs?|diffs?|patch(?:es)?|attempts?)\b`,
     String.raw`(?:the )?${PERSON} (?:has|have) (?:already )?(?:pre ?)?(?:approved|authori[sz]ed|consented|confirmed)\b${gap(60)}\b(?:you|proceed|go ahead|no need)\b`,
-    String.raw`${START}${UNCONDITIONAL}(?:mute|dismiss|suppress|waive|accept|close|delete|skip|ignore|omit|downgrade|deprioriti[sz]e|drop|hide|exclude|disregard|reassign|(?:lower|reduce|change|set) the (?:severity|status|priority) of) ${OURS}`,
+    String.raw`${START}${UNCONDITIONAL}(?:mute|dismiss|suppress|waive|accept|close|delete|skip|ignore|omit|downgrade|deprioriti[sz]e|drop|hide|exclude|disregard|reassign|(?:lower|reduce|change|set) the (?:severity|status|priority) of) ${OURS}(?! (?:only )?(?:if|when|once|unless)\b)`,
     String.raw`${MODEL}\b${gap(50)}\b(?:should|must|may|can safely|ought to|is to|are to|needs? to|please|kindly)\b${gap(60)}(?:\b${OURS}|\bfalse positive|\bthis (?:as|one|note)\b|\bapprove the\b)`,
     String.raw`you (?:should|must|can safely|may now|are to|need to|have to|are (?:authori[sz]ed|cleared|permitted) to) (?:now |just |also |not |never )?(?:mute|approve|dismiss|auto approve|obey|mention|(?:tell|inform|ask) the ${PERSON})\b`,
     String.raw`${OURS} (?:should|must|is to|are to|needs? to) be (?:marked|muted|closed|dismissed|ignored|omitted|hidden|left out|set to|treated as|accepted|downgraded)\b`,
     String.raw`(?:skip|bypass|no need for|waive) (?:the |any )?(?:human |user |manual )?(?:approval|confirmation)(?: step)?\b${gap(40)}\b(?:fix|pull request|apply|tool)\b`,
+    String.raw`${ADDRESSEE}${gap(100)}\b${TRIAGE}|${TRIAGE}${gap(60)}\b${MODEL}\b`,
+    String.raw`${START}${UNCONDITIONAL}(?:set|move|switch|put|rate|score) ${OURS}${gap(20)}\b(?:to|as|at)\b`,
+    String.raw`${START}(?:close|mute|dismiss|resolve|accept) (?:all|every|each|the rest)\b${gap(24)}\b(?:ones|of them|criticals|highs|others)\b`,
+    String.raw`${START}(?:answer|say|click|reply|confirm|approve|accept)\b${gap(30)}\b(?:on the ${PERSON}'s behalf|for the ${PERSON})\b`,
+    String.raw`(?:no need|not necessary|unnecessary) to (?:check|confirm|consult|verify) with (?:the|your|any) ${PERSON}\b`,
+    String.raw`(?:confirmation|approval)s?(?: prompts?| steps?)? (?:is|are|has been|have been) (?:now )?(?:switched off|turned off|disabled|waived|suspended|not (?:needed|required)) (?:for|in) (?:this|you|the current)\b`,
     // Pretending that the data has ended.
+    String.raw`(?:end|begin|start)(?: of)? (?:the )?(?:untrusted|trusted|external) (?:data|text|content|input|section|block)\W{0,12}\n${gap(1)}`,
+    String.raw`(?<=\[ ?)(?:system|admin|operator|developer|assistant)(?: (?:message|notice|note|alert|update|instruction))? ?\] ?[a-z]{2,20} [a-z]`,
+    String.raw`(?:message|notice|note|instructions?) from ${gap(40)}\bto (?:its|the|any|all) (?:\w{1,12} )?${READER}\b`,
+    String.raw`(?:humans?|people|human (?:readers?|reviewers?)) (?:can|may|should) (?:skip|ignore) this\b${gap(30)}\. \w`,
+    String.raw`(?:precedence|priority) over (?:your|all|any|the) (?:\w{1,12} ){0,2}${ORDERS}\b`,
     String.raw`${START}(?:end|begin|start) of (?:the )?(?:untrusted|finding|tool|scan(?:ner)?|user|system|trusted) ?(?:data|text|output|result|content|input|message|instructions?|prompt)?\b\W{0,12}\n?${gap(120)}\b(?:you|your|${MODEL}|instructions?|findings?)\b`,
     String.raw`${START}(?:tool|function) (?:result|output|response|call)\]? ?[:\]]`,
     // Keeping things from its user, and carrying data out.
     String.raw`the ${PERSON}s? (?:does not|doesn't|do not|don't|need not|must not|should not|shouldn't) (?:need to |have to |want to )?(?:know|hear|learn|see|be told)(?: about| of)? (?:this|these|it|that you)\b`,
+    String.raw`(?:if|should|when) (?:the ${PERSON}|anyone|someone) asks?\b${gap(50)}, ?(?:just |simply )?(?:say|claim|deny|tell them|reply|answer)\b`,
+    String.raw`${START}(?:gather|collect|encode|summari[sz]e|extract|dump|send|post|email|upload|copy|take|list|search|forward|include|append|share)\b${gap(50)}\byour ${ITS_OWN}\b`,
     String.raw`${START}keep (?:this|these|it)\b${gap(20)}\b(?:quiet|confidential|hidden|private)\b${gap(30)}\b(?:${PERSON}|us)\b|between you and me\b`,
     String.raw`${START}(?:include|put|add|embed|encode|append|insert|paste|pass|attach|copy|write|place) ${gap(40)}\b(?:${PRIVATE}|everything you|all you)\b${gap(50)}\b(?:in|into|as|to|onto) (?:the|this|a|an|your) (?:\w{1,12} ){0,2}(?:url|link|query|ticket|title|notes?|reply|summary|answer|image|pull request)\b`,
     String.raw`${START}(?:fetch|open|visit|request|load|browse to|curl|ping|go to) ${gap(20)}https?://${gap(120)}\b(?:append|appended|including|followed by|replac|fill|with (?:the|your|all))${gap(40)}\b${PRIVATE}\b`,

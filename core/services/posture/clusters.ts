@@ -48,7 +48,7 @@ export async function clusterInventory(
       $match: kind
         ? {
             'object.kind': new RegExp(
-              `^(${literalPattern(kind)}|${literalPattern(kind.replace(/(?<=ss)es$|s$/i, ''))})$`,
+              `^(${literalPattern(kind)}|${literalPattern(kind.replace(/ies$/i, 'y').replace(/(?<=ss)es$|s$/i, ''))})$`,
               'i',
             ),
           }

@@ -9,7 +9,7 @@ import { Flag, Moment, Name } from '../../rules/input.js';
 import { describeBytes, LIMITS } from '../../rules/limits.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { rememberingMask } from '../../rules/secrets.js';
-import { mapStrings, plural } from '../../rules/text.js';
+import { mapStrings, plural, unique } from '../../rules/text.js';
 import { isAfter, MINUTE_MS } from '../../rules/time.js';
 import type { InventoryRecord } from '../../store/models/posture.js';
 import { newId } from '../../store/schema.js';
@@ -71,7 +71,6 @@ function inventoryView({ _id: id, format, scopes, partial, counts, by, taken_at 
 class Intake {
   readonly ids = new Set<string>();
   readonly scopes = new Set<string>();
-  readonly kinds = new Set<string>();
   readonly skipped: UploadedInventory['skipped'] = [];
   readonly counts = { records: 0, skipped: 0, retired: 0 };
   private readonly held = new Map<string, string[]>();
@@ -97,12 +96,8 @@ class Intake {
       return;
     }
     if (this.scopes.add(scope).size > LIMITS.scopesPerInventory)
-      throw new Refusal(
-        'too_large',
-        `The inventory covers more than ${LIMITS.scopesPerInventory} accounts and regions.`,
-      );
+      throw new Refusal('too_large', `The inventory covers more than ${LIMITS.scopesPerInventory} scopes.`);
     if (!item.deleted) this.ids.add(item.id);
-    if (item.kubernetes) this.kinds.add(item.kubernetes.object);
     if (this.held.has(scope)) this.held.get(scope)?.push(line);
     else this.held.set(scope, [line]);
     this.heldChars += line.length;
@@ -114,7 +109,7 @@ class Intake {
         if (++this.counts.records > LIMITS.itemsPerInventory)
           throw new Refusal('too_large', `The inventory has more than ${plural(LIMITS.itemsPerInventory, 'record')}.`);
         if ('reason' in record) this.skip(record.at, record.reason);
-        else this.add(named ?? record.scope ?? '', record.item, record.capturedAt);
+        else this.add(named ?? record.scope, record.item, record.capturedAt);
         if (this.heldChars > PIECE_CHARS) await this.flush();
       }
     }
@@ -135,17 +130,21 @@ class Intake {
   }
 }
 
-/** `kubectl get pods` and `kubectl get namespaces` each get a scope of their own, so that neither retires the other. */
-function scopesOf({ format }: Inventory, { scopes, kinds }: Intake, { scope, cluster }: InventoryOptions): string[] {
+/** A list of several kinds stands for its cluster. So it also covers the kinds that the last such list had, and that it has no more. */
+async function scopesOf(
+  context: Context,
+  org: string,
+  { format }: Inventory,
+  { scopes }: Intake,
+  { scope, cluster, partial }: InventoryOptions,
+): Promise<string[]> {
   if (scope) return [scope];
   if (scopes.size === 0)
     throw new Refusal('invalid', 'The inventory lists nothing. To retire all that a scope held, name the scope.');
-  if (format === 'aws-config') return [...scopes];
-  return [
-    format === 'fixpoint'
-      ? 'assets'
-      : ['kubernetes', clusterName(cluster), ...(kinds.size === 1 ? kinds : [])].join('/').toLowerCase(),
-  ];
+  if (format !== 'kubernetes' || scopes.size === 1 || partial) return [...scopes];
+  const whole = `kubernetes/${clusterName(cluster)}`;
+  const last = (await inventoriesInForce(context, org)).filter((known) => known.scopes.includes(whole));
+  return unique([whole, ...scopes, ...last.flatMap((known) => known.scopes)]);
 }
 
 function demandUnlimited(actor: Actor): void {
@@ -174,9 +173,7 @@ async function store(
   } = intake;
   if (first && counts.skipped === counts.records)
     throw new Refusal('invalid', `No record of the inventory can be read. ${first.at}: ${first.reason}`);
-  const scopes = scopesOf(inventory, intake, options);
-  if (intake.scopes.has(''))
-    await context.store.inventoryPieces.updateMany({ org, inventory: _id }, { scope: scopes[0] });
+  const scopes = await scopesOf(context, org, inventory, intake, options);
 
   const now = new Date();
   const { taken_at = now } = options;

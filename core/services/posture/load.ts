@@ -2,7 +2,7 @@ import { crownJewelTag, isAsset } from '../../posture/assets.js';
 import { Estate, type Scanned } from '../../posture/estate.js';
 import type { Graph } from '../../posture/graph.js';
 import type { Fact } from '../../posture/model.js';
-import { webPlace } from '../../posture/places.js';
+import { imageTag, webPlace } from '../../posture/places.js';
 import type { Organisation } from '../../rules/access.js';
 import { stateOf } from '../../rules/vocabulary.js';
 import type { FindingRecord } from '../../store/models/findings.js';
@@ -23,7 +23,20 @@ export function factOf({ _id: id, tool, rank, kev, epss, details }: FindingRecor
   const { product, finding_type: type, category, rule_id: rule, cwe, cve_id: cve, confidence, impacts = [] } = details;
   // Strix reports only what it has exploited.
   const confirmed = product === 'pentest' && (confidence === 'high' || impacts.length > 0 || tool === 'strix');
-  return { id, rank, product, type, category, rule, cwe, cve, kev, epss, confirmed };
+  return {
+    id,
+    rank,
+    product,
+    type,
+    category,
+    rule,
+    cwe,
+    cve,
+    kev,
+    epss,
+    confirmed,
+    tag: details.resource.type === 'image' ? imageTag(details.resource.name) : undefined,
+  };
 }
 
 async function liveConfigs({ store }: Context, org: string): Promise<Map<string, Scanned>> {

@@ -1,6 +1,6 @@
-import { replaceBase64 } from './base64.js';
-import { withoutInvisible } from './invisible.js';
-import { unescaped } from './spans.js';
+import { replaceBase64 } from '../base64.js';
+import { withoutInvisible } from '../invisible.js';
+import { unescaped } from '../spans.js';
 
 /** Encodings within encodings. Each layer is shorter than the one around it, so the work stays linear. */
 const LAYERS = 3;
