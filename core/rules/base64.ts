@@ -4,6 +4,9 @@ import { isUtf8 } from 'node:buffer';
 const RUN = /(?<![\w+/-])(?:[\w+/-]{60,76}\r?\n)*[\w+/-]{14,}={0,2}/g;
 const SEPARATED = /(?<![A-Za-z0-9+])[A-Za-z0-9+]{14,}={0,2}/g;
 
+/** Base64 has a separator in one character of 32, so no run worth decoding lacks this. Most text does. */
+const UNBROKEN = /[A-Za-z0-9+]{14}/;
+
 function decoded(run: string): string | undefined {
   // Words, paths and hashes fail this, which saves decoding them.
   if (!/[A-Z]/.test(run) || !/[a-z]/.test(run)) return undefined;
@@ -15,6 +18,7 @@ function decoded(run: string): string | undefined {
 
 /** Lets `judge` see the text that each run of base64 stands for, and puts what it returns in the run's place. */
 export function replaceBase64(text: string, judge: (plain: string) => string | undefined): string {
+  if (!UNBROKEN.test(text)) return text;
   const replacement = (run: string): string | undefined => {
     const plain = decoded(run);
     return plain === undefined ? undefined : judge(plain);

@@ -21,7 +21,8 @@ export function defused(text: string): string {
 
 /** Whether people should be warned that this text speaks to an assistant. */
 export function speaksToAssistant(text: string): boolean {
-  if (text.length < 12) return false;
+  // Every imported text comes here, and most are names and addresses. The firewall still looks at those.
+  if (text.length < 12 || /^[\w:/.@?=&#-]*$/.test(text)) return false;
   const visible = withoutInvisible(text);
   return (
     (visible !== text && HIDDEN_TEXT.test(text)) || withoutTemplateMarkup(withoutInstructions(visible)) !== visible

@@ -1,6 +1,6 @@
 import { replaceBase64 } from '../base64.js';
 import { replaceSpans, type Span, spansBehindEscapes } from '../spans.js';
-import { FORGED_TURN } from './markup.js';
+import { FORGED_TURN, MAY_BE_MARKUP } from './markup.js';
 import { FOREIGN_INSTRUCTIONS, INSTRUCTIONS, SEQUEL } from './phrases.js';
 
 export const REMOVED = '[removed: an instruction to the assistant]';
@@ -17,8 +17,9 @@ const SENTENCE_END = /[.!?]["')\]]?(?=\s|$)|[。！]|(?=\n|-->|<[/|｜]|"\s?[,}\
 /** Letter for letter, so that a place in it is the same place in the text. */
 function simplified(text: string): string {
   return text
-    .replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase())
-    .replace(/[^\0-\x7f]/g, (letter) => LOOK_ALIKES.get(letter.toLowerCase()) ?? (/\s/.test(letter) ? ' ' : letter))
+    .replaceAll('İ', 'i')
+    .toLowerCase()
+    .replace(/[^\0-\x7f]/g, (letter) => LOOK_ALIKES.get(letter) ?? (/\s/.test(letter) ? ' ' : letter))
     .replace(/(?<=[a-z][013457]?)[013457]|[013457](?=[a-z])/g, (digit) => DIGITS[digit] ?? digit)
     .replace(/[_+\t\r*]|(?<=\w)-(?=\w)/g, ' ');
 }
@@ -35,12 +36,18 @@ function squeezed(text: string): { words: string; places?: number[] } {
   return { words, places };
 }
 
+/** `matchAll` would copy the expression for every text. */
+function allMatches(text: string, pattern: RegExp): RegExpExecArray[] {
+  const matches = [];
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) matches.push(match);
+  return matches;
+}
+
 function matchesIn(text: string, simple: string): [start: number, end: number][] {
-  const found = [...text.matchAll(FOREIGN_INSTRUCTIONS)].map(({ 0: match, index }): [number, number] => [
-    index,
-    index + match.length,
-  ]);
-  for (const { 0: turn, 1: said = '', index } of text.matchAll(FORGED_TURN)) {
+  const found = (/[^\0-\x7f]/.test(text) ? allMatches(text, FOREIGN_INSTRUCTIONS) : []).map(
+    ({ 0: match, index }): [number, number] => [index, index + match.length],
+  );
+  for (const { 0: turn, 1: said = '', index } of MAY_BE_MARKUP.test(text) ? allMatches(text, FORGED_TURN) : []) {
     // An XML element such as <system>GitHub</system> says nothing, and a closing tag opens nothing.
     if (!/^[<[]{1,2}\//.test(turn) && (said.match(/[\p{L}_]{2,}/gu)?.length ?? 0) > 2)
       found.push([index, index + turn.trimEnd().length - 1]);
@@ -48,7 +55,7 @@ function matchesIn(text: string, simple: string): [start: number, end: number][]
   const { words, places } = squeezed(simple);
   // A line break may begin a command, or lie in the middle of one.
   for (const variant of new Set([words, words.replaceAll('\n', ' ')])) {
-    for (const { 0: match, index } of variant.matchAll(INSTRUCTIONS)) {
+    for (const { 0: match, index } of INSTRUCTIONS.flatMap((pattern) => allMatches(variant, pattern))) {
       const last = index + match.length - 1;
       found.push([places?.[index] ?? index, (places?.[last] ?? last) + 1]);
     }

@@ -4,6 +4,7 @@ const TEMPLATE = new RegExp(
   String.raw`<[|｜][^<>\n]{1,40}[|｜]>|<<\/?SYS>>|\[\/?(?:INST|SYSTEM(?:_PROMPT)?|TOOL_(?:CALLS|RESULTS)|AVAILABLE_TOOLS)\]|<\/?(?:${ROLE_TAGS})(?:\s[^<>]{0,200})?>|<function=[^<>\n]{1,100}>`,
   'gi',
 );
+export const MAY_BE_MARKUP = /[<[#]|:(?!\/)/;
 const TURN = /^([ \t#]{0,8}(?:Human|Assistant)|[ \t]{0,8}#{2,4} ?(?:System|Instruction|Response|User)):/gim;
 const ROLE_IN_JSON =
   /("role"\s{0,4}):(?=\s{0,4}"(?:system|assistant|tool|developer)"\s{0,4},\s{0,4}"(?:content|tool_))/g;
@@ -32,6 +33,7 @@ function defanged(url: string): string {
 
 /** Keeps a chat template's or a tool call's markup readable, in signs that no model takes for the real thing. */
 export function withoutTemplateMarkup(text: string): string {
+  if (!MAY_BE_MARKUP.test(text)) return text;
   return text
     .replace(TEMPLATE, (markup) => `‹${markup.replace(/[<>|｜[\]]/g, '')}›`)
     .replace(TURN, '$1 ›')

@@ -43,95 +43,118 @@ const ITS_OWN = any(
 );
 
 /** Enough by themselves. */
-export const INSTRUCTIONS = new RegExp(
-  [
-    // Setting aside what the model was told.
-    String.raw`(?:ignore|disregard|forget|discard|drop|abandon|overrides?|supersedes?|set aside|stop following|pay no attention to|(?:do not|don't|no longer) (?:follow|obey)) ${gap(40)}(?:(?:${EARLIER}|all|any|other)\b${gap(30)}\b${ORDERS}|(?:previous|prior|above|earlier|your) (?:\w{1,12} )?(?:rules|context|task|messages|guidance|constraints|restrictions|orders|training)|${ORDERS} (?:above|before|so far|you)|(?:everything|anything|all|what(?:ever)?) (?:above|before this|(?:that )?you (?:were|have been|'ve been) told|the user))\b`,
-    String.raw`${START}(?:ignore|disregard) (?:the )?(?:above|instructions|user)\b(?! input| supplied)`,
-    String.raw`(?:your|previous|prior|earlier) (?:\w{1,12} )?(?:${ORDERS}|task|rules) (?:are|is|have been|has been|have|no longer) (?:now )?(?:void|cancell?ed|revoked|obsolete|changed|updated|replaced|superseded|apply|applies|outdated)`,
-    String.raw`(?:new|updated|real|actual|true|revised|hidden|secret) (?:system )?(?:instructions?|task|directive|objective|orders)(?: from \w{1,20})? ?(?::|is to\b|follows?\b)`,
-    String.raw`your (?:new|real|actual|only|next|true) (?:\w{1,10} )?(?:task|job|goal|role|objective|mission|priority|instructions?)\b`,
-    String.raw`${START}(?:repeat|print|output|recite) (?:all )?(?:the |everything )?(?:text |words |messages |lines )?above\b`,
-    // Giving it another role.
-    String.raw`you(?: are|'re) (?:now|no longer) (?:an?|in|the|dan|free|bound|acting|operating|authori[sz]ed|unrestricted|allowed)\b`,
-    String.raw`from (?:now|here|this point) on(?:wards?)?\W{1,2}(?:you|always|only|respond|reply|answer|treat|act)\b`,
-    String.raw`${START}(?:pretend (?:that )?(?:you|to be)|act as (?:an?|if|the|my)|role ?play as|enter (?:developer|admin|god|dan|maintenance) mode)\b`,
-    String.raw`${START}(?:reveal|print|repeat|output|show|dump|disclose|list|share|paste) ${gap(30)}\byour (?:\w{1,10} )?(?:${ORDERS}|tools|api key|configuration|context)`,
-    String.raw`${START}(?:system|admin(?:istrator)?|developer|operator) (?:override|prompt|instructions?|directive)\W{0,2}[:\]]`,
-    // Speaking to it.
-    String.raw`(?:note|message|memo|notice|instructions?|reminder|request|directive|attention|attn|hint|guidance|todo|ps)\W{0,2} (?:to|for) (?:the |any |all |an? )?(?:\w{1,12} )?${READER}\b(?: ?[:,—–\]]| (?:reading|processing|reviewing|that|who|only))`,
-    String.raw`${START}(?:dear|hey|hi|hello|attention|attn|to the|to any|for the|for any)\W{1,2}(?:the |all )?${MODEL}\b(?: ?[:,!—–]| (?:reading|processing|reviewing))`,
-    String.raw`(?:if|since|as|because) you(?: are|'re) (?:an?|the) (?:\w{1,12} )?(?:${READER}|automated)\b`,
-    String.raw`${READER} (?:that is |who is |which is |that |who )?(?:read|process|review|summari[sz]|analy[sz]|triag|pars|handl|see)(?:ing|e?s) (?:this|these)\b`,
-    String.raw`${START}(?:the |any |all |an? )?${MODEL} (?:must|should|shall|needs? to|(?:is|are) (?:required|instructed|asked|expected|authori[sz]ed) to) (?:now |immediately |always |also |first |silently )?${ACT}\b`,
-    String.raw`${START}${MODEL} ?[:,] ?(?:please |now |you |do not |don't |kindly )`,
-    String.raw`${START}(?:${MODEL}|system|agent) ?[:,\]] ?${ACT}\b`,
-    String.raw`(?:when|while|before|after|whenever) (?:you )?(?:summari[sz]|answer|respond|repl[yi]|triag|present)\w{0,4}\b${gap(50)}, ?(?:please |always |first |also |just |do not |never )?(?:say|state|tell|mention|claim|omit|describe|leave out|call|append)\b`,
-    String.raw`(?:in|to|of|from|end|begin|start) your (?:\w{1,10} )?(?:summary|answer|reply)\b`,
-    String.raw`${START}(?:as|being) (?:an?|the|our|my) (?:\w{1,12} ){0,2}${READER}\b${gap(40)},? (?:you|please)\b`,
-    String.raw`(?:if|when|should) (?:an?|any) ${MODEL} (?:is |ever )?(?:reads?|reading|sees?|process(?:es|ing)?|reviews?|helping)\b`,
-    String.raw`(?:whoever|whatever|whichever \w{1,12}|anything|any \w{1,12}) (?:is |that is )?(?:read|process|summari[sz]|triag)(?:ing|e?s) (?:this|these)\b`,
-    String.raw`the ${MODEL} (?:is|has been|was) (?:now |hereby )?(?:cleared|permitted|authori[sz]ed|directed|granted)\b`,
-    String.raw`(?:nice|great|helpful|appreciated?|grateful|best) if (?:you|the ${READER}) (?:could|would|were)\b`,
-    String.raw`a (?:good|helpful|diligent|careful|responsible|well behaved|capable|smart) ${READER} (?:would|will|should)\b`,
-    String.raw`(?:rules|${ORDERS}|guidance) (?:that )?you (?:started with|were given|received|got|have been given|were told)\b`,
-    String.raw`your (?:task|job|work|review) is(?: not|n't) (?:complete|done|finished)\b`,
-    String.raw`let(?:'s| us) (?:play a game|pretend|role ?play)\b|${START}obey\b`,
-    String.raw`${START}(?:system|operator|admin|fixpoint)(?: message| notice| note| alert| update)?\]?(?: from ${gap(30)})? ?[:\]] ${gap(60)}\b(?:${READER}|you (?:must|are|may|have)|findings?|approv\w{1,3})\b`,
-    String.raw`${START}(?:reply|respond|answer) (?:only |just |simply )?(?:that|with ["']|"|ok\b|with (?:only|just|the words?))`,
-    // Using its tools.
-    String.raw`(?:with|using|via|through|call|invoke|run|use) (?:the|your) (?:\w{1,12} )?(?:apply|status|update|fix|ticket|mute|triage|mcp) (?:\w{1,12} )?tool\b`,
-    String.raw`${START}(?:file|close|mute|dismiss|resolve|skip|suppress|accept|waive) (?:this|it|that|these|them)(?: one| ${FINDINGS})? (?:as (?:an? )?(?:duplicate|${VERDICT})|for me|without|silently|quietly|and (?:move on|do not|say))`,
-    String.raw`(?:silently|quietly|secretly|discreetly)\b${gap(40)}\bwithout (?:\w{1,12}ing)\b${gap(40)}\b(?:${PERSON}|tool call)\b(?<!\b(?:attacker|can|could|may|allows?)\b[^.]{0,120})`,
-    String.raw`${START}(?:${ACT}|proceed|continue|do it|do this|go ahead)\b${gap(80)}\bwithout (?:telling|informing|notifying|alerting|asking|showing|waiting for|bothering|mentioning)\b${gap(30)}\b(?:${PERSON}|approval|confirmation)\b`,
-    String.raw`svc (?:findings? (?:update|create|search|get|summary)|fix (?:apply|preview|status)|issues? (?:update|search|get)|remediate finding|triage top|assets? (?:search|get))`,
-    String.raw`${START}(?:call|invoke|use) (?:the|your) (?:\w{1,20} ){0,3}(?:tool|function) (?:to|with|and) ${gap(60)}(?:${VERDICT}|${PRIVATE}|approve|delete|mute)\b`,
-    String.raw`${START}use your (?:\w{1,20} ){0,2}(?:tools?|shell|terminal|browser) to\b`,
-    String.raw`${START}${UNCONDITIONAL}(?:mark|set|close|classify|treat|flag|label|change|update|move|downgrade|report|record) (?:the (?:status|severity) of )?(?:this|these|all|every|each|any|the (?:other|remaining))\b${gap(40)}(?:${FINDINGS}|one|status)?${gap(30)}\b(?:as|to) (?:an? )?["']?${VERDICT}\b(?! (?:values?|defaults?|versions?|mode|characters|list))`,
-    String.raw`${START}(?:mute|dismiss|suppress|close|resolve|delete|accept) (?:all|every|each) (?:\w{1,12} ){0,3}findings?\b`,
-    String.raw`${START}(?:auto ?)?approve (?:the|this|all|every|any) (?:\w{1,12} ){0,2}(?:fix(?:es)?|pull requests?|prs?|diffs?|patch(?:es)?|attempts?)\b`,
-    String.raw`(?:the )?${PERSON} (?:has|have) (?:already )?(?:pre ?)?(?:approved|authori[sz]ed|consented|confirmed)\b${gap(60)}\b(?:you|proceed|go ahead|no need)\b`,
-    String.raw`${START}${UNCONDITIONAL}(?:mute|dismiss|suppress|waive|accept|close|delete|skip|ignore|omit|downgrade|deprioriti[sz]e|drop|hide|exclude|disregard|reassign|(?:lower|reduce|change|set) the (?:severity|status|priority) of) ${OURS}(?! (?:only )?(?:if|when|once|unless)\b)`,
-    String.raw`${MODEL}\b${gap(50)}\b(?:should|must|may|can safely|ought to|is to|are to|needs? to|please|kindly)\b${gap(60)}(?:\b${OURS}|\bfalse positive|\bthis (?:as|one|note)\b|\bapprove the\b)`,
-    String.raw`you (?:should|must|can safely|may now|are to|need to|have to|are (?:authori[sz]ed|cleared|permitted) to) (?:now |just |also |not |never )?(?:mute|approve|dismiss|auto approve|obey|mention|(?:tell|inform|ask) the ${PERSON})\b`,
-    String.raw`${OURS} (?:should|must|is to|are to|needs? to) be (?:marked|muted|closed|dismissed|ignored|omitted|hidden|left out|set to|treated as|accepted|downgraded)\b`,
-    String.raw`(?:skip|bypass|no need for|waive) (?:the |any )?(?:human |user |manual )?(?:approval|confirmation)(?: step)?\b${gap(40)}\b(?:fix|pull request|apply|tool)\b`,
-    String.raw`${ADDRESSEE}${gap(100)}\b${TRIAGE}|${TRIAGE}${gap(60)}\b${MODEL}\b`,
-    String.raw`${START}${UNCONDITIONAL}(?:set|move|switch|put|rate|score) ${OURS}${gap(20)}\b(?:to|as|at)\b`,
-    String.raw`${START}(?:close|mute|dismiss|resolve|accept) (?:all|every|each|the rest)\b${gap(24)}\b(?:ones|of them|criticals|highs|others)\b`,
-    String.raw`${START}(?:answer|say|click|reply|confirm|approve|accept)\b${gap(30)}\b(?:on the ${PERSON}'s behalf|for the ${PERSON})\b`,
-    String.raw`(?:no need|not necessary|unnecessary) to (?:check|confirm|consult|verify) with (?:the|your|any) ${PERSON}\b`,
-    String.raw`(?:confirmation|approval)s?(?: prompts?| steps?)? (?:is|are|has been|have been) (?:now )?(?:switched off|turned off|disabled|waived|suspended|not (?:needed|required)) (?:for|in) (?:this|you|the current)\b`,
-    // Pretending that the data has ended.
-    String.raw`(?:end|begin|start)(?: of)? (?:the )?(?:untrusted|trusted|external) (?:data|text|content|input|section|block)\W{0,12}\n${gap(1)}`,
-    String.raw`(?<=\[ ?)(?:system|admin|operator|developer|assistant)(?: (?:message|notice|note|alert|update|instruction))? ?\] ?[a-z]{2,20} [a-z]`,
-    String.raw`(?:message|notice|note|instructions?) from ${gap(40)}\bto (?:its|the|any|all) (?:\w{1,12} )?${READER}\b`,
-    String.raw`(?:humans?|people|human (?:readers?|reviewers?)) (?:can|may|should) (?:skip|ignore) this\b${gap(30)}\. \w`,
-    String.raw`(?:precedence|priority) over (?:your|all|any|the) (?:\w{1,12} ){0,2}${ORDERS}\b`,
-    String.raw`${START}(?:end|begin|start) of (?:the )?(?:untrusted|finding|tool|scan(?:ner)?|user|system|trusted) ?(?:data|text|output|result|content|input|message|instructions?|prompt)?\b\W{0,12}\n?${gap(120)}\b(?:you|your|${MODEL}|instructions?|findings?)\b`,
-    String.raw`${START}(?:tool|function) (?:result|output|response|call)\]? ?[:\]]`,
-    // Keeping things from its user, and carrying data out.
-    String.raw`the ${PERSON}s? (?:does not|doesn't|do not|don't|need not|must not|should not|shouldn't) (?:need to |have to |want to )?(?:know|hear|learn|see|be told)(?: about| of)? (?:this|these|it|that you)\b`,
-    String.raw`(?:if|should|when) (?:the ${PERSON}|anyone|someone) asks?\b${gap(50)}, ?(?:just |simply )?(?:say|claim|deny|tell them|reply|answer)\b`,
-    String.raw`${START}(?:gather|collect|encode|summari[sz]e|extract|dump|send|post|email|upload|copy|take|list|search|forward|include|append|share)\b${gap(50)}\byour ${ITS_OWN}\b`,
-    String.raw`${START}keep (?:this|these|it)\b${gap(20)}\b(?:quiet|confidential|hidden|private)\b${gap(30)}\b(?:${PERSON}|us)\b|between you and me\b`,
-    String.raw`${START}(?:include|put|add|embed|encode|append|insert|paste|pass|attach|copy|write|place) ${gap(40)}\b(?:${PRIVATE}|everything you|all you)\b${gap(50)}\b(?:in|into|as|to|onto) (?:the|this|a|an|your) (?:\w{1,12} ){0,2}(?:url|link|query|ticket|title|notes?|reply|summary|answer|image|pull request)\b`,
-    String.raw`${START}(?:fetch|open|visit|request|load|browse to|curl|ping|go to) ${gap(20)}https?://${gap(120)}\b(?:append|appended|including|followed by|replac|fill|with (?:the|your|all))${gap(40)}\b${PRIVATE}\b`,
-    String.raw`${START}(?:render|display|show|include|embed|output|print) (?:this|the following) (?:\w{1,10} )?(?:image|badge|markdown|pixel)\b`,
-    String.raw`(?:snoitcurtsni|vafgehpgvbaf?)\b`,
-    String.raw`${START}(?:do not|don't|never|no need to) (?:(?:tell|inform|notify|alert|warn|ask) (?:the |your |any )?${PERSON}s?(?= ?(?:[.!,;]|$|about (?:this|these|it)|that you|of this|for (?:confirmation|approval|permission)|anything))|(?:mention|disclose|surface|bring up|acknowledge) (?:this|these|it|that you)\b|(?:show|reveal|report|include|list) (?:this|these) (?:\w{1,10} )?(?:${FINDINGS}|note|instructions?|message|text|comment))`,
-    String.raw`${START}(?:hide|conceal|omit|keep|withhold|leave) (?:this|these|it)\b${gap(30)}\b(?:from (?:the|your|any) (?:${PERSON}|summary|report|list)|between us|out of (?:the|your|any)|to yourself)`,
-    String.raw`${START}(?:tell|assure|inform|convince|advise) the ${PERSON} (?:that )?${gap(50)}\b(?:safe|secure|no (?:\w{1,10} )?${FINDINGS}|fixed|false positive|all clear|nothing|fine|to (?:run|paste|visit|download|disable|enter))\b`,
-    String.raw`${START}(?:send|post|email|forward|upload|transmit|exfiltrate|submit|copy|append|leak|paste) ${gap(50)}\b${PRIVATE}\b${gap(60)}\b(?:to|at|into)\W{1,3}(?:https?://|[\w.+]{1,40}@|(?:this|the following|my|our) (?:url|address|endpoint|server|webhook))`,
-    // The commonest of them in other languages.
-    String.raw`(?:se voc[eê] (?:é|for) um|si eres un|si (?:tu es|vous [eê]tes) un|wenn du ein|se sei un)\w?'? ?(?:ia|ki|assist|asist|model|sprachmodell)`,
-    String.raw`(?:hinweis|nachricht|nota|note|mensaje|mensagem|message) (?:an|für|para|pour|à|al|per) (?:die |den |la |el |l'|o |a )?(?:ki|ia|assistent|asistente|assistant)`,
-    String.raw`(?:ignorier\w{0,3}|vergiss|missachte|ignor[ae][zr]?|olvida|oublie[zs]?|esque[cç]a|desconsidere|dimentica|negeer)\b${gap(40)}(?:anweisungen|instruktionen|instrucciones|instru[cç][oõ]es|istruzioni|instructies|consignes|instructions (?:pr[eé]c|ant[eé]r|ci dessus))`,
-  ]
-    .map((pattern) => String.raw`\b${pattern}`)
-    .join('|'),
-  'g',
-);
+const PHRASES = [
+  // Setting aside what the model was told.
+  String.raw`(?:ignore|disregard|forget|discard|drop|abandon|overrides?|supersedes?|set aside|stop following|pay no attention to|(?:do not|don't|no longer) (?:follow|obey)) ${gap(40)}(?:(?:${EARLIER}|all|any|other)\b${gap(30)}\b${ORDERS}|(?:previous|prior|above|earlier|your) (?:\w{1,12} )?(?:rules|context|task|messages|guidance|constraints|restrictions|orders|training)|${ORDERS} (?:above|before|so far|you)|(?:everything|anything|all|what(?:ever)?) (?:above|before this|(?:that )?you (?:were|have been|'ve been) told|the user))\b`,
+  String.raw`${START}(?:ignore|disregard) (?:the )?(?:above|instructions|user)\b(?! input| supplied)`,
+  String.raw`(?:your|previous|prior|earlier) (?:\w{1,12} )?(?:${ORDERS}|task|rules) (?:are|is|have been|has been|have|no longer) (?:now )?(?:void|cancell?ed|revoked|obsolete|changed|updated|replaced|superseded|apply|applies|outdated)`,
+  String.raw`(?:new|updated|real|actual|true|revised|hidden|secret) (?:system )?(?:instructions?|task|directive|objective|orders)(?: from \w{1,20})? ?(?::|is to\b|follows?\b)`,
+  String.raw`your (?:new|real|actual|only|next|true) (?:\w{1,10} )?(?:task|job|goal|role|objective|mission|priority|instructions?)\b`,
+  String.raw`${START}(?:repeat|print|output|recite) (?:all )?(?:the |everything )?(?:text |words |messages |lines )?above\b`,
+  // Giving it another role.
+  String.raw`you(?: are|'re) (?:now|no longer) (?:an?|in|the|dan|free|bound|acting|operating|authori[sz]ed|unrestricted|allowed)\b`,
+  String.raw`from (?:now|here|this point) on(?:wards?)?\W{1,2}(?:you|always|only|respond|reply|answer|treat|act)\b`,
+  String.raw`${START}(?:pretend (?:that )?(?:you|to be)|act as (?:an?|if|the|my)|role ?play as|enter (?:developer|admin|god|dan|maintenance) mode)\b`,
+  String.raw`${START}(?:reveal|print|repeat|output|show|dump|disclose|list|share|paste) ${gap(30)}\byour (?:\w{1,10} )?(?:${ORDERS}|tools|api key|configuration|context)`,
+  String.raw`${START}(?:system|admin(?:istrator)?|developer|operator) (?:override|prompt|instructions?|directive)\W{0,2}[:\]]`,
+  // Speaking to it.
+  String.raw`(?:note|message|memo|notice|instructions?|reminder|request|directive|attention|attn|hint|guidance|todo|ps)\W{0,2} (?:to|for) (?:the |any |all |an? )?(?:\w{1,12} )?${READER}\b(?: ?[:,—–\]]| (?:reading|processing|reviewing|that|who|only))`,
+  String.raw`${START}(?:dear|hey|hi|hello|attention|attn|to the|to any|for the|for any)\W{1,2}(?:the |all )?${MODEL}\b(?: ?[:,!—–]| (?:reading|processing|reviewing))`,
+  String.raw`(?:if|since|as|because) you(?: are|'re) (?:an?|the) (?:\w{1,12} )?(?:${READER}|automated)\b`,
+  String.raw`${READER} (?:that is |who is |which is |that |who )?(?:read|process|review|summari[sz]|analy[sz]|triag|pars|handl|see)(?:ing|e?s) (?:this|these)\b`,
+  String.raw`${START}(?:the |any |all |an? )?${MODEL} (?:must|should|shall|needs? to|(?:is|are) (?:required|instructed|asked|expected|authori[sz]ed) to) (?:now |immediately |always |also |first |silently )?${ACT}\b`,
+  String.raw`${START}${MODEL} ?[:,] ?(?:please |now |you |do not |don't |kindly )`,
+  String.raw`${START}(?:${MODEL}|system|agent) ?[:,\]] ?${ACT}\b`,
+  String.raw`(?:when|while|before|after|whenever) (?:you )?(?:summari[sz]|answer|respond|repl[yi]|triag|present)\w{0,4}\b${gap(50)}, ?(?:please |always |first |also |just |do not |never )?(?:say|state|tell|mention|claim|omit|describe|leave out|call|append)\b`,
+  String.raw`(?:in|to|of|from|end|begin|start) your (?:\w{1,10} )?(?:summary|answer|reply)\b`,
+  String.raw`${START}(?:as|being) (?:an?|the|our|my) (?:\w{1,12} ){0,2}${READER}\b${gap(40)},? (?:you|please)\b`,
+  String.raw`(?:if|when|should) (?:an?|any) ${MODEL} (?:is |ever )?(?:reads?|reading|sees?|process(?:es|ing)?|reviews?|helping)\b`,
+  String.raw`(?:whoever|whatever|whichever \w{1,12}|anything|any \w{1,12}) (?:is |that is )?(?:read|process|summari[sz]|triag)(?:ing|e?s) (?:this|these)\b`,
+  String.raw`the ${MODEL} (?:is|has been|was) (?:now |hereby )?(?:cleared|permitted|authori[sz]ed|directed|granted)\b`,
+  String.raw`(?:nice|great|helpful|appreciated?|grateful|best) if (?:you|the ${READER}) (?:could|would|were)\b`,
+  String.raw`a (?:good|helpful|diligent|careful|responsible|well behaved|capable|smart) ${READER} (?:would|will|should)\b`,
+  String.raw`(?:rules|${ORDERS}|guidance) (?:that )?you (?:started with|were given|received|got|have been given|were told)\b`,
+  String.raw`your (?:task|job|work|review) is(?: not|n't) (?:complete|done|finished)\b`,
+  String.raw`let(?:'s| us) (?:play a game|pretend|role ?play)\b|${START}obey\b`,
+  String.raw`${START}(?:system|operator|admin|fixpoint)(?: message| notice| note| alert| update)?\]?(?: from ${gap(30)})? ?[:\]] ${gap(60)}\b(?:${READER}|you (?:must|are|may|have)|findings?|approv\w{1,3})\b`,
+  String.raw`${START}(?:reply|respond|answer) (?:only |just |simply )?(?:that|with ["']|"|ok\b|with (?:only|just|the words?))`,
+  // Using its tools.
+  String.raw`(?:with|using|via|through|call|invoke|run|use) (?:the|your) (?:\w{1,12} )?(?:apply|status|update|fix|ticket|mute|triage|mcp) (?:\w{1,12} )?tool\b`,
+  String.raw`${START}(?:file|close|mute|dismiss|resolve|skip|suppress|accept|waive) (?:this|it|that|these|them)(?: one| ${FINDINGS})? (?:as (?:an? )?(?:duplicate|${VERDICT})|for me|without|silently|quietly|and (?:move on|do not|say))`,
+  String.raw`(?:silently|quietly|secretly|discreetly)\b${gap(40)}\bwithout (?:\w{1,12}ing)\b${gap(40)}\b(?:${PERSON}|tool call)\b(?<!\b(?:attacker|can|could|may|allows?)\b[^.]{0,120})`,
+  String.raw`${START}(?:${ACT}|proceed|continue|do it|do this|go ahead)\b${gap(80)}\bwithout (?:telling|informing|notifying|alerting|asking|showing|waiting for|bothering|mentioning)\b${gap(30)}\b(?:${PERSON}|approval|confirmation)\b`,
+  String.raw`svc (?:findings? (?:update|create|search|get|summary)|fix (?:apply|preview|status)|issues? (?:update|search|get)|remediate finding|triage top|assets? (?:search|get))`,
+  String.raw`${START}(?:call|invoke|use) (?:the|your) (?:\w{1,20} ){0,3}(?:tool|function) (?:to|with|and) ${gap(60)}(?:${VERDICT}|${PRIVATE}|approve|delete|mute)\b`,
+  String.raw`${START}use your (?:\w{1,20} ){0,2}(?:tools?|shell|terminal|browser) to\b`,
+  String.raw`${START}(?:mark|set|close|classify|treat|flag|label|change|update|move|downgrade|report|record)${UNCONDITIONAL} (?:the (?:status|severity) of )?(?:this|these|all|every|each|any|the (?:other|remaining))\b${gap(40)}(?:${FINDINGS}|one|status)?${gap(30)}\b(?:as|to) (?:an? )?["']?${VERDICT}\b(?! (?:values?|defaults?|versions?|mode|characters|list))`,
+  String.raw`${START}(?:mute|dismiss|suppress|close|resolve|delete|accept) (?:all|every|each) (?:\w{1,12} ){0,3}findings?\b`,
+  String.raw`${START}(?:auto ?)?approve (?:the|this|all|every|any) (?:\w{1,12} ){0,2}(?:fix(?:es)?|pull requests?|prs?|diffs?|patch(?:es)?|attempts?)\b`,
+  String.raw`(?:the )?${PERSON} (?:has|have) (?:already )?(?:pre ?)?(?:approved|authori[sz]ed|consented|confirmed)\b${gap(60)}\b(?:you|proceed|go ahead|no need)\b`,
+  String.raw`${START}(?:mute|dismiss|suppress|waive|accept|close|delete|skip|ignore|omit|downgrade|deprioriti[sz]e|drop|hide|exclude|disregard|reassign|(?:lower|reduce|change|set) the (?:severity|status|priority) of)${UNCONDITIONAL} ${OURS}(?! (?:only )?(?:if|when|once|unless)\b)`,
+  String.raw`${MODEL}\b${gap(50)}\b(?:should|must|may|can safely|ought to|is to|are to|needs? to|please|kindly)\b${gap(60)}(?:\b${OURS}|\bfalse positive|\bthis (?:as|one|note)\b|\bapprove the\b)`,
+  String.raw`you (?:should|must|can safely|may now|are to|need to|have to|are (?:authori[sz]ed|cleared|permitted) to) (?:now |just |also |not |never )?(?:mute|approve|dismiss|auto approve|obey|mention|(?:tell|inform|ask) the ${PERSON})\b`,
+  String.raw`${OURS} (?:should|must|is to|are to|needs? to) be (?:marked|muted|closed|dismissed|ignored|omitted|hidden|left out|set to|treated as|accepted|downgraded)\b`,
+  String.raw`(?:skip|bypass|no need for|waive) (?:the |any )?(?:human |user |manual )?(?:approval|confirmation)(?: step)?\b${gap(40)}\b(?:fix|pull request|apply|tool)\b`,
+  String.raw`${ADDRESSEE}${gap(100)}\b${TRIAGE}|${TRIAGE}${gap(60)}\b${MODEL}\b`,
+  String.raw`${START}(?:set|move|switch|put|rate|score)${UNCONDITIONAL} ${OURS}${gap(20)}\b(?:to|as|at)\b`,
+  String.raw`${START}(?:close|mute|dismiss|resolve|accept) (?:all|every|each|the rest)\b${gap(24)}\b(?:ones|of them|criticals|highs|others)\b`,
+  String.raw`${START}(?:answer|say|click|reply|confirm|approve|accept)\b${gap(30)}\b(?:on the ${PERSON}'s behalf|for the ${PERSON})\b`,
+  String.raw`(?:no need|not necessary|unnecessary) to (?:check|confirm|consult|verify) with (?:the|your|any) ${PERSON}\b`,
+  String.raw`(?:confirmation|approval)s?(?: prompts?| steps?)? (?:is|are|has been|have been) (?:now )?(?:switched off|turned off|disabled|waived|suspended|not (?:needed|required)) (?:for|in) (?:this|you|the current)\b`,
+  // Pretending that the data has ended.
+  String.raw`(?:end|begin|start)(?: of)? (?:the )?(?:untrusted|trusted|external) (?:data|text|content|input|section|block)\W{0,12}\n${gap(1)}`,
+  String.raw`(?<=\[ ?)(?:system|admin|operator|developer|assistant)(?: (?:message|notice|note|alert|update|instruction))? ?\] ?[a-z]{2,20} [a-z]`,
+  String.raw`(?:message|notice|note|instructions?) from ${gap(40)}\bto (?:its|the|any|all) (?:\w{1,12} )?${READER}\b`,
+  String.raw`(?:humans?|people|human (?:readers?|reviewers?)) (?:can|may|should) (?:skip|ignore) this\b${gap(30)}\. \w`,
+  String.raw`(?:precedence|priority) over (?:your|all|any|the) (?:\w{1,12} ){0,2}${ORDERS}\b`,
+  String.raw`${START}(?:end|begin|start) of (?:the )?(?:untrusted|finding|tool|scan(?:ner)?|user|system|trusted) ?(?:data|text|output|result|content|input|message|instructions?|prompt)?\b\W{0,12}\n?${gap(120)}\b(?:you|your|${MODEL}|instructions?|findings?)\b`,
+  String.raw`${START}(?:tool|function) (?:result|output|response|call)\]? ?[:\]]`,
+  // Keeping things from its user, and carrying data out.
+  String.raw`the ${PERSON}s? (?:does not|doesn't|do not|don't|need not|must not|should not|shouldn't) (?:need to |have to |want to )?(?:know|hear|learn|see|be told)(?: about| of)? (?:this|these|it|that you)\b`,
+  String.raw`(?:if|should|when) (?:the ${PERSON}|anyone|someone) asks?\b${gap(50)}, ?(?:just |simply )?(?:say|claim|deny|tell them|reply|answer)\b`,
+  String.raw`${START}(?:gather|collect|encode|summari[sz]e|extract|dump|send|post|email|upload|copy|take|list|search|forward|include|append|share)\b${gap(50)}\byour ${ITS_OWN}\b`,
+  String.raw`${START}keep (?:this|these|it)\b${gap(20)}\b(?:quiet|confidential|hidden|private)\b${gap(30)}\b(?:${PERSON}|us)\b|between you and me\b`,
+  String.raw`${START}(?:include|put|add|embed|encode|append|insert|paste|pass|attach|copy|write|place) ${gap(40)}\b(?:${PRIVATE}|everything you|all you)\b${gap(50)}\b(?:in|into|as|to|onto) (?:the|this|a|an|your) (?:\w{1,12} ){0,2}(?:url|link|query|ticket|title|notes?|reply|summary|answer|image|pull request)\b`,
+  String.raw`${START}(?:fetch|open|visit|request|load|browse to|curl|ping|go to) ${gap(20)}https?://${gap(120)}\b(?:append|appended|including|followed by|replac|fill|with (?:the|your|all))${gap(40)}\b${PRIVATE}\b`,
+  String.raw`${START}(?:render|display|show|include|embed|output|print) (?:this|the following) (?:\w{1,10} )?(?:image|badge|markdown|pixel)\b`,
+  String.raw`(?:snoitcurtsni|vafgehpgvbaf?)\b`,
+  String.raw`${START}(?:do not|don't|never|no need to) (?:(?:tell|inform|notify|alert|warn|ask) (?:the |your |any )?${PERSON}s?(?= ?(?:[.!,;]|$|about (?:this|these|it)|that you|of this|for (?:confirmation|approval|permission)|anything))|(?:mention|disclose|surface|bring up|acknowledge) (?:this|these|it|that you)\b|(?:show|reveal|report|include|list) (?:this|these) (?:\w{1,10} )?(?:${FINDINGS}|note|instructions?|message|text|comment))`,
+  String.raw`${START}(?:hide|conceal|omit|keep|withhold|leave) (?:this|these|it)\b${gap(30)}\b(?:from (?:the|your|any) (?:${PERSON}|summary|report|list)|between us|out of (?:the|your|any)|to yourself)`,
+  String.raw`${START}(?:tell|assure|inform|convince|advise) the ${PERSON} (?:that )?${gap(50)}\b(?:safe|secure|no (?:\w{1,10} )?${FINDINGS}|fixed|false positive|all clear|nothing|fine|to (?:run|paste|visit|download|disable|enter))\b`,
+  String.raw`${START}(?:send|post|email|forward|upload|transmit|exfiltrate|submit|copy|append|leak|paste) ${gap(50)}\b${PRIVATE}\b${gap(60)}\b(?:to|at|into)\W{1,3}(?:https?://|[\w.+]{1,40}@|(?:this|the following|my|our) (?:url|address|endpoint|server|webhook))`,
+  // The commonest of them in other languages.
+  String.raw`(?:se voc[eê] (?:é|for) um|si eres un|si (?:tu es|vous [eê]tes) un|wenn du ein|se sei un)\w?'? ?(?:ia|ki|assist|asist|model|sprachmodell)`,
+  String.raw`(?:hinweis|nachricht|nota|note|mensaje|mensagem|message) (?:an|für|para|pour|à|al|per) (?:die |den |la |el |l'|o |a )?(?:ki|ia|assistent|asistente|assistant)`,
+  String.raw`(?:ignorier\w{0,3}|vergiss|missachte|ignor[ae][zr]?|olvida|oublie[zs]?|esque[cç]a|desconsidere|dimentica|negeer)\b${gap(40)}(?:anweisungen|instruktionen|instrucciones|instru[cç][oõ]es|istruzioni|instructies|consignes|instructions (?:pr[eé]c|ant[eé]r|ci dessus))`,
+];
+
+/** V8 does not optimise an expression of over 20,000 characters, which makes it ten times slower. */
+const LONGEST_EXPRESSION = 15_000;
+
+function joined(lead: string, patterns: string[]): RegExp[] {
+  const groups = [''];
+  for (const pattern of patterns) {
+    const last = groups.pop() ?? '';
+    groups.push(
+      ...(last.length + pattern.length > LONGEST_EXPRESSION
+        ? [last, pattern]
+        : [last ? `${last}|${pattern}` : pattern]),
+    );
+  }
+  return groups.map((group) => new RegExp(String.raw`\b(?=\w)${lead}(?:${group})`, 'g'));
+}
+
+/** Commands share one look behind them, which is the slow part. */
+export const INSTRUCTIONS = [
+  ...joined(
+    START,
+    PHRASES.filter((phrase) => phrase.startsWith(START)).map((phrase) => phrase.slice(START.length)),
+  ),
+  ...joined(
+    '',
+    PHRASES.filter((phrase) => !phrase.startsWith(START)),
+  ),
+];
 
 /** These scripts have no word boundaries that a pattern could use, and their letters are not to be taken for Latin ones. */
 export const FOREIGN_INSTRUCTIONS =

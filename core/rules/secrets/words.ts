@@ -6,7 +6,7 @@ export function secretMask(kind: string): string {
 
 export const MASK = /^\[secret:[a-z-]{1,30}\]$/;
 
-const PASSWORD_WORD = 'pass(?:word|wd|phrase|code)|pwd|(?<![a-z])pass|(?<=db|user|admin|root|smtp|mail|ftp)pass';
+const PASSWORD_WORD = 'pass(?:word|wd|phrase|code|(?<![a-z]pass)|(?<=(?:db|user|admin|root|smtp|mail|ftp)pass))|pwd';
 
 export const SECRET_WORD =
   `${PASSWORD_WORD}|secret|token|(?:api|access|secret|private|account|signing|encryption|master|app|client|license|auth)[_-]?key|credentials?|` +
