@@ -24,11 +24,13 @@ export const SourceView = z.object({
   kind: z.enum(KINDS),
   name: z.string().describe("As reports name it, or else its scan config's name"),
   provider: z.string().nullable(),
-  status: z.enum(['ok', 'scanning', 'failed', 'stale']).describe('Of its newest scan. Stale after 30 days'),
+  status: z
+    .enum(['ok', 'scanning', 'failed', 'stale', 'never_scanned'])
+    .describe('Of its newest scan. Stale after 30 days'),
   configs: z.array(z.string()),
   findings: z.int(),
   open_findings: z.int(),
-  last_scan_at: Timestamp,
+  last_scan_at: Timestamp.nullable(),
 });
 type SourceView = z.infer<typeof SourceView>;
 
@@ -74,11 +76,18 @@ async function sightings({ store }: Context, actor: Actor): Promise<Sighting[]> 
 /** What reports come in about. Fixpoint does not call a cloud or a cluster itself, so its scans are the connection. */
 export async function listSources(context: Context, actor: Actor): Promise<SourceView[]> {
   demand(actor, 'read');
-  const { scans, configs } = context.store;
+  const { scans, configs, connections } = context.store;
   const org = actor.org.id;
-  const live = await configs.distinct('_id', { org, archived: false });
+  const live = await configs.find({ org, archived: false }, 'name repository').lean();
+  const repositories = await connections
+    .find({ org, provider: { $ne: 'jira' } }, 'provider project')
+    .sort({ handle: 1 })
+    .lean();
+  const connectedTo = new Map(
+    live.map(({ _id, repository }) => [_id, repositories.find((known) => known._id === repository)]),
+  );
   const newest = await scans.aggregate<{ scan: ScanRecord }>([
-    { $match: { org, config: { $in: live }, compare_only: false } },
+    { $match: { org, config: { $in: [...connectedTo.keys()] }, compare_only: false } },
     { $sort: { config: 1, created_at: -1 } },
     {
       $group: {
@@ -101,12 +110,38 @@ export async function listSources(context: Context, actor: Actor): Promise<Sourc
       .filter((product) => actor.org.products.includes(product))
       .map((product): Sighting => ({ config: scan.config, product }));
     return (seen.get(scan.config) ?? withoutResults).map((sighting) => {
+      const connected = sighting.product === 'code' ? connectedTo.get(scan.config) : undefined;
       const name =
-        (sighting.image && registryOf(sighting.image)) ?? sighting.repository ?? sighting.account ?? scan.config_name;
-      return { ...sighting, scan, kind: KINDS[sighting.product], name };
+        (sighting.image && registryOf(sighting.image)) ??
+        connected?.project ??
+        sighting.repository ??
+        sighting.account ??
+        scan.config_name;
+      return {
+        ...sighting,
+        provider: connected?.provider ?? sighting.provider,
+        scan,
+        kind: KINDS[sighting.product],
+        name,
+      };
     });
   });
-  return [...groupBy(rows, ({ kind, name }) => [`${kind} ${name}`])]
+  const unscanned = repositories
+    .filter(({ project }) => !rows.some(({ kind, name }) => kind === 'repository' && name === project))
+    .map(({ _id, provider, project: name }): SourceView => {
+      const own = live.filter(({ repository }) => repository === _id).map((config) => config.name);
+      return {
+        kind: 'repository',
+        name,
+        provider,
+        status: 'never_scanned',
+        configs: own,
+        findings: 0,
+        open_findings: 0,
+        last_scan_at: null,
+      };
+    });
+  const scanned = [...groupBy(rows, ({ kind, name }) => [`${kind} ${name}`])]
     .sort(([a], [b]) => a.localeCompare(b))
     .map(([, parts]) => {
       const {
@@ -127,4 +162,5 @@ export async function listSources(context: Context, actor: Actor): Promise<Sourc
         last_scan_at: scan.scanned_at.toISOString(),
       };
     });
+  return [...scanned, ...unscanned];
 }

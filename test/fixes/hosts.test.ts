@@ -225,6 +225,10 @@ test.concurrent('connections are for admins, keep their token secret, and are ch
   );
   expect(await api.refusal('POST', '/configs', { name: 'a', directory: '../up' })).toMatch(/^400 directory/);
   await api.post('/configs', { name: 'a', repository: 'ACME/shop' });
+  const source = { kind: 'repository', name: 'acme/shop', provider: 'github', configs: ['a'] };
+  expect((await api.get('/sources')).items).toMatchObject([{ ...source, status: 'never_scanned' }]);
+  await api.scan(semgrepOf(weakHash()), { config: 'a' });
+  expect((await api.get('/sources')).items).toMatchObject([{ ...source, status: 'ok', findings: 1 }]);
   expect(await admin.refusal('DELETE', `/connections/${created.id}`)).toBe(
     '409 The config "a" still names this connection.',
   );
