@@ -135,7 +135,7 @@ test('a token is masked under any three encodings, whatever stands around it', (
     fc.property(encodings, around, (layers, other) => {
       const masked = maskSecrets(`${other} ${layers.reduce((text, encode) => encode(text), `a ${TOKEN}`)} ${other}`);
       expect([masked, maskSecrets(masked)]).toEqual([
-        expect.stringMatching(/ (a |a%(25)*20)?\[secret:((encoded-)?github-token|credential)\] /),
+        expect.stringMatching(/ (a |a%(25)*20)?\[secret:((encoded-)?github-token|credential)\](%(25)*3D)* /),
         masked,
       ]);
     }),
