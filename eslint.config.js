@@ -16,7 +16,7 @@ function layer(folder, forbidden, packages = []) {
 const IO = ['^mongoose$', '^express$', '^@temporalio/', '^node:(fs|net|http|child_process)'];
 
 export default tseslint.config(
-  { ignores: ['dist', '.fixpoint', 'coverage'] },
+  { ignores: ['**/dist', '.fixpoint', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {

@@ -1,10 +1,9 @@
-import { join } from 'node:path';
 import express, { type Express, type RequestHandler } from 'express';
 import helmet from 'helmet';
 import { isMigrated } from '../core/services/context.js';
 import { log } from '../infra/log.js';
-import { PACKAGE_ROOT } from '../infra/package.js';
 import type { Backend } from './backend.js';
+import { dashboardRouter, PAGE_POLICY } from './dashboard.js';
 import { mcpRouter } from './mcp/http.js';
 import { problemHandler, sendProblem } from './problems.js';
 import { openApiDocument } from './rest/openapi.js';
@@ -37,15 +36,8 @@ const logRequest: RequestHandler = (request, response, next) => {
 export function createApp(backend: Backend): Express {
   const app = express();
   const openApi = openApiDocument(ROUTES, backend.context.publicUrl);
-  const directives = {
-    defaultSrc: ["'self'"],
-    baseUri: ["'none'"],
-    formAction: ["'self'"],
-    frameAncestors: ["'none'"],
-    objectSrc: ["'none'"],
-  };
   app.set('trust proxy', backend.trustedProxies).set('etag', false);
-  app.use(logRequest, helmet({ contentSecurityPolicy: { useDefaults: false, directives } }));
+  app.use(logRequest, helmet({ contentSecurityPolicy: { useDefaults: false, directives: PAGE_POLICY } }));
   app.get('/healthz', (_request, response) => response.json({ status: 'ok' }));
   app.get('/readyz', readiness(backend));
   app.use([API_ROOT, '/mcp'], (_request, response, next) => {
@@ -55,10 +47,7 @@ export function createApp(backend: Backend): Express {
   app.get(['/openapi.json', `${API_ROOT}/openapi.json`], (_request, response) => response.json(openApi));
   app.use(API_ROOT, restRouter(backend, ROUTES));
   app.use('/mcp', mcpRouter(backend));
-  app.use(['dashboard/public', 'dist/dashboard'].map((folder) => express.static(join(PACKAGE_ROOT, folder))));
-  app.get(['/findings{/:id}', '/scans/:id', '/fixes/:id'], (_request, response) =>
-    response.sendFile('dashboard/public/index.html', { root: PACKAGE_ROOT }),
-  );
+  app.use(dashboardRouter());
   app.use((_request, response) =>
     sendProblem(response, 404, `There is no such route. ${API_ROOT}/openapi.json lists them.`),
   );

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const SOURCE_FOLDERS = ['activities', 'api', 'cli', 'core', 'dashboard', 'infra', 'worker', 'workflows'];
+const SERVER_FOLDERS = ['activities', 'api', 'cli', 'core', 'infra', 'worker', 'workflows'];
 
 /** @param {string} message @returns {never} */
 function fail(message) {
@@ -35,6 +35,16 @@ function ensure({ label, args, files, stamp, clean }) {
   writeFileSync(stampPath, wanted);
 }
 
+/** @param {string[]} folders @returns {string[]} */
+function sourcesIn(folders) {
+  const isSource = (name) => /\.(tsx?|json|css|html|svg)$/.test(name) && !name.startsWith('dist');
+  const within = (folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
+      .filter(isSource)
+      .map((name) => join(folder, name));
+  return [...folders.flatMap(within), 'package-lock.json', 'tsconfig.json'];
+}
+
 const [major, minor] = process.versions.node.split('.').map(Number);
 if (major < 20 || (major === 20 && minor < 19)) fail(`Node 20.19 or later is needed, and this is ${process.version}`);
 
@@ -45,15 +55,18 @@ ensure({
   stamp: 'node_modules/.fixpoint-stamp',
 });
 ensure({
-  label: 'Building',
-  args: ['run', '--silent', 'build'],
-  files: SOURCE_FOLDERS.flatMap((folder) =>
-    readdirSync(join(ROOT, folder), { recursive: true, encoding: 'utf8' })
-      .filter((name) => /\.(ts|json)$/.test(name))
-      .map((name) => join(folder, name)),
-  ).concat('package-lock.json', 'tsconfig.json'),
+  label: 'Building the server',
+  args: ['run', '--silent', 'build:server'],
+  files: sourcesIn(SERVER_FOLDERS),
   stamp: 'dist/.fixpoint-stamp',
   clean: 'dist',
+});
+ensure({
+  label: 'Building the dashboard',
+  args: ['run', '--silent', 'build:dashboard'],
+  files: sourcesIn(['dashboard', 'core/rules']),
+  stamp: 'dashboard/dist/.fixpoint-stamp',
+  clean: 'dashboard/dist',
 });
 
 if (process.argv[2] !== '--setup-only') await import('../dist/cli/main.js');

@@ -34,6 +34,9 @@ export async function connectDatabase(settings: Settings): Promise<Context> {
     region: settings.FIXPOINT_REGION,
     rateLimit: settings.FIXPOINT_RATE_LIMIT,
     publicUrl: publicUrlOf(settings),
+    workflowsUrl:
+      settings.TEMPORAL_UI_URL &&
+      `${settings.TEMPORAL_UI_URL}/namespaces/${encodeURIComponent(settings.TEMPORAL_NAMESPACE)}/workflows/`,
     outboundAllow: settings.FIXPOINT_OUTBOUND_ALLOW,
     registries: {
       npm: settings.FIXPOINT_NPM_REGISTRY,

@@ -21,6 +21,8 @@ export interface Deployment {
   rateLimit: number;
   /** Where people reach the dashboard. */
   publicUrl: string;
+  /** Followed by a workflow's id, its page in the Temporal UI. */
+  workflowsUrl?: string;
   outboundAllow: AddressRange[];
   registries: Registries;
   /** Absent when downloading the feeds is turned off. */

@@ -23,7 +23,13 @@ export const SignIn = z.strictObject({
   org: Name.optional().describe('Needed only when the address and password fit several organisations'),
 });
 export const PasswordChange = z.strictObject({ current_password: z.string().max(1000), new_password: Password });
-export const SessionView = z.object({ user: UserView, org: OrganisationView, csrf_token: z.string() });
+export const SessionView = z.object({
+  user: UserView,
+  org: OrganisationView,
+  csrf_token: z.string(),
+  public_url: z.string(),
+  workflows_url: z.string().nullable().describe("Followed by a workflow's encoded id, its page in the Temporal UI"),
+});
 
 async function actorOf(context: Context, user: UserRecord, session: string): Promise<UserActor> {
   const { _id: id, email: name, role, must_change_password } = user;
@@ -109,7 +115,13 @@ export function demandCsrfToken(context: Context, actor: UserActor, given: strin
 
 export async function describeSession(context: Context, actor: Actor): Promise<z.infer<typeof SessionView>> {
   const csrf_token = csrfToken(context, signedIn(actor));
-  return { user: userView(await findUser(context, actor, actor.id)), org: organisationView(actor.org), csrf_token };
+  return {
+    user: userView(await findUser(context, actor, actor.id)),
+    org: organisationView(actor.org),
+    csrf_token,
+    public_url: context.publicUrl,
+    workflows_url: context.workflowsUrl ?? null,
+  };
 }
 
 export async function signOut(context: Context, actor: Actor): Promise<void> {
