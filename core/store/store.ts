@@ -19,6 +19,7 @@ import {
   postureSchema,
   rebuildRequestSchema,
 } from './models/posture.js';
+import { reportRunSchema, reportSchema, savedViewSchema } from './models/reports.js';
 import { additionSchema, batchSchema, chunkSchema, scanSchema } from './models/scans.js';
 import { keySchema, orgSchema, sessionSchema, userSchema } from './models/tenancy.js';
 
@@ -59,6 +60,9 @@ const SCHEMAS = {
   assets: assetSchema,
   issues: issueSchema,
   paths: pathSchema,
+  savedViews: savedViewSchema,
+  reports: reportSchema,
+  reportRuns: reportRunSchema,
 };
 
 type Models = { [Name in keyof typeof SCHEMAS]: (typeof SCHEMAS)[Name] extends Schema<infer T> ? Model<T> : never };

@@ -1,0 +1,12 @@
+export const EXPORT_FORMATS = ['csv', 'json', 'sarif', 'pdf'] as const;
+export type ExportFormat = (typeof EXPORT_FORMATS)[number];
+
+export const MEDIA_TYPES: Record<ExportFormat, string> = {
+  csv: 'text/csv; charset=utf-8',
+  json: 'application/json',
+  sarif: 'application/sarif+json',
+  pdf: 'application/pdf',
+};
+
+export const RUN_TRIGGERS = ['schedule', 'manual'] as const;
+export const RUN_STATUSES = ['queued', 'running', 'completed', 'failed'] as const;
