@@ -41,6 +41,14 @@ export const LIMITS = {
   filesPerFix: 100,
   repositoryFileBytes: 32 * MIB,
   diffBytes: MIB,
+  viewsPerPerson: 200,
+  reports: 200,
+  findingsPerPdf: 500,
+  /** GitHub rejects a SARIF file beyond either. */
+  resultsPerSarifRun: 25_000,
+  sarifRuns: 20,
+  /** Base64 adds a third, and many mail servers stop at 10 MB. */
+  attachmentBytes: 7 * MIB,
 } as const;
 
 export function describeBytes(bytes: number): string {

@@ -44,7 +44,9 @@ const endedFix = {
   created_at: new Date(),
 };
 const inventory = await theirs.api.post('/inventory', { assets: [{ id: MARK, kind: 'data_store', public: true }] });
+const view = await theirAdmin.post('/views', { name: MARK, shared: true });
 const THEIR_IDS = {
+  views: view.id,
   inventory: inventory.id,
   issues: (await settled(theirs.api, '/issues')).items[0].id,
   assets: (await settled(theirs.api, '/assets')).items[0].id,

@@ -10,6 +10,7 @@ import { notificationRoutes } from './notifications.js';
 import { organisationRoutes } from './organisation.js';
 import { postureRoutes } from './posture.js';
 import { retestRoutes } from './retests.js';
+import { savedViewRoutes } from './saved-views.js';
 import { scanRoutes } from './scans.js';
 import { sessionRoutes } from './session.js';
 import { targetRoutes } from './targets.js';
@@ -17,6 +18,7 @@ import { targetRoutes } from './targets.js';
 /** Matched in order, so a fixed path stands before a sibling with a variable. */
 export const ROUTES: Route[] = [
   findingRoutes,
+  savedViewRoutes,
   acceptanceRoutes,
   notificationRoutes,
   evidenceRoutes,

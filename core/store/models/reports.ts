@@ -27,7 +27,7 @@ export const savedViewSchema = tenantSchema<SavedViewRecord>('saved_views', {
   shared: Boolean,
   revision: Number,
   created_at: RequiredDate,
-}).index({ org: 1, owner: 1, name: 1 });
+}).index({ org: 1, owner: 1, name: 1, 'filters.product': 1 }, { unique: true });
 
 export interface ReportRecord extends TenantRecord {
   /** The user in whose name it runs. */
