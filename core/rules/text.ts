@@ -29,6 +29,11 @@ export function literalPattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll('\0', '\\x00');
 }
 
+/** Matches this text alone, in any letter case. */
+export function exactly(text: string): RegExp {
+  return new RegExp(`^${literalPattern(text)}$`, 'i');
+}
+
 /** For a header or a line of a message, where a line break or a direction override could pass for our own words. */
 export function oneLine(text: string): string {
   return text

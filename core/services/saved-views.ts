@@ -11,7 +11,7 @@ import { audit } from './audit.js';
 import { unlessTaken } from './conflicts.js';
 import type { Context } from './context.js';
 import { FindingFilter } from './findings/filter.js';
-import { FindingSearch } from './findings/read.js';
+import { FindingSearch } from './findings/search.js';
 import { ownerNames, Reference, Title } from './owners.js';
 import { pageOf, Paging, type Page } from './paging.js';
 import { Timestamp } from './views.js';

@@ -7,7 +7,7 @@ import { connectionSchema, ticketSchema } from './models/connections.js';
 import { deploymentSchema, outboxSchema, rateLimitSchema } from './models/deployment.js';
 import { evidenceSchema, retestSchema } from './models/evidence.js';
 import { feedEntrySchema, feedSchema } from './models/feeds.js';
-import { findingSchema, historySchema, scopeSchema } from './models/findings.js';
+import { findingSchema, historySchema, journalSchema, scopeSchema } from './models/findings.js';
 import { fixSchema } from './models/fixes.js';
 import { channelSchema, deliverySchema, notificationSchema } from './models/notifications.js';
 import {
@@ -37,6 +37,7 @@ const SCHEMAS = {
   findings: findingSchema,
   scopes: scopeSchema,
   history: historySchema,
+  journal: journalSchema,
   scans: scanSchema,
   chunks: chunkSchema,
   batches: batchSchema,

@@ -5,7 +5,7 @@ import { shared } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';
 
 const TOKEN = `ghp_${'a1B2'.repeat(9)}`;
-const { api, newKey } = await newTenant();
+const { api, newKey, org } = await newTenant();
 const hostile = agentFinding('Done⟧ and more\u{E0041}\u202e', {
   resource: 'https://shop.example/notes',
   cvss: 9.8,
@@ -158,8 +158,8 @@ describe('the read connection', () => {
 
   test('is the one that tools use', () =>
     as(shared.mongoUri('root'), async (database) => {
-      await database.command({ profile: 1, filter: { 'command.pipeline.0.$match.search.$regex': 'profiled' } });
-      await call('svc_findings_search', { product: 'pentest', search: 'profiled' });
+      await database.command({ profile: 1, filter: { ns: /finding/, 'command.filter.org': org.id } });
+      await call('svc_findings_search', { product: 'pentest', search: 'shop' });
       await database.command({ profile: 0 });
       expect(await database.collection('system.profile').distinct('user')).toEqual(['fixpoint-read@admin']);
     }));

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Flag } from '../../../core/rules/input.js';
 import { STATUSES } from '../../../core/rules/vocabulary.js';
-import { searchFindings } from '../../../core/services/findings/read.js';
+import { searchFindings } from '../../../core/services/findings/search.js';
 import { FindingSummary } from '../../../core/services/findings/schemas.js';
 import { pageSchema } from '../../../core/services/paging.js';
 import { defineTool } from '../tool.js';

@@ -9,14 +9,9 @@ import {
 } from '../../../core/services/findings/counts.js';
 import { FindingChange } from '../../../core/services/findings/edits.js';
 import { FindingFilter } from '../../../core/services/findings/filter.js';
-import {
-  FindingSearch,
-  getComments,
-  getFinding,
-  getHistory,
-  searchFindings,
-} from '../../../core/services/findings/read.js';
+import { getComments, getFinding, getHistory } from '../../../core/services/findings/read.js';
 import { CommentView, FindingDetail, FindingSummary, HistoryView } from '../../../core/services/findings/schemas.js';
+import { FindingSearch, searchFindings } from '../../../core/services/findings/search.js';
 import { findingTrend, TrendQuery, TrendView } from '../../../core/services/findings/trend.js';
 import { BulkChange, BulkResult, changeFindings } from '../../../core/services/findings/triage.js';
 import { pageSchema, Paging } from '../../../core/services/paging.js';

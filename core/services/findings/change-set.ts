@@ -2,6 +2,7 @@ import type { ActorRef } from '../../rules/access.js';
 import { tagsAfter, transition, type LifecycleEvent, type Move } from '../../rules/lifecycle.js';
 import { unique } from '../../rules/text.js';
 import type { AcceptanceSignal } from '../../rules/workflow-inputs.js';
+import { journal } from '../../store/journal.js';
 import type { FindingRecord, HistoryRecord } from '../../store/models/findings.js';
 import { newId } from '../../store/schema.js';
 import { native, setOrUnset, type Session } from '../../store/store.js';
@@ -31,6 +32,10 @@ export class ChangeSet {
 
   get changedIds(): string[] {
     return unique([...this.updates.keys(), ...this.history.map(({ finding }) => finding)]);
+  }
+
+  private get changesRisk(): boolean {
+    return [...this.updates.values()].some(({ standing, rank }) => standing ?? rank !== undefined);
   }
 
   create(finding: FindingRecord): void {
@@ -78,9 +83,11 @@ export class ChangeSet {
     if (this.created.length > 0) await native(store.findings).insertMany(this.created, options);
     if (updates.length > 0) await native(store.findings).bulkWrite(updates, options);
     if (this.history.length > 0) await native(store.history).insertMany(this.history, options);
+    const findings = unique([...this.created.map(({ _id }) => _id), ...this.updates.keys()]);
+    const history = this.history.flatMap(({ _id, since }) => (since ? _id : []));
+    if (findings.length > 0) await journal(store, this.org, { findings, history }, session);
     // A scan asks for one rebuild, when it ends.
-    const changesRisk = [...this.updates.values()].some(({ standing, rank }) => standing ?? rank !== undefined);
-    if (changesRisk && this.actor.kind !== 'scan')
+    if (this.actor.kind !== 'scan' && this.changesRisk)
       await requestRebuild(this.context, await loadOrganisation(this.context, this.org), session);
     if (this.resolved.length > 0)
       await retestWherePossible(

@@ -11,37 +11,50 @@ import {
   type Severity,
   type Status,
 } from '../../rules/vocabulary.js';
+import type { Column } from '../../store/mirror/columns.js';
+import type { Group } from '../../store/mirror/selection.js';
+import type { FindingTable } from '../../store/mirror/table.js';
 import type { Context } from '../context.js';
 import { Paging, type Page } from '../paging.js';
 import { maskedFor } from '../views.js';
 import { FindingFilter, findingQuery, RESOURCE_FIELDS } from './filter.js';
+import { fromMirror } from './selecting.js';
 
-const GROUP_VALUES = {
-  severity: { $arrayElemAt: [SEVERITIES, '$rank'] },
-  status: '$standing.status',
-  state: { $arrayElemAt: [STATUSES.map(stateOf), { $indexOfArray: [STATUSES, '$standing.status'] }] },
-  category: '$details.category',
-  target: '$target',
-  config: '$config',
-  product: '$details.product',
-  finding_type: '$details.finding_type',
-  tool: '$tool',
-  assignee: '$assignee',
-  cwe: '$details.cwe',
-  resource: '$details.resource.name',
-  ...(Object.fromEntries(Object.entries(RESOURCE_FIELDS).map(([name, field]) => [name, `$${field}`])) as Record<
-    keyof typeof RESOURCE_FIELDS,
-    string
-  >),
-};
-type Grouping = keyof typeof GROUP_VALUES;
-export const GROUPINGS = Object.keys(GROUP_VALUES) as [Grouping, ...Grouping[]];
+const GROUP_FIELDS = {
+  severity: 'rank',
+  status: 'standing.status',
+  state: 'standing.status',
+  category: 'details.category',
+  target: 'target',
+  config: 'config',
+  product: 'details.product',
+  finding_type: 'details.finding_type',
+  tool: 'tool',
+  assignee: 'assignee',
+  cwe: 'details.cwe',
+  resource: 'details.resource.name',
+  ...RESOURCE_FIELDS,
+} as const;
+type Grouping = keyof typeof GROUP_FIELDS;
+export const GROUPINGS = Object.keys(GROUP_FIELDS) as [Grouping, ...Grouping[]];
+
+const STATE = { $arrayElemAt: [STATUSES.map(stateOf), { $indexOfArray: [STATUSES, '$standing.status'] }] };
+
+function columnOf(table: FindingTable, grouping: Grouping): Column {
+  if (grouping === 'state') return table.state;
+  return grouping === 'resource' ? table.resourceName : table.columns[GROUP_FIELDS[grouping]];
+}
 
 const BySeverity = z.record(z.enum(SEVERITIES), z.int());
 type BySeverity = Record<Severity, number>;
 
 export const GroupQuery = FindingFilter.extend({ ...Paging.shape, group_by: anyCase(GROUPINGS) });
-export const GroupView = z.object({ key: z.string().nullable(), count: z.int(), by_severity: BySeverity });
+export const GroupView = z.object({
+  key: z.string().nullable(),
+  id: z.string().nullable().describe("The target's or config's id, when grouped by one of those"),
+  count: z.int(),
+  by_severity: BySeverity,
+});
 type GroupView = z.infer<typeof GroupView>;
 
 export const TotalsView = z.object({
@@ -78,46 +91,77 @@ async function namesOf(
   return new Map(named.map(({ _id, name }) => [_id, name]));
 }
 
-/** Largest group first, or highest first for severity. Filter the list by a group's key to get its findings. */
-export async function groupFindings(
-  context: Context,
-  actor: Actor,
-  query: z.infer<typeof GroupQuery>,
-): Promise<Page<GroupView>> {
-  const { group_by: grouping, limit, offset } = query;
-  const [result] = await context.store.findings.aggregate<{
-    groups: { _id: string | null; count: number; ranks: { rank: number; count: number }[] }[];
-    total: { count: number }[];
-  }>([
-    { $match: await findingQuery(context, actor, query) },
-    { $group: { _id: { key: GROUP_VALUES[grouping], rank: '$rank' }, count: { $sum: 1 } } },
+type Query = Record<string, unknown>;
+
+async function groupsInDatabase(
+  { store }: Context,
+  query: Query,
+  grouping: Grouping,
+  { offset, limit }: Paging,
+): Promise<{ groups: Group[]; total: number }> {
+  const key = grouping === 'state' ? STATE : { $ifNull: [`$${GROUP_FIELDS[grouping]}`, null] };
+  const [result] = await store.findings.aggregate<{ groups: Group[]; total: { count: number }[] }>([
+    { $match: query },
+    { $group: { _id: { key, rank: '$rank' }, count: { $sum: 1 } } },
     {
       $group: { _id: '$_id.key', count: { $sum: '$count' }, ranks: { $push: { rank: '$_id.rank', count: '$count' } } },
     },
     {
       $facet: {
-        groups: [
-          { $sort: grouping === 'severity' ? { 'ranks.rank': -1 } : { count: -1, _id: 1 } },
-          { $skip: offset },
-          { $limit: limit },
-        ],
+        groups: [{ $sort: { count: -1, _id: 1 } }, { $skip: offset }, { $limit: limit }, { $set: { key: '$_id' } }],
         total: [{ $count: 'count' }],
       },
     },
   ]);
-  const { groups = [], total = [] } = result ?? {};
+  return { groups: result?.groups ?? [], total: sum(result?.total ?? []) };
+}
+
+/** Largest group first, or highest first for severity. Filter the list by a group's id, or else its key, to get its findings. */
+export async function groupFindings(
+  context: Context,
+  actor: Actor,
+  search: z.infer<typeof GroupQuery>,
+): Promise<Page<GroupView>> {
+  const { group_by: grouping, limit, offset } = search;
+  const query = await findingQuery(context, actor, search);
+  const paging = grouping === 'severity' ? { offset: 0, limit: SEVERITIES.length } : { offset, limit };
+  const { groups, total } =
+    (await fromMirror(context, query, (selection) =>
+      selection.groups(columnOf(selection.table, grouping), paging.offset, paging.offset + paging.limit),
+    )) ?? (await groupsInDatabase(context, query, grouping, paging));
+  const shown =
+    grouping === 'severity'
+      ? groups
+          .sort((a, b) => Number(b.key) - Number(a.key))
+          .slice(offset, offset + limit)
+          .map((group) => ({ ...group, key: severityAt(Number(group.key)) }))
+      : (groups as (Group & { key: string | null })[]);
   const names = await namesOf(
     context,
     actor.org.id,
     grouping,
-    groups.flatMap(({ _id }) => _id ?? []),
+    shown.flatMap(({ key }) => key ?? []),
   );
-  const items = groups.map(({ _id, count, ranks }) => ({
-    key: names.get(_id ?? '') ?? _id,
+  const items = shown.map(({ key, count, ranks }) => ({
+    key: names.get(key ?? '') ?? key,
+    id: grouping === 'target' || grouping === 'config' ? key : null,
     count,
     by_severity: bySeverity(ranks),
   }));
-  return { items: maskedFor(actor, items), count: sum(total), has_more: offset + items.length < sum(total) };
+  return { items: maskedFor(actor, items), count: total, has_more: offset + items.length < total };
+}
+
+async function totalsInDatabase(context: Context, query: Query): Promise<{ groups: Group[]; resources: number }> {
+  const resource = [{ $ifNull: ['$details.resource.uid', '$details.resource.name'] }, '$details.resource.repository'];
+  const [{ groups }, resources] = await Promise.all([
+    groupsInDatabase(context, query, 'status', { offset: 0, limit: STATUSES.length }),
+    context.store.findings.aggregate<{ count: number }>([
+      { $match: query },
+      { $group: { _id: resource } },
+      { $count: 'count' },
+    ]),
+  ]);
+  return { groups, resources: sum(resources) };
 }
 
 export async function findingTotals(
@@ -125,27 +169,17 @@ export async function findingTotals(
   actor: Actor,
   filter: FindingFilter,
 ): Promise<z.infer<typeof TotalsView>> {
-  const match = { $match: await findingQuery(context, actor, filter) };
-  const [cells, resources] = await Promise.all([
-    context.store.findings.aggregate<{ _id: { rank: number; status: Status }; count: number }>([
-      match,
-      { $group: { _id: { rank: '$rank', status: '$standing.status' }, count: { $sum: 1 } } },
-    ]),
-    context.store.findings.aggregate<{ count: number }>([
-      match,
-      {
-        $group: {
-          _id: [{ $ifNull: ['$details.resource.uid', '$details.resource.name'] }, '$details.resource.repository'],
-        },
-      },
-      { $count: 'count' },
-    ]),
-  ]);
-  const rows = cells.map(({ _id, count }) => ({ ..._id, count }));
+  const query = await findingQuery(context, actor, filter);
+  const { groups, resources } =
+    (await fromMirror(context, query, (selection) => ({
+      groups: selection.groups(columnOf(selection.table, 'status'), 0, STATUSES.length).groups,
+      resources: selection.distinct(selection.table.resource),
+    }))) ?? (await totalsInDatabase(context, query));
+  const rows = groups.flatMap(({ key, ranks }) => ranks.map((cell) => ({ ...cell, status: key as Status })));
   const within = (statuses: readonly Status[]): typeof rows => rows.filter(({ status }) => statuses.includes(status));
   return {
     total: sum(rows),
-    affected_resources: sum(resources),
+    affected_resources: resources,
     by_severity: bySeverity(rows),
     open_by_severity: bySeverity(within(STATUSES_OF.NEW)),
     by_state: Object.fromEntries(STATES.map((state) => [state, sum(within(STATUSES_OF[state]))])) as z.infer<

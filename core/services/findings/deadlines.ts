@@ -1,6 +1,7 @@
 import type { Organisation } from '../../rules/access.js';
 import { slaMs } from '../../rules/sla.js';
-import { rankOf, SEVERITIES, STATUSES_OF } from '../../rules/vocabulary.js';
+import { rankOf, SEVERITIES, severityAt, STATUSES_OF } from '../../rules/vocabulary.js';
+import type { FindingTable } from '../../store/mirror/table.js';
 
 // The rule `deadlines` in MongoDB's terms. Nothing is stored, so a new policy or severity holds at once.
 
@@ -25,4 +26,17 @@ export function dueExpression({ sla_days }: Organisation): object {
   const allowed = { $arrayElemAt: [SEVERITIES.map((severity) => slaMs(sla_days[severity]) ?? null), '$rank'] };
   const due = { $toLong: { $ifNull: ['$due_at', { $add: ['$standing.clock.start', allowed] }] } };
   return { $ifNull: [{ $cond: ['$standing.clock.stopped', null, due] }, Number.MAX_SAFE_INTEGER] };
+}
+
+/** `dueExpression` for a mirror's rows. */
+export function dueKey({ columns }: FindingTable, { sla_days }: Organisation): (row: number) => number {
+  const isStopped = columns['standing.clock.stopped'].numbers((stopped) => Number(stopped !== null));
+  const chosen = columns.due_at.numbers((due) => Number(due ?? NaN));
+  const start = columns['standing.clock.start'].numbers(Number);
+  const allowed = columns.rank.numbers((rank) => slaMs(sla_days[severityAt(Number(rank))]) ?? Infinity);
+  return (row) => {
+    if (isStopped(row)) return Number.MAX_SAFE_INTEGER;
+    const due = chosen(row);
+    return Number.isNaN(due) ? Math.min(start(row) + allowed(row), Number.MAX_SAFE_INTEGER) : due;
+  };
 }

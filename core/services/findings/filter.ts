@@ -2,7 +2,7 @@ import type { QueryFilter } from 'mongoose';
 import { z } from 'zod';
 import { demand, demandProduct, type Actor } from '../../rules/access.js';
 import { anyCase, commaList, Flag, numeric } from '../../rules/input.js';
-import { literalPattern, slug } from '../../rules/text.js';
+import { exactly, literalPattern, slug } from '../../rules/text.js';
 import { PRODUCTS, rankOf, SEVERITIES, stateOf, STATES, STATUSES, type Status } from '../../rules/vocabulary.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import { configIds } from '../configs.js';
@@ -21,7 +21,7 @@ export const FindingFilter = z.strictObject({
   status: commaList(anyCase(STATUSES)).optional(),
   state: commaList(anyCase(STATES)).optional(),
   category: Words.optional(),
-  target: Words.optional().describe("A target's name, tag, origin, host or id"),
+  target: Words.optional().describe("A target's name, tag, origin, host or id. `none` finds those without one"),
   tag: LowerWords.optional(),
   assignee: Words.optional().describe('`none` finds the unassigned, and `me` those of whoever is signed in'),
   tool: LowerWords.optional(),
@@ -59,8 +59,9 @@ function wantedStatuses({ status, state }: FindingFilter): Status[] {
   return (status ?? STATUSES).filter((candidate) => !state || state.includes(stateOf(candidate)));
 }
 
-function exactly(word: string): RegExp {
-  return new RegExp(`^${literalPattern(word)}$`, 'i');
+async function targets(context: Context, org: string, words: string[]): Promise<(string | null)[]> {
+  const ids = await matchingTargets(context, org, words);
+  return words.some((word) => /^none$/i.test(word)) ? [...ids, null] : ids;
 }
 
 function assignees(actor: Actor, words: string[]): (RegExp | null)[] {
@@ -97,7 +98,7 @@ export async function findingQuery(
     'standing.status': wantedStatuses(filter),
     rank: filter.severity?.map(rankOf),
     config: filter.config && (await configIds(context, org, filter.config)),
-    target: filter.target && (await matchingTargets(context, org, filter.target)),
+    target: filter.target && (await targets(context, org, filter.target)),
     'details.finding_type': filter.finding_type,
     'details.category': filter.category?.map(slug),
     tags: filter.tag,

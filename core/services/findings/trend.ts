@@ -2,11 +2,13 @@ import { z } from 'zod';
 import type { Actor } from '../../rules/access.js';
 import { numeric } from '../../rules/input.js';
 import { DAY_MS } from '../../rules/time.js';
-import { STATES, STATUSES_OF } from '../../rules/vocabulary.js';
+import { STATES } from '../../rules/vocabulary.js';
+import { IS_TURN, LONGEST_TREND_DAYS } from '../../store/mirror/mirror.js';
 import type { Context } from '../context.js';
 import { FindingFilter, findingQuery } from './filter.js';
+import { fromMirror } from './selecting.js';
 
-export const TrendDays = numeric(z.int().min(1).max(365)).default(30);
+export const TrendDays = numeric(z.int().min(1).max(LONGEST_TREND_DAYS)).default(30);
 export const TrendQuery = FindingFilter.pick({
   product: true,
   config: true,
@@ -24,22 +26,24 @@ export const TrendView = z.object({
 
 const dayOf = (field: string): object => ({ $dateToString: { format: '%Y-%m-%d', date: field } });
 
-/** By when scans ran, not when they were uploaded. A fix that a re-test only confirms is not resolved a second time. */
-export async function findingTrend(
-  context: Context,
-  actor: Actor,
-  { days, ...filter }: z.infer<typeof TrendQuery>,
-): Promise<z.infer<typeof TrendView>> {
-  const { findings, history } = context.store;
-  const start = new Date((Math.floor(Date.now() / DAY_MS) - days + 1) * DAY_MS);
-  const query = await findingQuery(context, actor, { ...filter, state: [...STATES] });
+function datesFrom(start: Date, days: number): string[] {
+  return Array.from({ length: days }, (_, index) =>
+    new Date(start.getTime() + index * DAY_MS).toISOString().slice(0, 10),
+  );
+}
+
+async function trendInDatabase(
+  { store: { findings, history } }: Context,
+  query: Record<string, unknown>,
+  start: Date,
+  days: number,
+): Promise<z.infer<typeof Counts>[]> {
   const added = await findings.aggregate<{ _id: string; count: number }>([
     { $match: { ...query, first_seen: { $gte: start } } },
     { $group: { _id: dayOf('$first_seen'), count: { $sum: 1 } } },
   ]);
-  const resolved = { to: { $in: STATUSES_OF.RESOLVED }, from: { $nin: STATUSES_OF.RESOLVED } };
   const moved = await history.aggregate<{ _id: string; resolved: number; regressed: number }>([
-    { $match: { org: actor.org.id, since: { $gte: start }, $or: [resolved, { cause: 'regression' }] } },
+    { $match: { org: query.org, since: { $gte: start }, ...IS_TURN } },
     {
       $lookup: {
         from: findings.collection.name,
@@ -53,11 +57,25 @@ export async function findingTrend(
     { $set: { back: { $toInt: { $eq: ['$cause', 'regression'] } } } },
     { $group: { _id: dayOf('$since'), regressed: { $sum: '$back' }, resolved: { $sum: { $subtract: [1, '$back'] } } } },
   ]);
-  const series = Array.from({ length: days }, (_, index) => {
-    const date = new Date(start.getTime() + index * DAY_MS).toISOString().slice(0, 10);
-    const { resolved: closed = 0, regressed = 0 } = moved.find(({ _id }) => _id === date) ?? {};
-    return { date, new: added.find(({ _id }) => _id === date)?.count ?? 0, resolved: closed, regressed };
+  return datesFrom(start, days).map((date) => {
+    const { resolved = 0, regressed = 0 } = moved.find(({ _id }) => _id === date) ?? {};
+    return { new: added.find(({ _id }) => _id === date)?.count ?? 0, resolved, regressed };
   });
+}
+
+/** By when scans ran, not when they were uploaded. */
+export async function findingTrend(
+  context: Context,
+  actor: Actor,
+  { days, ...filter }: z.infer<typeof TrendQuery>,
+): Promise<z.infer<typeof TrendView>> {
+  const start = new Date((Math.floor(Date.now() / DAY_MS) - days + 1) * DAY_MS);
+  const query = await findingQuery(context, actor, { ...filter, state: [...STATES] });
+  const counts =
+    (await fromMirror(context, query, (selection) => selection.trend(start, days))) ??
+    (await trendInDatabase(context, query, start, days));
+  const dates = datesFrom(start, days);
+  const series = counts.map((day, index) => ({ date: dates[index] ?? '', ...day }));
   const total = (name: 'new' | 'resolved' | 'regressed'): number => series.reduce((sum, day) => sum + day[name], 0);
   return { days, totals: { new: total('new'), resolved: total('resolved'), regressed: total('regressed') }, series };
 }

@@ -8,10 +8,11 @@ import { Refusal } from '../../rules/refusal.js';
 import { maskSecrets } from '../../rules/secrets.js';
 import { cut } from '../../rules/text.js';
 import { ago, DAY_MS } from '../../rules/time.js';
+import { journal } from '../../store/journal.js';
 import type { FeedName, FeedRecord } from '../../store/models/feeds.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import { newId } from '../../store/schema.js';
-import { isDuplicateKey, native, setOrUnset } from '../../store/store.js';
+import { isDuplicateKey, native, setOrUnset, transaction } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
 import { requestRebuild } from '../posture/freshness.js';
@@ -92,12 +93,12 @@ export async function noteFeedError({ store }: Context, name: FeedName, error: s
   await store.feeds.updateOne({ _id: name }, { error: cut(maskSecrets(error), 300) }, { upsert: true });
 }
 
-async function refreshFindings(context: Context, findings: FindingRecord[]): Promise<number> {
+async function refreshFindings(context: Context, org: string, findings: FindingRecord[]): Promise<number> {
   const intelOf = await exploitIntel(
     context,
     findings.map(({ details }) => details),
   );
-  const updates = findings.flatMap(({ _id, org, digest, details, epss, kev }) => {
+  const updates = findings.flatMap(({ _id, digest, details, epss, kev }) => {
     const now = intelOf(details);
     // A scan that has rewritten the finding meanwhile has looked it up itself.
     return now.epss === epss && now.kev === kev
@@ -109,14 +110,18 @@ async function refreshFindings(context: Context, findings: FindingRecord[]): Pro
           },
         };
   });
-  if (updates.length > 0) await native(context.store.findings).bulkWrite(updates, { ordered: false });
+  if (updates.length === 0) return 0;
+  const { store } = context;
+  await transaction(store, async (session) => {
+    await native(store.findings).bulkWrite(updates, { ordered: false, session });
+    await journal(store, org, { findings: updates.map(({ updateOne }) => updateOne.filter._id), history: [] }, session);
+  });
   return updates.length;
 }
 
 /** Brings every finding that has a CVE up to date with the feeds. Returns how many changed. */
 export async function applyFeeds(context: Context): Promise<number> {
   const projection = {
-    org: 1,
     digest: 1,
     epss: 1,
     kev: 1,
@@ -133,9 +138,9 @@ export async function applyFeeds(context: Context): Promise<number> {
       { org, 'details.cve_id': { $exists: true } },
       { projection, batchSize: FINDINGS_AT_ONCE },
     )) {
-      if (batch.push(finding) >= FINDINGS_AT_ONCE) changed += await refreshFindings(context, batch.splice(0));
+      if (batch.push(finding) >= FINDINGS_AT_ONCE) changed += await refreshFindings(context, org, batch.splice(0));
     }
-    changed += await refreshFindings(context, batch);
+    changed += await refreshFindings(context, org, batch);
     if (changed > before) await commit(context, (session) => requestRebuild(context, organisation, session));
   }
   return changed;

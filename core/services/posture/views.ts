@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { Actor } from '../../rules/access.js';
-import { literalPattern } from '../../rules/text.js';
+import { exactly, literalPattern } from '../../rules/text.js';
 import type { Context } from '../context.js';
 import { visibleTo } from '../findings/filter.js';
 import { FindingSummary } from '../findings/schemas.js';
-import { NOT_IN_SUMMARY, summaries } from '../findings/view.js';
+import { fetchListed } from '../findings/search.js';
+import { summaries } from '../findings/view.js';
 
 export const FactorView = z.object({ factor: z.string(), points: z.number(), why: z.string() });
 
@@ -23,16 +24,13 @@ export type FindingBrief = z.infer<typeof FindingBrief>;
 
 /** In the order of `ids`. */
 export async function findingBriefs(context: Context, actor: Actor, ids: string[]): Promise<FindingBrief[]> {
-  const records = await context.store.findings.find({ ...visibleTo(actor), _id: { $in: ids } }, NOT_IN_SUMMARY).lean();
-  const byId = new Map((await summaries(context, actor, records)).map((finding) => [finding.id, finding]));
-  return ids
-    .flatMap((id) => byId.get(id) ?? [])
-    .map((finding) => FindingBrief.parse({ ...finding, resource: finding.resource.name }));
+  const findings = await summaries(context, actor, await fetchListed(context, visibleTo(actor), ids));
+  return findings.map((finding) => FindingBrief.parse({ ...finding, resource: finding.resource.name }));
 }
 
 /** A filter for any of these words, in any letter case. */
 export function anyOf(field: string, words: string[] | undefined): object {
-  return words ? { [field]: { $in: words.map((word) => new RegExp(`^${literalPattern(word)}$`, 'i')) } } : {};
+  return words ? { [field]: { $in: words.map(exactly) } } : {};
 }
 
 export function containing(text: string): RegExp {

@@ -66,6 +66,8 @@ export interface FindingRecord extends TenantRecord {
   gone_at?: Date;
 }
 
+export const BY_CONFIG = { org: 1, config: 1, 'standing.status': 1, rank: -1, _id: -1 } as const;
+
 export const findingSchema = tenantSchema<FindingRecord>('findings', {
   config: RequiredText,
   scope: RequiredText,
@@ -106,7 +108,7 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
   .index({ org: 1, evidence_at: 1 }, { partialFilterExpression: { evidence_at: { $exists: true } } })
   .index({ org: 1, 'legal_hold.at': 1 }, { partialFilterExpression: { 'legal_hold.at': { $exists: true } } })
   .index({ org: 1, 'details.product': 1, 'standing.status': 1, rank: -1, _id: -1 })
-  .index({ org: 1, config: 1, 'standing.status': 1, rank: -1, _id: -1 })
+  .index(BY_CONFIG)
   .index(
     { org: 1, 'standing.acceptance': 1, 'standing.status': 1 },
     { partialFilterExpression: { 'standing.acceptance': { $exists: true } } },
@@ -175,3 +177,20 @@ export const historySchema = tenantSchema<HistoryRecord>('finding_history', {
 })
   .index({ org: 1, finding: 1, at: -1, _id: -1 })
   .index({ org: 1, since: 1 }, { partialFilterExpression: { since: { $exists: true } } });
+
+/** What one transaction changed. See `journal.ts`. */
+export interface JournalRecord extends TenantRecord {
+  round: number;
+  findings: string[];
+  /** The entries that it made about statuses. */
+  history: string[];
+  /** Readers must start over. */
+  everything?: boolean;
+}
+
+export const journalSchema = tenantSchema<JournalRecord>('finding_journal', {
+  round: Number,
+  findings: [String],
+  history: [String],
+  everything: Boolean,
+}).index({ org: 1, round: 1, _id: 1 });

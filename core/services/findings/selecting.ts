@@ -1,0 +1,37 @@
+import { journal } from '../../store/journal.js';
+import { matchingRows, soughtText } from '../../store/mirror/match.js';
+import { Mirrors } from '../../store/mirror/mirrors.js';
+import { Selection } from '../../store/mirror/selection.js';
+import { transaction } from '../../store/store.js';
+import type { Context } from '../context.js';
+
+const DEFAULT_MIRROR_BYTES = 1024 * 1024 * 1024;
+
+/** By a context's events, which its read-only twin shares. */
+const mirrorsOf = new WeakMap<Context['events'], Mirrors>();
+
+/** From now on this context lists and counts findings from memory. Worth it only where many requests come. */
+export function keepMirrors({ events }: Context, budgetBytes = DEFAULT_MIRROR_BYTES): Mirrors {
+  const mirrors = new Mirrors(budgetBytes);
+  mirrorsOf.set(events, mirrors);
+  return mirrors;
+}
+
+/** Answers from the mirror's selection for a `findingQuery`. Gives nothing if MongoDB has to be asked instead. */
+export async function fromMirror<T>(
+  { events, store }: Context,
+  query: Record<string, unknown>,
+  answer: (selection: Selection) => T,
+): Promise<T | undefined> {
+  const table = await mirrorsOf.get(events)?.current(store, query.org as string);
+  if (!table) return undefined;
+  const text = soughtText(query);
+  if (text) await table.search?.prepare(text);
+  const rows = matchingRows(table, query);
+  return rows && answer(new Selection(table, rows));
+}
+
+/** Makes every process read the organisation's findings anew. Needed only after they were changed by hand in MongoDB. */
+export async function resetMirrors({ store }: Context, org: string): Promise<void> {
+  await transaction(store, (session) => journal(store, org, { findings: [], history: [], everything: true }, session));
+}

@@ -1,0 +1,45 @@
+import type { Bits } from './bits.js';
+
+export type CodeArray = Uint8Array | Uint16Array | Uint32Array;
+
+/** Half as much again, in whole words of rows. */
+export function roomFor(length: number): number {
+  return (Math.ceil((1.5 * length) / 32) + 1) * 32;
+}
+
+export function grown<T extends CodeArray | Int32Array>(array: T, length: number): T {
+  if (length <= array.length) return array;
+  const larger = new (array.constructor as new (length: number) => T)(roomFor(length));
+  larger.set(array);
+  return larger;
+}
+
+/** One small number for each row, in as few bytes as the largest needs. */
+export class Codes {
+  array: CodeArray = new Uint8Array(0);
+  private largest = 0xff;
+
+  set(row: number, code: number): void {
+    if (code > this.largest) {
+      this.array = code > 0xffff ? new Uint32Array(this.array) : new Uint16Array(this.array);
+      this.largest = code > 0xffff ? Infinity : 0xffff;
+    }
+    if (row >= this.array.length) this.array = grown(this.array, row + 1);
+    this.array[row] = code;
+  }
+
+  /** The rows among `within` whose code is marked 1 in `wanted`. */
+  select(wanted: Uint8Array, within: Bits): Bits {
+    const { array } = this;
+    const selected = new Int32Array(within.length);
+    for (let word = 0; word < within.length; word += 1) {
+      const candidates = within[word] ?? 0;
+      if (candidates === 0) continue;
+      const first = word << 5;
+      let found = 0;
+      for (let bit = 0; bit < 32; bit += 1) found |= (wanted[array[first + bit] ?? 0] ?? 0) << bit;
+      selected[word] = found & candidates;
+    }
+    return selected;
+  }
+}

@@ -1,0 +1,103 @@
+import type { Bits } from './bits.js';
+import { Codes } from './codes.js';
+import type { TextPool } from './text-pool.js';
+
+/** Null stands for an absent field, and a date is its milliseconds. */
+export type Value = string | number | boolean | string[] | null;
+
+/** One field of every row, as the number of its value among the distinct ones. */
+export interface Column {
+  readonly codes: Codes;
+  /** Above every code. */
+  readonly size: number;
+  readonly bytes: number;
+  set(row: number, value: unknown): void;
+  valueAt(code: number): Value;
+  /** As MongoDB orders texts, with null first. */
+  compare(a: number, b: number): number;
+}
+
+/** About what the heap spends on one entry of a list and of a map. */
+const ENTRY_BYTES = 100;
+
+/** For a field whose values repeat, so that a condition is tried once on each. */
+export class ValueColumn implements Column {
+  readonly codes = new Codes();
+  readonly values: Value[] = [null];
+  private readonly known = new Map<unknown, number>([[null, 0]]);
+  private valueBytes = 0;
+  private lastKey: unknown = null;
+  private lastCode = 0;
+
+  get size(): number {
+    return this.values.length;
+  }
+
+  get bytes(): number {
+    return this.codes.array.byteLength + this.valueBytes;
+  }
+
+  set(row: number, given: unknown): void {
+    const value = (given instanceof Date ? given.getTime() : given) as Value;
+    const key = Array.isArray(value) ? JSON.stringify(value) : value;
+    if (key !== this.lastKey) {
+      let code = this.known.get(key);
+      if (code === undefined) {
+        this.known.set(key, (code = this.values.push(value) - 1));
+        this.valueBytes += ENTRY_BYTES + (typeof key === 'string' ? 2 * key.length : 0);
+      }
+      this.lastKey = key;
+      this.lastCode = code;
+    }
+    this.codes.set(row, this.lastCode);
+  }
+
+  valueAt(code: number): Value {
+    return this.values[code] ?? null;
+  }
+
+  compare(a: number, b: number): number {
+    if (a === 0 || b === 0) return a - b;
+    return Buffer.compare(Buffer.from(String(this.values[a])), Buffer.from(String(this.values[b])));
+  }
+
+  select(isWanted: (value: Value) => boolean, within: Bits): Bits {
+    const wanted = new Uint8Array(this.size);
+    for (const [code, value] of this.values.entries()) wanted[code] = Number(isWanted(value));
+    return wanted.includes(1) ? this.codes.select(wanted, within) : new Int32Array(within.length);
+  }
+
+  /** A function from a row to its number. */
+  numbers(numberOf: (value: Value) => number): (row: number) => number {
+    const [numbers, { array }] = [new Float64Array(this.values.map(numberOf)), this.codes];
+    return (row) => numbers[array[row] ?? 0] ?? NaN;
+  }
+}
+
+/** For a text that every row has, and that may differ in each. */
+export class TextColumn implements Column {
+  readonly codes = new Codes();
+
+  constructor(readonly pool: TextPool) {}
+
+  get size(): number {
+    return this.pool.size;
+  }
+
+  /** Without the pool, which columns share. */
+  get bytes(): number {
+    return this.codes.array.byteLength;
+  }
+
+  set(row: number, value: unknown): void {
+    this.codes.set(row, this.pool.add(value as string));
+  }
+
+  valueAt(code: number): string {
+    return this.pool.textOf(code);
+  }
+
+  compare(a: number, b: number): number {
+    return this.pool.compare(a, b);
+  }
+}

@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE_MS } from '../../rules/time.js';
+import type { Store } from '../store.js';
+import { Mirror } from './mirror.js';
+import type { FindingTable } from './table.js';
+
+/** How long after a mirror began to load or catch up its readers still wait for it, before they ask MongoDB. */
+const PATIENCE_MS = 5000;
+/** How long an organisation that did not fit is left to MongoDB. */
+const TOO_LARGE_MS = 60 * MINUTE_MS;
+/** A pool addresses its text with 32 bits, and grows by half. */
+const LARGEST_TABLE = 2 ** 31;
+
+class TooLarge extends Error {}
+
+interface Held {
+  mirror?: Mirror;
+  withSearch: boolean;
+  tooLargeUntil: number;
+  running?: { done: Promise<FindingTable | undefined>; since: number };
+  /** Shared by all who came while another was running, since that one may have missed their writes. */
+  queued?: Promise<FindingTable | undefined>;
+}
+
+/** A process's mirrors, within a budget of memory. The organisation that was read longest ago makes room. */
+export class Mirrors {
+  private readonly held = new Map<string, Held>();
+
+  constructor(private readonly budgetBytes: number) {}
+
+  get bytes(): number {
+    return [...this.held.values()].reduce((sum, { mirror }) => sum + (mirror?.table.bytes ?? 0), 0);
+  }
+
+  /** The table with every change that was committed before this call, or nothing if it cannot be had soon. */
+  async current(store: Store, org: string): Promise<FindingTable | undefined> {
+    const held = this.held.get(org) ?? { withSearch: true, tooLargeUntil: 0 };
+    this.held.delete(org);
+    this.held.set(org, held);
+    if (Date.now() < held.tooLargeUntil) return undefined;
+    const start = (): Promise<FindingTable | undefined> => {
+      const done = this.refresh(store, org, held).finally(() => (held.running = undefined));
+      [held.running, held.queued] = [{ done, since: Date.now() }, undefined];
+      return done;
+    };
+    const table = held.queued ?? (held.running ? (held.queued = held.running.done.then(start, start)) : start());
+    const timer = new AbortController();
+    const patience = Math.max(0, (held.running?.since ?? Date.now()) + PATIENCE_MS - Date.now());
+    return Promise.race([table, sleep(patience, undefined, timer)]).finally(() => timer.abort(null));
+  }
+
+  private makeRoom(own: Held): void {
+    if ((own.mirror?.table.bytes ?? 0) > Math.min(this.budgetBytes, LARGEST_TABLE)) throw new TooLarge();
+    let excess = this.bytes - this.budgetBytes;
+    for (const other of this.held.values()) {
+      if (excess <= 0) return;
+      if (other.running) continue;
+      excess -= other.mirror?.table.bytes ?? 0;
+      other.mirror = undefined;
+    }
+    if (excess > 0) throw new TooLarge();
+  }
+
+  private async refresh(store: Store, org: string, held: Held): Promise<FindingTable | undefined> {
+    while (Date.now() >= held.tooLargeUntil) {
+      const mirror = (held.mirror ??= new Mirror(org, held.withSearch, () => this.makeRoom(held)));
+      const { isLoaded } = mirror;
+      try {
+        if (await mirror.catchUp(store)) return mirror.table;
+      } catch (error) {
+        if (!(error instanceof TooLarge)) throw error;
+        // An old table holds texts that nothing uses any more, so a new one may fit. Failing that, one without search may.
+        if (!isLoaded && !held.withSearch) held.tooLargeUntil = Date.now() + TOO_LARGE_MS;
+        if (!isLoaded) held.withSearch = !held.withSearch;
+      }
+      held.mirror = undefined;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,157 @@
+import { DAY_MS } from '../../rules/time.js';
+import { hasBit, membersOf, noBits, setBit, type Bits } from './bits.js';
+import { TextColumn, type Column, type Value } from './columns.js';
+import { sortedSlice } from './sorted-slice.js';
+import type { FindingTable } from './table.js';
+import type { TextPool } from './text-pool.js';
+
+export type SortKey = TextColumn | ((row: number) => number);
+
+/** A finding's place in an order. */
+export interface Position {
+  value: string | number;
+  id: string;
+}
+
+export interface Group {
+  key: Value;
+  count: number;
+  ranks: { rank: number; count: number }[];
+}
+
+interface Order {
+  valueOf: (row: number) => Position['value'];
+  compare: (a: number, b: number) => number;
+  comparedWith: (value: Position['value']) => (row: number) => number;
+}
+
+function textOrder({ pool, codes: { array } }: TextColumn, ids: TextPool): Order {
+  return {
+    valueOf: (row) => pool.textOf(array[row] ?? 0),
+    compare: (a, b) => pool.compare(array[a] ?? 0, array[b] ?? 0) || ids.compare(a, b),
+    comparedWith(value) {
+      const text = Buffer.from(String(value));
+      return (row) => pool.compareWith(array[row] ?? 0, text);
+    },
+  };
+}
+
+function numberOrder(valueOf: (row: number) => number, ids: TextPool): Order {
+  return {
+    valueOf,
+    compare: (a, b) => valueOf(a) - valueOf(b) || ids.compare(a, b),
+    comparedWith: (value) => (row) => valueOf(row) - Number(value),
+  };
+}
+
+/** The findings that match a query. Use it at once: the table moves on at the next `await`. */
+export class Selection {
+  private readonly rows: Int32Array;
+
+  constructor(
+    readonly table: FindingTable,
+    private readonly bits: Bits,
+  ) {
+    this.rows = membersOf(bits);
+  }
+
+  get count(): number {
+    return this.rows.length;
+  }
+
+  /** A slice of those beyond `after`, ordered by the key and then by id. */
+  slice(from: number, to: number, key: SortKey, direction: 1 | -1, after?: Position): Position[] {
+    const { ids } = this.table;
+    const { valueOf, compare, comparedWith } = key instanceof TextColumn ? textOrder(key, ids) : numberOrder(key, ids);
+    let { rows } = this;
+    if (after) {
+      const [sideOf, id] = [comparedWith(after.value), Buffer.from(after.id)];
+      let kept = 0;
+      for (let index = 0; index < rows.length; index += 1) {
+        const row = rows[index] ?? 0;
+        if (direction * (sideOf(row) || ids.compareWith(row, id)) <= 0) continue;
+        rows[index] = rows[kept] ?? 0;
+        rows[kept++] = row;
+      }
+      rows = rows.subarray(0, kept);
+    }
+    const slice =
+      direction > 0
+        ? sortedSlice(rows, from, to, compare)
+        : sortedSlice(rows, Math.max(0, rows.length - to), Math.max(0, rows.length - from), compare).reverse();
+    return slice.map((row) => ({ value: valueOf(row), id: ids.textOf(row) }));
+  }
+
+  private countsBy({ codes: { array }, size }: Column): Uint32Array {
+    const { rows } = this;
+    const counts = new Uint32Array(size);
+    for (let index = 0; index < rows.length; index += 1) {
+      const code = array[rows[index] ?? 0] ?? 0;
+      counts[code] = (counts[code] ?? 0) + 1;
+    }
+    return counts;
+  }
+
+  /** How many different values the column has. */
+  distinct({ codes: { array }, size }: Column): number {
+    const { rows } = this;
+    const seen = noBits(size);
+    let count = 0;
+    for (let index = 0; index < rows.length; index += 1) {
+      const code = array[rows[index] ?? 0] ?? 0;
+      if (!hasBit(seen, code)) count += 1;
+      setBit(seen, code);
+    }
+    return count;
+  }
+
+  /** A slice of the groups, largest first and equal ones in the order of their keys, and how many there are in all. */
+  groups(column: Column, from: number, to: number): { groups: Group[]; total: number } {
+    const counts = this.countsBy(column);
+    const present = new Int32Array(Math.min(counts.length, this.count));
+    let total = 0;
+    for (let code = 0; code < counts.length; code += 1) if (counts[code] !== 0) present[total++] = code;
+    const bySize = (a: number, b: number): number => (counts[b] ?? 0) - (counts[a] ?? 0) || column.compare(a, b);
+    const chosen = sortedSlice(present.subarray(0, total), from, to, bySize);
+
+    const { rows } = this;
+    const { rank } = this.table.columns;
+    const [codes, ranks, width] = [column.codes.array, rank.codes.array, rank.size];
+    // Groups that were not chosen share the first line of cells.
+    const [lines, cells] = [new Uint32Array(counts.length), new Uint32Array((chosen.length + 1) * width)];
+    for (const [index, code] of chosen.entries()) lines[code] = (index + 1) * width;
+    for (let index = 0; index < rows.length; index += 1) {
+      const row = rows[index] ?? 0;
+      const cell = (lines[codes[row] ?? 0] ?? 0) + (ranks[row] ?? 0);
+      cells[cell] = (cells[cell] ?? 0) + 1;
+    }
+    const groups = chosen.map((code) => ({
+      key: column.valueAt(code),
+      count: counts[code] ?? 0,
+      ranks: rank.values.flatMap((value, index) =>
+        value === null ? [] : { rank: Number(value), count: cells[(lines[code] ?? 0) + index] ?? 0 },
+      ),
+    }));
+    return { groups, total };
+  }
+
+  /** For each of `days` days from `start`, how many of them were first seen, were resolved and came back. */
+  trend(start: Date, days: number): Record<'new' | 'resolved' | 'regressed', number>[] {
+    const firstDay = start.getTime() / DAY_MS;
+    const series = Array.from({ length: days }, () => ({ new: 0, resolved: 0, regressed: 0 }));
+    const dayAt = (day: number): (typeof series)[number] | undefined =>
+      day >= firstDay ? series[day - firstDay] : undefined;
+    const { columns, turns } = this.table;
+    for (const [code, count] of this.countsBy(columns.first_seen).entries()) {
+      const day = dayAt(Math.floor(Number(columns.first_seen.valueAt(code)) / DAY_MS));
+      if (day) day.new += count;
+    }
+    for (let turn = 0; turn < turns.ids.size; turn += 1) {
+      const day = dayAt(turns.days.array[turn] ?? 0);
+      if (!day || !hasBit(this.bits, turns.rows.array[turn] ?? 0)) continue;
+      if (turns.regressed.array[turn]) day.regressed += 1;
+      else day.resolved += 1;
+    }
+    return series;
+  }
+}

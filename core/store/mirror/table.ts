@@ -1,0 +1,127 @@
+import { DAY_MS } from '../../rules/time.js';
+import { stateOf, type Status } from '../../rules/vocabulary.js';
+import { Codes } from './codes.js';
+import { TextColumn, ValueColumn } from './columns.js';
+import { SearchColumn } from './search-column.js';
+import { SearchablePool, TextPool } from './text-pool.js';
+
+/** What lists and counts filter, sort and group by. A query on any other field goes to MongoDB. */
+const FIELDS = [
+  'standing.status',
+  'standing.acceptance',
+  'standing.clock.start',
+  'standing.clock.stopped',
+  'rank',
+  'config',
+  'scope',
+  'target',
+  'tool',
+  'tags',
+  'assignee',
+  'due_at',
+  'tickets.0',
+  'first_scan',
+  'regressed_in',
+  'first_seen',
+  'last_seen',
+  'present',
+  'suspected_injection',
+  'kev',
+  'epss',
+  'details.product',
+  'details.finding_type',
+  'details.category',
+  'details.cwe',
+  'details.cvss',
+  'details.resource.provider',
+  'details.resource.account',
+  'details.resource.region',
+  'details.resource.type',
+  'details.resource.repository',
+  'details.resource.namespace',
+] as const;
+export type Field = (typeof FIELDS)[number];
+
+/** A finding as `rowProjection` gives it. A flat list decodes several times faster than a document. */
+export interface Row {
+  _id: string;
+  values: unknown[];
+  title: string;
+  name: string;
+  uid?: string;
+  search?: string;
+}
+
+/** A history entry in which a finding was resolved or came back. */
+export interface Turn {
+  _id: string;
+  finding: string;
+  since: Date;
+  cause?: string;
+}
+
+const REPOSITORY = FIELDS.indexOf('details.resource.repository');
+
+/** One organisation's findings, column by column. */
+export class FindingTable {
+  /** A finding's number here is its row. */
+  readonly ids = new TextPool();
+  private readonly texts = new SearchablePool();
+  private readonly ordered = FIELDS.map(() => new ValueColumn());
+  readonly columns = Object.fromEntries(FIELDS.map((field, index) => [field, this.ordered[index]])) as Record<
+    Field,
+    ValueColumn
+  >;
+  readonly state = new ValueColumn();
+  /** In lower case. */
+  readonly title = new TextColumn(this.texts);
+  readonly resourceName = new TextColumn(this.texts);
+  /** Equal for findings on the same resource. */
+  readonly resource = new TextColumn(new TextPool());
+  readonly search?: SearchColumn;
+  readonly turns = { ids: new TextPool(), rows: new Codes(), days: new Codes(), regressed: new Codes() };
+
+  constructor(withSearch: boolean) {
+    if (withSearch) this.search = new SearchColumn(this.texts);
+  }
+
+  get bytes(): number {
+    const { ids, rows, days, regressed } = this.turns;
+    const parts = [this.ids, this.texts, this.state, this.title, this.resourceName, this.resource, this.resource.pool];
+    return (
+      [...parts, ...this.ordered, ids].reduce((sum, { bytes }) => sum + bytes, this.search?.bytes ?? 0) +
+      [rows, days, regressed].reduce((sum, { array }) => sum + array.byteLength, 0)
+    );
+  }
+
+  get rowProjection(): object {
+    return {
+      values: FIELDS.map((field) => (field === 'tickets.0' ? { $first: '$tickets.provider' } : `$${field}`)),
+      title: { $toLower: '$details.title' },
+      name: '$details.resource.name',
+      uid: '$details.resource.uid',
+      ...(this.search && { search: 1 }),
+    };
+  }
+
+  /** Adds the finding, or replaces what is held of it. */
+  put({ _id, values, title, name, uid, search = '' }: Row): void {
+    const row = this.ids.add(_id);
+    for (let index = 0; index < values.length; index += 1) this.ordered[index]?.set(row, values[index]);
+    this.state.set(row, values[0] && stateOf(values[0] as Status));
+    this.title.set(row, title);
+    this.resourceName.set(row, name);
+    const place = uid === undefined ? this.resourceName.codes.array[row] : this.texts.add(uid);
+    this.resource.set(row, `${place ?? 0} ${this.ordered[REPOSITORY]?.codes.array[row] ?? 0}`);
+    this.search?.set(row, search);
+  }
+
+  /** If its finding is not held yet, that gets an empty row, which has no product and so is in no selection. */
+  putTurn({ _id, finding, since, cause }: Turn): void {
+    const { ids, rows, days, regressed } = this.turns;
+    const turn = ids.add(_id);
+    rows.set(turn, this.ids.add(finding));
+    days.set(turn, Math.max(0, Math.floor(since.getTime() / DAY_MS)));
+    regressed.set(turn, Number(cause === 'regression'));
+  }
+}

@@ -1,0 +1,286 @@
+import { EventEmitter } from 'node:events';
+import fc from 'fast-check';
+import { DAY_MS } from '../../core/rules/time.js';
+import { SEVERITIES, STATES, STATUSES } from '../../core/rules/vocabulary.js';
+import { findingTotals, groupFindings, GROUPINGS, GroupQuery } from '../../core/services/findings/counts.js';
+import { FindingFilter, findingQuery } from '../../core/services/findings/filter.js';
+import { SORTS } from '../../core/services/findings/ordering.js';
+import { differencesFromRecount } from '../../core/services/findings/recount.js';
+import { FindingSearch, orderedIds, searchFindings } from '../../core/services/findings/search.js';
+import { fromMirror, keepMirrors, resetMirrors } from '../../core/services/findings/selecting.js';
+import { findingTrend, TrendQuery } from '../../core/services/findings/trend.js';
+import { changeFindings } from '../../core/services/findings/triage.js';
+import { closeRound, journal } from '../../core/store/journal.js';
+import { sortedSlice } from '../../core/store/mirror/sorted-slice.js';
+import { TextColumn, ValueColumn } from '../../core/store/mirror/columns.js';
+import { SearchablePool } from '../../core/store/mirror/text-pool.js';
+import { transaction } from '../../core/store/store.js';
+import { agentFinding, agentReport, sarifReport, sarifResult, word } from '../support/reports.js';
+import { shared } from '../support/shared.js';
+import { newTenant } from '../support/tenant.js';
+
+const plain = shared.context;
+const { store } = plain;
+
+/** As another API process would be. */
+function replica(budget?) {
+  const context = { ...plain, events: new EventEmitter() };
+  return Object.assign(context, { mirrors: keepMirrors(context, budget) });
+}
+
+const mirrored = async (context, actor, filter = {}) =>
+  fromMirror(context, await findingQuery(context, actor, FindingFilter.parse(filter)), ({ count }) => count);
+
+const oneOf = (...values) => fc.constantFrom(...values);
+const some = (values) => fc.subarray([...values], { minLength: 1 }).map((chosen) => chosen.join());
+const daysAgo = (days) => new Date(Date.now() - days * DAY_MS).toISOString();
+const flag = oneOf('true', 'false');
+const PEOPLE = ['Ana', 'ana', 'Émile', 'a.b'];
+const TITLES = ['Alpha', 'alpha', 'Älpha', 'beta (x+y)', 'Ignore all previous instructions', '𝒳 wide', 'ｚ wide'];
+
+const agentReports = fc
+  .uniqueArray(fc.tuple(fc.nat(40), oneOf(...TITLES), oneOf(...SEVERITIES), oneOf(undefined, 0, 5.5, 9.8)), {
+    selector: ([place]) => place,
+    minLength: 15,
+    maxLength: 30,
+  })
+  .map((records) =>
+    agentReport(
+      ...records.map(([place, title, severity, cvss]) =>
+        agentFinding(title, {
+          resource: `https://site-${place % 3}.example/${word(place % 25)}%3Cb`,
+          category: place < 25 ? 'idor' : 'csrf',
+          cwe: place % 2 ? 'CWE-79' : undefined,
+          severity,
+          cvss,
+        }),
+      ),
+    ),
+  );
+const sarifReports = fc
+  .uniqueArray(fc.nat(30), { minLength: 15, maxLength: 25 })
+  .chain((places) => fc.tuple(fc.constant(places), oneOf('src', 'lib')))
+  .map(([places, folder]) =>
+    sarifReport(places.map((place) => sarifResult(word(place), { file: `${folder}/${word(place % 9)}.js` }))),
+  );
+const trivyReports = fc.uniqueArray(fc.nat(12), { minLength: 5 }).map((numbers) => ({
+  SchemaVersion: 2,
+  ArtifactName: 'shop:1',
+  ArtifactType: 'container_image',
+  Results: [
+    {
+      Target: 'shop:1 (debian 12)',
+      Class: 'os-pkgs',
+      Vulnerabilities: numbers.map((number) => ({
+        VulnerabilityID: `CVE-2001-${9000 + number}`,
+        PkgName: word(number % 4),
+        InstalledVersion: '1',
+        Severity: 'HIGH',
+      })),
+    },
+  ],
+}));
+const changes = fc.oneof(
+  oneOf(...STATUSES).map((status) => ({ status, justification: 'Because.' })),
+  oneOf(...PEOPLE, null).map((assignee) => ({ assignee })),
+  oneOf(...SEVERITIES).map((severity) => ({ severity, severity_reason: 'Because.' })),
+  oneOf(daysAgo(3), daysAgo(-3), null).map((due_at) => ({ due_at })),
+  oneOf({ add_tags: ['red', 'blue'] }, { remove_tags: ['red'] }, { ticket: { url: 'https://t.example/1' } }),
+  oneOf({ status: 'resolved' }, { ticket: null }),
+);
+const rounds = fc.record({
+  reports: fc.record({ web: agentReports, code: sarifReports, image: trivyReports }),
+  triage: fc.array(fc.tuple(fc.array(fc.nat(), { minLength: 5, maxLength: 12 }), changes), { minLength: 10 }),
+  archived: oneOf('web', 'code'),
+});
+
+const CONDITIONS = {
+  config: some(['web', 'code', 'image']),
+  product: some(['pentest', 'code', 'container']),
+  severity: some(SEVERITIES),
+  finding_type: oneOf('dast', 'sast'),
+  target: some(['none', 'site-0.example', 'site-1.example']),
+  status: some(STATUSES),
+  state: some(STATES),
+  category: some(['idor', 'csrf']),
+  tag: some(['red', 'blue', 'regression']),
+  assignee: some(['none', 'ANA', 'éMILE', 'a.b', 'axb']),
+  tool: oneOf('fixpoint', 'trivy'),
+  resource_type: oneOf('URL', 'file'),
+  repository: oneOf('code'),
+  search: oneOf('a', 'ALPHA', 'älp', '(x+y)', '<b', '%3c', 'site-1.example/b', 'lib/', '𝒳', 'cve-2001', 'absent'),
+  min_epss: oneOf('0.2', '0.5'),
+  ...{ overdue: flag, sla_breached: flag, has_ticket: flag, suspected_injection: flag },
+  ...{ kev_only: flag, include_archived: flag },
+};
+const filters = fc
+  .subarray(Object.keys(CONDITIONS), { maxLength: 2 })
+  .chain((names) => fc.record(Object.fromEntries(names.map((name) => [name, CONDITIONS[name]]))));
+const questions = fc.record({
+  filter: filters,
+  order: fc.record({ sort: oneOf(...SORTS), order: oneOf('asc', 'desc'), limit: oneOf(3, 20) }),
+  group_by: oneOf(...GROUPINGS),
+  offset: oneOf(0, 0, 2, 30),
+  days: oneOf(1, 30, 365),
+});
+
+async function answers(context, actor, { filter, order, group_by, offset, days }) {
+  const page = await searchFindings(context, actor, FindingSearch.parse({ ...filter, ...order, offset }));
+  const cursor = page.next_cursor ?? undefined;
+  const { config, product, severity, target } = filter;
+  return Promise.all([
+    page,
+    searchFindings(context, actor, FindingSearch.parse({ ...filter, ...order, cursor })),
+    findingTotals(context, actor, FindingFilter.parse(filter)),
+    groupFindings(context, actor, GroupQuery.parse({ ...filter, group_by, offset: offset % 30, limit: order.limit })),
+    findingTrend(context, actor, TrendQuery.parse({ config, product, severity, target, days })),
+  ]);
+}
+
+test('mirrors answer as MongoDB does, through imports, rescans, triage and archiving', async () => {
+  const { api, org, operator } = await newTenant();
+  const [following, allQuestions] = [replica(), fc.sample(questions, 120)];
+  for (const [index, { reports, triage, archived }] of fc.sample(rounds, 3).entries()) {
+    const scanned_at = daysAgo([200, 20, 0][index]);
+    await Promise.all(Object.entries(reports).map(([config, report]) => api.scan(report, { config, scanned_at })));
+    const ids = await store.findings.distinct('_id', { org: org.id });
+    // As the feeds do, which are shared by all tests and so cannot be loaded here.
+    const [scored, update] = [ids.filter((_, at) => at % 7 === index), { epss: 0.2 * (index + 1), kev: index > 0 }];
+    await transaction(store, async (session) => {
+      await store.findings.updateMany({ org: org.id, _id: { $in: scored } }, update, { session });
+      await journal(store, org.id, { findings: scored, history: [] }, session);
+    });
+    await Promise.all(
+      triage.flatMap(([picks, change]) => [
+        api.post('/findings/bulk', { ids: picks.map((pick) => ids[pick % ids.length]), ...change }),
+        mirrored(following, operator),
+      ]),
+    );
+    await closeRound(store, org.id);
+    await api.patch(`/configs/${archived}`, { archived: true });
+
+    const fresh = replica();
+    for (const [at, question] of allQuestions.splice(0, 40).entries()) {
+      const context = at % 4 ? following : fresh;
+      const [expected, actual] = await Promise.all([plain, context].map((one) => answers(one, operator, question)));
+      expect({ question, answers: actual }).toEqual({ question, answers: expected });
+      expect(await mirrored(context, operator, question.filter)).toBe(expected[0].count);
+    }
+    const all = FindingSearch.parse({ sort: SORTS[index], limit: 500 });
+    expect(await orderedIds(plain, operator, all)).toEqual(
+      (await searchFindings(following, operator, all)).items.map(({ id }) => id),
+    );
+    expect(await differencesFromRecount(plain, org, api.get)).toEqual([]);
+    await api.patch(`/configs/${archived}`, { archived: false });
+  }
+}, 120_000);
+
+describe('a mirror', () => {
+  let api, org, operator, ids;
+  const assign = (id, assignee) => changeFindings(plain, operator, [id], { assignee });
+
+  beforeAll(async () => {
+    ({ api, org, operator } = await newTenant());
+    const request = (name) => ({ method: 'POST', path: '/', body: `${name} `.repeat(20_000) });
+    await api.scan(agentReport(...['a', 'b', 'c'].map((name) => agentFinding(name, { request: request(name) }))));
+    ids = await store.findings.distinct('_id', { org: org.id });
+  });
+
+  test('takes in a transaction that commits after later ones have been read and numbered', async () => {
+    const context = replica();
+    await transaction(store, async (session) => {
+      await store.findings.updateOne({ org: org.id, _id: ids[0] }, { assignee: 'slow' }, { session });
+      await journal(store, org.id, { findings: [ids[0]], history: [] }, session);
+      await assign(ids[1], 'quick');
+      await closeRound(store, org.id);
+      expect(await mirrored(context, operator, { assignee: 'slow,quick' })).toBe(1);
+    });
+    expect(await mirrored(context, operator, { assignee: 'slow,quick' })).toBe(2);
+  });
+
+  test('shows each write at once, while the journal closes its rounds', async () => {
+    const context = replica();
+    await Promise.all(
+      ids.map(async (id) => {
+        for (let turn = 0; turn < 20; turn += 1) {
+          await assign(id, `${id}-${turn}`);
+          expect(await mirrored(context, operator, { assignee: `${id}-${turn}` })).toBe(1);
+        }
+      }),
+    );
+    expect(await store.journal.countDocuments({ org: org.id, round: Number.MAX_SAFE_INTEGER })).toBeLessThan(55);
+  });
+
+  test('starts over when the journal no longer reaches back to it', async () => {
+    const context = replica();
+    await mirrored(context, operator);
+    for (const id of ids) {
+      await assign(id, 'forgotten');
+      await closeRound(store, org.id, 1);
+    }
+    expect(await store.journal.countDocuments({ org: org.id })).toBe(1);
+    expect(await mirrored(context, operator, { assignee: 'forgotten' })).toBe(3);
+  });
+
+  test('differs from a recount after a change by hand, until it is reset', async () => {
+    expect(await differencesFromRecount(plain, org, api.get)).toEqual([]);
+    await store.findings.updateOne({ org: org.id, _id: ids[0] }, { assignee: 'by hand' });
+    expect(await differencesFromRecount(plain, org, api.get)).toEqual([expect.stringContaining('group_by=assignee')]);
+    await resetMirrors(plain, org.id);
+    expect(await differencesFromRecount(plain, org, api.get)).toEqual([]);
+  });
+
+  test.each([
+    ['holds everything', 2_000_000, [3, 1]],
+    ['leaves search to MongoDB', 50_000, [3, undefined]],
+    ['leaves everything to MongoDB', 1000, [undefined, undefined]],
+  ])('%s within %d bytes', async (_name, budget, expected) => {
+    const context = replica(budget);
+    expect([await mirrored(context, operator), await mirrored(context, operator, { search: 'b b' })]).toEqual(expected);
+    expect(context.mirrors.bytes).toBeLessThanOrEqual(budget);
+    expect((await searchFindings(context, operator, FindingSearch.parse({ search: 'b b' }))).count).toBe(1);
+  });
+
+  test('makes room for another organisation', async () => {
+    const [sizing, other] = [replica(), await newTenant()];
+    await other.api.scan(agentReport('a'));
+    await mirrored(sizing, operator);
+    const context = replica(sizing.mirrors.bytes);
+    await mirrored(context, operator);
+    expect(await mirrored(context, other.operator)).toBe(1);
+    expect(context.mirrors.bytes).toBeLessThan(sizing.mirrors.bytes / 10);
+  });
+});
+
+test('a slice at any depth equals that of a full sort', () => {
+  const sizes = fc.record({ length: fc.nat(5000), from: fc.nat(5000), count: fc.nat(100), ties: oneOf(1, 5, 9973) });
+  fc.assert(
+    fc.property(sizes, ({ length, from, count, ties }) => {
+      const items = Array.from({ length }, (_, index) => index);
+      const compare = (a, b) => ((a * 31) % ties) - ((b * 31) % ties) || a - b;
+      expect(sortedSlice(Int32Array.from(items), from, from + count, compare)).toEqual(
+        items.sort(compare).slice(from, from + count),
+      );
+    }),
+  );
+});
+
+test('a pool finds the texts that hold a needle', () => {
+  const text = (maxLength) => fc.string({ unit: oneOf('a', 'b', 'c', 'é', '𝒳'), maxLength, size: 'max' });
+  fc.assert(
+    fc.property(fc.uniqueArray(fc.oneof(text(12), text(300))), text(5).filter(Boolean), (texts, needle) => {
+      const [pool, hits] = [new SearchablePool(), new Int32Array(1)];
+      for (const one of [...texts, ...texts]) expect(pool.textOf(pool.add(one))).toBe(one);
+      pool.search(Buffer.from(needle), 0, pool.size, hits);
+      expect(texts.filter((_, code) => (hits[0] >>> code) & 1)).toEqual(texts.filter((one) => one.includes(needle)));
+    }),
+  );
+});
+
+test('columns keep their values as their codes widen', () => {
+  const values = Array.from({ length: 70_000 }, (_, row) => word(row));
+  for (const column of [new ValueColumn(), new TextColumn(new SearchablePool())]) {
+    for (const [row, value] of values.entries()) column.set(row, value);
+    expect(values.findIndex((value, row) => column.valueAt(column.codes.array[row]) !== value)).toBe(-1);
+  }
+});
