@@ -44,8 +44,10 @@ export const LIMITS = {
   viewsPerPerson: 200,
   reports: 200,
   findingsPerPdf: 500,
-  /** GitHub rejects a SARIF file beyond either. */
-  resultsPerSarifRun: 25_000,
+  /** Within the rows of an Excel sheet. */
+  findingsPerExport: 1_000_000,
+  /** As many as GitHub keeps of a run, and as many runs as it takes. */
+  resultsPerSarifRun: 5000,
   sarifRuns: 20,
   /** Base64 adds a third, and many mail servers stop at 10 MB. */
   attachmentBytes: 7 * MIB,

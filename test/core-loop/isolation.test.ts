@@ -80,6 +80,8 @@ const BODIES = {
   addToScan: agentReport('planted'),
 };
 const QUERIES = {
+  previewExport: '?format=csv',
+  downloadExport: '?format=json',
   gate: `?config=${MARK}&fail_on=info`,
   getCompliance: '?framework=cis',
   groupFindings: '?group_by=resource',

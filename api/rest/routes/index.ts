@@ -3,6 +3,7 @@ import { acceptanceRoutes } from './acceptances.js';
 import { configRoutes } from './configs.js';
 import { connectionRoutes } from './connections.js';
 import { evidenceRoutes } from './evidence.js';
+import { exportRoutes } from './exports.js';
 import { findingRoutes } from './findings.js';
 import { fixRoutes } from './fixes.js';
 import { insightRoutes } from './insight.js';
@@ -19,6 +20,7 @@ import { targetRoutes } from './targets.js';
 export const ROUTES: Route[] = [
   findingRoutes,
   savedViewRoutes,
+  exportRoutes,
   acceptanceRoutes,
   notificationRoutes,
   evidenceRoutes,

@@ -1,0 +1,30 @@
+import { downloadExport, ExportPreview, ExportQuery, previewExport } from '../../../core/services/exports/export.js';
+import { sendDownload } from '../download.js';
+import { route } from '../route.js';
+
+export const exportRoutes = [
+  route({
+    name: 'previewExport',
+    method: 'get',
+    path: '/exports/preview',
+    access: 'people',
+    summary: 'Say what an export would hold, or why it would be refused',
+    query: ExportQuery,
+    result: ExportPreview,
+    handle: ({ context, actor, query }) => previewExport(context, actor, query),
+  }),
+  route({
+    name: 'downloadExport',
+    method: 'get',
+    path: '/exports/download',
+    access: 'people',
+    summary: 'Export the findings that match these filters, with secrets masked',
+    query: ExportQuery,
+    download: 'CSV, JSON, SARIF 2.1.0 or PDF',
+    async handle({ context, actor, query, response }) {
+      const left = new AbortController();
+      response.on('close', () => left.abort());
+      await sendDownload(response, await downloadExport(context, actor, query, left.signal));
+    },
+  }),
+];

@@ -1,0 +1,88 @@
+import type { RecordedRequest, RecordedResponse, SeverityRule } from '../../rules/finding.js';
+import type { Product, Severity, State, Status } from '../../rules/vocabulary.js';
+
+type Text = string | null;
+
+/** The fields of `GET /findings/:id` that the exporters read, with secrets masked. */
+export interface ExportedFinding {
+  id: string;
+  /** Its page in the dashboard. */
+  url: string;
+  product: Product;
+  severity: Severity;
+  severity_rule: SeverityRule | 'override';
+  severity_reason: Text;
+  reported_severity: Severity;
+  status: Status;
+  state: State;
+  title: string;
+  category: string;
+  description: Text;
+  resource: { type: string; name: string; uid: string; line: number | null } & Record<
+    'file' | 'provider' | 'account' | 'region' | 'repository' | 'namespace',
+    Text
+  >;
+  parameter: Text;
+  cve_id: Text;
+  cvss: number | null;
+  cvss_vector: Text;
+  epss: number | null;
+  kev: boolean;
+  package: { name: string; version?: string } | null;
+  cwe: Text;
+  owasp: Text;
+  confidence: Text;
+  framework_tags: string[];
+  remediation: { text: Text; fixed_version: Text; links: string[] };
+  config: string;
+  tool: string;
+  rule_id: Text;
+  target: { name: string } | null;
+  tags: string[];
+  assignee: Text;
+  justification: Text;
+  expires_at: Text;
+  due_at: Text;
+  overdue: boolean;
+  ticket: { url: string } | null;
+  first_seen: string;
+  last_seen: string;
+  payload: Text;
+  snippet: Text;
+  request: RecordedRequest | null;
+  response: RecordedResponse | null;
+  interpretation: Text;
+  narrative: string[];
+}
+
+/** What a file says about itself. */
+export interface ExportHeading {
+  title: string;
+  org: string;
+  generated_at: string;
+  generated_by: string;
+  filters: { product?: string[]; config?: string[] };
+  /** The filters in words. */
+  scope: [label: string, value: string][];
+}
+
+export type Batches = AsyncIterable<ExportedFinding[]> | ExportedFinding[][];
+/** Asks for a batch only when the text of the one before has been taken. */
+export type TextExporter = (heading: ExportHeading, batches: Batches) => AsyncIterable<string>;
+
+export function requestText({ method, origin = '', path, headers, body }: RecordedRequest): string {
+  return messageText(`${method} ${origin}${path}`, headers, body);
+}
+
+export function responseText({ status, headers, body }: RecordedResponse): string {
+  return messageText(status === undefined ? '' : `HTTP ${status}`, headers, body);
+}
+
+function messageText(start: string, headers: RecordedRequest['headers'], body: string): string {
+  const head = [start, ...headers.map(({ name, value }) => `${name}: ${value}`)].filter(Boolean).join('\n');
+  return [head, body].filter(Boolean).join('\n\n');
+}
+
+export function packageText({ package: affected }: ExportedFinding): string | undefined {
+  return affected ? [affected.name, affected.version].filter(Boolean).join(' ') : undefined;
+}

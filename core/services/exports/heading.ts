@@ -1,0 +1,53 @@
+import type { ExportHeading } from '../../formats/exporters/exported.js';
+import type { Actor } from '../../rules/access.js';
+import { maskSecrets } from '../../rules/secrets.js';
+import { mapStrings } from '../../rules/text.js';
+import type { Context } from '../context.js';
+import type { FindingFilter } from '../findings/filter.js';
+
+/** For the filters whose own name would not do as a label. */
+const LABELS: Partial<Record<keyof FindingFilter, string>> = {
+  config: 'Scan config',
+  search: 'Containing',
+  first_scan: 'First reported in scan',
+  regressed_in: 'Regressed in scan',
+  sla_breached: 'SLA breached',
+  kev_only: 'Only known exploited',
+  min_epss: 'EPSS at least',
+  include_archived: 'With archived configs',
+};
+
+async function scopeOf({ store }: Context, actor: Actor, filter: FindingFilter): Promise<ExportHeading['scope']> {
+  const targets = await store.targets.find({ org: actor.org.id, _id: { $in: filter.target ?? [] } }, 'name').lean();
+  const { product = actor.org.products, status, state, ...rest } = filter;
+  const readable = {
+    product,
+    status: status?.map((word) => word.replace('_', ' ')) ?? (state ? undefined : 'all except muted'),
+    state: state?.map((word) => (word === 'NEW' ? 'open' : word.toLowerCase())),
+    ...rest,
+    target: rest.target?.map((word) => targets.find(({ _id }) => _id === word)?.name ?? word),
+    assignee: rest.assignee?.map((word) => (/^me$/i.test(word) ? actor.name : word)),
+  };
+  return Object.entries(readable).flatMap(([name, value]): ExportHeading['scope'] => {
+    if (value === undefined) return [];
+    const label = LABELS[name as keyof FindingFilter] ?? name.charAt(0).toUpperCase() + name.slice(1).replace('_', ' ');
+    return [[label, typeof value === 'boolean' ? (value ? 'yes' : 'no') : [value].flat().join(', ')]];
+  });
+}
+
+export async function headingOf(
+  context: Context,
+  actor: Actor,
+  filter: FindingFilter,
+  name: string | undefined,
+): Promise<ExportHeading> {
+  const heading = {
+    title: name ?? (filter.product?.join() === 'pentest' ? 'Penetration test findings' : 'Security findings'),
+    org: actor.org.name,
+    generated_at: new Date().toISOString(),
+    generated_by: actor.name,
+    filters: filter,
+    scope: await scopeOf(context, actor, filter),
+  };
+  return mapStrings(heading, maskSecrets);
+}

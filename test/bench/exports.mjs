@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
+import { importFile, memoryDuring, row, timed, withInstance } from './measuring.mjs';
+import { REPORTS, writeReport } from './reports.mjs';
+
+const FINDINGS = 100_000;
+const ONE_PER_FINDING = { csv: '"\r\n"', json: '\n{"id"', sarif: '\n{"ruleId"' };
+
+await withInstance(async (server) => {
+  const api = `${server.url}/api/v1`;
+  for (const [config, count] of [
+    ['large', FINDINGS],
+    ['small', 500],
+  ]) {
+    await writeReport(join(server.folder, config), REPORTS.fixpoint, count);
+    await importFile(server, join(server.folder, config), config);
+  }
+  const body = JSON.stringify({ email: server.printed('Sign in as'), password: server.printed('Password') });
+  const cookie = (await fetch(`${api}/session`, { method: 'POST', body })).headers.get('set-cookie').split(';')[0];
+  const download = async (query, stallMs = 0) => {
+    const response = await fetch(`${api}/exports/download?${query}`, { headers: { cookie } });
+    assert.equal(response.status, 200);
+    await sleep(stallMs);
+    return Buffer.from(await response.arrayBuffer());
+  };
+
+  console.log(`Exporting ${FINDINGS.toLocaleString('en-US')} findings`);
+  let idle;
+  for (const [format, stallMs] of [['csv'], ['json'], ['sarif'], ['json', 10_000]]) {
+    const measured = await memoryDuring(server.child.pid, () => download(`format=${format}&config=large`, stallMs));
+    const { seconds, before, peak, result: file } = measured;
+    idle ??= before;
+    assert.equal(file.toString().split(ONE_PER_FINDING[format]).length - 1, FINDINGS);
+    const gzipped = format === 'sarif' ? ` (${(gzipSync(file).length / 1e6).toFixed(1)} gzipped)` : '';
+    const sizes = `${(file.length / 1e6).toFixed(0)} MB${gzipped}, the API grew by ${(peak - idle).toFixed(0)} MB`;
+    row(stallMs ? `${format}, reader stalls 10 s` : format, seconds, sizes);
+  }
+
+  let [slowest, done] = [0, false];
+  const pdf = timed(() => download('format=pdf&config=small')).finally(() => (done = true));
+  for (; !done; await sleep(50))
+    slowest = Math.max(slowest, (await timed(async () => (await fetch(`${server.url}/healthz`)).text())).seconds);
+  row('pdf of 500', (await pdf).seconds, `the slowest other request took ${(slowest * 1000).toFixed(0)} ms`);
+});
