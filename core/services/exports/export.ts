@@ -14,10 +14,10 @@ import { plural } from '../../rules/text.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import type { Download } from '../evidence/download.js';
-import { FindingSearch } from '../findings/read.js';
+import { FindingSearch, orderedIds } from '../findings/search.js';
 import { headingOf } from './heading.js';
 import { renderPdf } from './pdf.js';
-import { countFindings, findingBatches, selectedIds, type Selection } from './walk.js';
+import { countFindings, findingBatches, type Selection } from './walk.js';
 
 const TEXT_EXPORTERS = { csv: exportCsv, json: exportJson, sarif: exportSarif };
 const MOST_FINDINGS: Record<ExportFormat, number> = {
@@ -57,7 +57,7 @@ function obstacleTo(format: ExportFormat, count: number): string | null {
 
 /** Judged by findings from all over the selection. */
 async function gzippedSarifBytes(context: Context, actor: Actor, selection: Selection): Promise<number> {
-  const ids = await selectedIds(context, actor, { ...selection, sort: 'severity' });
+  const ids = await orderedIds(context, actor, { ...selection, sort: 'severity' });
   const sample = ids.filter((_, index) => index % Math.ceil(ids.length / SARIF_SAMPLE) === 0);
   const heading = await headingOf(context, actor, selection, undefined);
   const file = await text(exportSarif(heading, findingBatches(context, actor.org, sample)));
@@ -102,7 +102,8 @@ export async function makeExport(
     if (obstacle) throw new Refusal('too_large', obstacle);
   };
   refuseBeyondLimit(await countFindings(context, actor, selection));
-  const ids = await selectedIds(context, actor, selection);
+  // Settled first, so that triage during a long export can neither repeat a row nor skip one.
+  const ids = await orderedIds(context, actor, selection);
   refuseBeyondLimit(ids.length);
   const heading = await headingOf(context, actor, filter, title);
   const batches = findingBatches(context, actor.org, ids);

@@ -1,5 +1,4 @@
 import { systemActor, type Actor, type Organisation } from '../../rules/access.js';
-import { LIMITS } from '../../rules/limits.js';
 import { rememberingMask } from '../../rules/secrets.js';
 import { mapStrings } from '../../rules/text.js';
 import type { ExportedFinding } from '../../formats/exporters/exported.js';
@@ -7,8 +6,8 @@ import type { FindingRecord } from '../../store/models/findings.js';
 import { native } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { findingQuery, type FindingFilter } from '../findings/filter.js';
-import { searchFindings, type FindingSearch } from '../findings/read.js';
 import type { FindingSummary } from '../findings/schemas.js';
+import type { FindingSearch } from '../findings/search.js';
 import { summaries } from '../findings/view.js';
 
 const BATCH = 200;
@@ -17,26 +16,6 @@ export type Selection = Omit<FindingSearch, 'limit' | 'offset' | 'cursor'>;
 
 export async function countFindings(context: Context, actor: Actor, filter: FindingFilter): Promise<number> {
   return context.store.findings.countDocuments(await findingQuery(context, actor, filter));
-}
-
-/** Read before anything is written, so that triage during a long export can neither repeat a row nor skip one. */
-export async function selectedIds(context: Context, actor: Actor, selection: Selection): Promise<string[]> {
-  if (selection.sort === 'severity') {
-    const direction = selection.order === 'asc' ? 1 : -1;
-    return native(context.store.findings)
-      .find((await findingQuery(context, actor, selection)) as object, { projection: { _id: 1 }, batchSize: 10_000 })
-      .sort({ rank: direction, _id: direction })
-      .map(({ _id }) => _id)
-      .toArray();
-  }
-  const ids: string[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await searchFindings(context, actor, { ...selection, limit: LIMITS.pageSize, offset: 0, cursor });
-    ids.push(...page.items.map(({ id }) => id));
-    cursor = page.next_cursor ?? undefined;
-  } while (cursor);
-  return ids;
 }
 
 function exported({ publicUrl }: Context, summary: FindingSummary, record: FindingRecord): ExportedFinding {
