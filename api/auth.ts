@@ -2,6 +2,7 @@ import { parse as parseCookies } from 'cookie';
 import type { CookieOptions, Request } from 'express';
 import type { Actor } from '../core/rules/access.js';
 import { Refusal } from '../core/rules/refusal.js';
+import { requestScope } from '../core/services/context.js';
 import { authenticateKey, spendKeyAllowance } from '../core/services/tenancy/keys.js';
 import { authenticateSession, demandCsrfToken } from '../core/services/tenancy/sessions.js';
 import type { Backend } from './backend.js';
@@ -29,15 +30,22 @@ export function demandOwnOrigin({ context: { publicUrl } }: Backend, request: Re
   }
 }
 
+/** Names the caller in the request's log lines. */
+function noted<Caller extends Actor>(actor: Caller): Caller {
+  const scope = requestScope.getStore();
+  if (scope) scope.caller = { org: actor.org.id, actor: actor.id };
+  return actor;
+}
+
 export async function authenticate(backend: Backend, request: Request): Promise<Actor> {
   const { context } = backend;
   const cookie = parseCookies(request.get('Cookie') ?? '')[SESSION_COOKIE];
   if (!cookie || request.get('Authorization') !== undefined) {
-    const key = await authenticateKey(context, bearerToken(request));
+    const key = noted(await authenticateKey(context, bearerToken(request)));
     await spendKeyAllowance(context, key);
     return key;
   }
-  const user = await authenticateSession(context, cookie);
+  const user = noted(await authenticateSession(context, cookie));
   if (request.method !== 'GET' && request.method !== 'HEAD') {
     demandOwnOrigin(backend, request);
     demandCsrfToken(context, user, request.get('X-CSRF-Token'));

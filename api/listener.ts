@@ -1,22 +1,27 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from 'node:http';
+import { createServer, type RequestListener, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf, Refusal } from '../core/rules/refusal.js';
 import { HOUR_MS } from '../core/rules/time.js';
 
-const DRAIN_MS = 5000;
+const CLOSE_IDLE_EVERY_MS = 100;
 
 /** Holds the port from the start, so that a taken one is found out first. Requests wait until there is a handler. */
 export class Listener {
   private readonly server: Server;
   private handler?: RequestListener;
-  private readonly waiting: [IncomingMessage, ServerResponse][] = [];
+  private readonly open = new Set<ServerResponse>();
 
-  constructor(private readonly host: string) {
+  /** `settings` is how the names of its host and port settings start. */
+  constructor(
+    private readonly host: string,
+    private readonly settings = 'FIXPOINT',
+  ) {
     // A large report on a slow line takes far longer than Node's five minutes.
     this.server = createServer({ requestTimeout: 2 * HOUR_MS, keepAliveTimeout: 65_000 }, (request, response) => {
-      if (this.handler) this.handler(request, response);
-      else this.waiting.push([request, response]);
+      this.open.add(response.once('close', () => this.open.delete(response)));
+      if (!this.server.listening) response.shouldKeepAlive = false;
+      this.handler?.(request, response);
     });
   }
 
@@ -25,27 +30,32 @@ export class Listener {
   }
 
   async listen(port: number): Promise<void> {
+    const { host, settings } = this;
     try {
-      await once(this.server.listen(port, this.host), 'listening');
+      await once(this.server.listen(port, host), 'listening');
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       if (code === 'EADDRINUSE')
-        throw new Refusal('conflict', `FIXPOINT_PORT: port ${port} on ${this.host} is already in use`);
+        throw new Refusal('conflict', `${settings}_PORT: port ${port} on ${host} is already in use`);
       throw new Refusal(
         'invalid',
-        `${code === 'EACCES' ? 'FIXPOINT_PORT' : 'FIXPOINT_HOST'}: cannot listen (${messageOf(error)})`,
+        `${settings}_${code === 'EACCES' ? 'PORT' : 'HOST'}: cannot listen (${messageOf(error)})`,
       );
     }
   }
 
   serve(handler: RequestListener): void {
     this.handler = handler;
-    for (const [request, response] of this.waiting.splice(0)) handler(request, response);
+    for (const response of this.open) handler(response.req, response);
   }
 
-  async close(): Promise<void> {
-    const timer = setTimeout(() => this.server.closeAllConnections(), this.handler ? DRAIN_MS : 0);
+  /** Takes no new connection, and gives the requests under way this long to end. */
+  async close(drainMs = 0): Promise<void> {
+    for (const response of this.open) response.shouldKeepAlive = false;
+    const idle = setInterval(() => this.server.closeIdleConnections(), CLOSE_IDLE_EVERY_MS);
+    const cutOff = setTimeout(() => this.server.closeAllConnections(), drainMs);
     await new Promise((resolve) => this.server.close(resolve));
-    clearTimeout(timer);
+    clearInterval(idle);
+    clearTimeout(cutOff);
   }
 }

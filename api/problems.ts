@@ -3,8 +3,9 @@ import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler, Response } from 'express';
 import { z } from 'zod';
 import { Refusal, type RefusalKind } from '../core/rules/refusal.js';
-import { isDatabaseOutage } from '../core/services/context.js';
+import { isDatabaseOutage, requestScope } from '../core/services/context.js';
 import { log } from '../infra/log.js';
+import { isTemporalOutage } from '../infra/temporal.js';
 
 export const Problem = z.object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() });
 
@@ -19,8 +20,11 @@ const STATUS_OF: Record<RefusalKind, number> = {
   rate_limited: 429,
 };
 
+export const DATABASE_DOWN = 'The database cannot be reached. Try again shortly.';
+
 export function sendProblem(response: Response, status: number, detail: string, extra?: object): void {
   const problem = { type: 'about:blank', title: STATUS_CODES[status], status, detail, ...extra };
+  if (status === 503) response.set('Retry-After', '5');
   response.status(status).type('application/problem+json').json(problem);
 }
 
@@ -28,21 +32,22 @@ export function sendProblem(response: Response, status: number, detail: string, 
 export function explain(error: unknown): { status: number; detail: string } {
   if (error instanceof Refusal) return { status: STATUS_OF[error.kind], detail: error.message };
   if (error instanceof URIError) return { status: 400, detail: 'The path holds a broken percent-encoding.' };
-  if (isDatabaseOutage(error)) return { status: 503, detail: 'The database cannot be reached. Try again shortly.' };
-  const reference = randomUUID();
-  log.error({ err: error, reference }, 'A request failed.');
+  const scope = requestScope.getStore();
+  if (scope?.abandoned ?? isDatabaseOutage(error)) return { status: 503, detail: DATABASE_DOWN };
+  if (isTemporalOutage(error)) return { status: 503, detail: 'Temporal cannot be reached. Try again shortly.' };
+  const reference = scope?.id ?? randomUUID();
+  log.error({ err: error, request_id: reference }, 'A request failed.');
   return { status: 500, detail: `An internal error occurred. The server's log has it under ${reference}.` };
 }
 
-export const problemHandler: ErrorRequestHandler = (error: unknown, request, response, next) => {
+export const problemHandler: ErrorRequestHandler = (error: unknown, request, response, _next) => {
   if (request.socket.destroyed) return;
+  const { status, detail } = explain(error);
   if (response.headersSent) {
-    next(error);
+    if (!response.writableEnded) response.destroy();
     return;
   }
-  const { status, detail } = explain(error);
   if (status === 401) response.set('WWW-Authenticate', 'Bearer error="invalid_token"');
-  if (status === 503) response.set('Retry-After', '5');
   // Otherwise Node would read the rest of an oversized upload just to keep the connection.
   if (status === 413 && !request.complete) response.set('Connection', 'close');
   if (error instanceof Refusal && error.retryAfterSeconds) response.set('Retry-After', String(error.retryAfterSeconds));

@@ -1,15 +1,22 @@
 import { Listener } from '../api/listener.js';
 import { messageOf } from '../core/rules/refusal.js';
 import { closeContext, type Context } from '../core/services/context.js';
+import { keepMirrors } from '../core/services/findings/selecting.js';
 import { setUpFirstOrganisation } from '../core/services/tenancy/first-start.js';
 import { connectDatabase, connectReadOnly, required } from '../infra/connect.js';
-import { startDispatcher } from '../infra/dispatcher.js';
+import { DatabaseWatch } from '../infra/database-watch.js';
+import { measureOutbox, startDispatcher } from '../infra/dispatcher.js';
 import { attachToEmbedded, EmbeddedServers } from '../infra/embedded/embedded.js';
 import { log } from '../infra/log.js';
-import { readSettings, Settings } from '../infra/settings.js';
+import { measureMirrors, measureProcess, metricsHandler, ownReadings, type Readings } from '../infra/metrics.js';
+import { httpUrl, readSettings, Settings } from '../infra/settings.js';
 import { Temporal } from '../infra/temporal.js';
 import { runUntilStopped, type OnStop } from './lifetime.js';
 import { WorkerChild } from './worker-child.js';
+
+/** These parts have time limits of their own, which are shorter. */
+const SLOW_STOP_MS = 60_000;
+const WORKER_STOP_MS = 10_000;
 
 function serverSettings(): Settings {
   const settings = readSettings(Settings);
@@ -26,30 +33,53 @@ async function holdPort(settings: Settings, onStop: OnStop): Promise<Listener> {
   return listener;
 }
 
-async function connect(settings: Settings, onStop: OnStop): Promise<{ context: Context; temporal: Temporal }> {
+/** On a port of its own, so that a proxy in front of the API does not publish them. Returns the line to print. */
+async function serveMetrics(settings: Settings, onStop: OnStop, others?: () => Promise<Readings>): Promise<string[]> {
+  const { FIXPOINT_METRICS_HOST: host, FIXPOINT_METRICS_PORT: port } = settings;
+  if (port === undefined) return [];
+  const listener = new Listener(host, 'FIXPOINT_METRICS');
+  await listener.listen(port);
+  onStop(() => listener.close());
+  listener.serve(metricsHandler(others));
+  return [`  Metrics      ${httpUrl(host, listener.port)}/metrics`];
+}
+
+async function connect(
+  role: 'api' | 'worker',
+  settings: Settings,
+  onStop: OnStop,
+): Promise<{ context: Context; temporal: Temporal }> {
   const temporal = new Temporal(settings, required(settings, 'TEMPORAL_ADDRESS'));
   onStop(() => temporal.close());
   const context = await connectDatabase(settings);
   onStop(() => closeContext(context));
   onStop(startDispatcher(context, temporal));
+  if (settings.FIXPOINT_METRICS_PORT !== undefined) {
+    measureProcess(role);
+    measureOutbox(context);
+  }
   return { context, temporal };
 }
 
-/** `alongside` is whatever else must be up before we say that we are. */
 async function serveApi(
   settings: Settings,
   listener: Listener,
   onStop: OnStop,
-  { alongside, demo }: { alongside?: () => Promise<void>; demo?: boolean } = {},
+  { worker, demo }: { worker?: WorkerChild; demo?: boolean } = {},
 ): Promise<void> {
-  const { context, temporal } = await connect(settings, onStop);
+  const { context, temporal } = await connect('api', settings, onStop);
+  measureMirrors(keepMirrors(context, settings.FIXPOINT_MIRROR_MB * 2 ** 20));
   const reader = await connectReadOnly(settings, context);
   onStop(() => closeContext(reader));
-  const [{ createApp }] = await Promise.all([import('../api/app.js'), alongside?.()]);
+  const [{ createApp }] = await Promise.all([import('../api/app.js'), worker?.start()]);
+  const metrics = await serveMetrics(settings, onStop, worker && (() => worker.readings()));
+  const database = new DatabaseWatch(required(settings, 'MONGODB_URI'));
+  onStop(() => database.stop());
   const { publicUrl } = context;
   const app = createApp({
     context,
     reader,
+    database,
     temporal,
     mcpWrites: settings.FIXPOINT_MCP_WRITES,
     mcpTools: { allow: settings.FIXPOINT_MCP_ALLOW_TOOLS, deny: settings.FIXPOINT_MCP_DENY_TOOLS },
@@ -79,10 +109,11 @@ async function serveApi(
     `  MCP          ${publicUrl}/mcp`,
     `  Temporal UI  ${settings.TEMPORAL_UI_URL ?? "your cluster's own (set TEMPORAL_UI_URL to show it here)"}`,
   ];
-  console.log([...addresses, ...(welcome ?? []), ...demoLines].join('\n'));
+  console.log([...addresses, ...metrics, ...(welcome ?? []), ...demoLines].join('\n'));
   listener.serve(app);
   // Again, so that requests drain before the database closes.
-  onStop(() => listener.close());
+  const drainMs = 1000 * settings.FIXPOINT_DRAIN_SECONDS;
+  onStop(() => listener.close(drainMs), drainMs + SLOW_STOP_MS);
 }
 
 export function runEverything({ demo = false }): Promise<never> {
@@ -90,11 +121,11 @@ export function runEverything({ demo = false }): Promise<never> {
     const given = serverSettings();
     const listener = await holdPort(given, onStop);
     const embedded = new EmbeddedServers(given);
-    onStop(() => embedded.stop());
+    onStop(() => embedded.stop(), SLOW_STOP_MS);
     const settings = await embedded.start();
     const worker = new WorkerChild(settings);
-    onStop(() => worker.stop());
-    await serveApi(settings, listener, onStop, { alongside: () => worker.start(), demo });
+    onStop(() => worker.stop(), SLOW_STOP_MS);
+    await serveApi(settings, listener, onStop, { worker, demo });
   });
 }
 
@@ -105,17 +136,25 @@ export function runApi(): Promise<never> {
   });
 }
 
+function tellParent(message: Readings | 'ready'): void {
+  if (process.connected) process.send?.(message, () => undefined);
+}
+
 export function runWorker(): Promise<never> {
   return runUntilStopped(async (onStop) => {
     const settings = attachToEmbedded(serverSettings());
     const [{ startWorker }, { context, temporal }] = await Promise.all([
       import('../worker/worker.js'),
-      connect(settings, onStop),
+      connect('worker', settings, onStop),
     ]);
     const worker = await startWorker(context, temporal);
-    onStop(worker.stop);
-    console.log(`The Fixpoint worker is ready, on the task queue ${settings.TEMPORAL_TASK_QUEUE}.`);
-    if (process.connected) process.send?.('ready');
+    onStop(worker.stop, WORKER_STOP_MS);
+    // As the child of `fixpoint start`, it hands its metrics to its parent.
+    const metrics = process.connected ? [] : await serveMetrics(settings, onStop);
+    const ready = `The Fixpoint worker is ready, on the task queue ${settings.TEMPORAL_TASK_QUEUE}.`;
+    console.log([ready, ...metrics].join('\n'));
+    process.on('message', () => void ownReadings().then(tellParent));
+    tellParent('ready');
     await worker.ended;
   });
 }

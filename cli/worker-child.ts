@@ -2,12 +2,15 @@ import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { Refusal } from '../core/rules/refusal.js';
-import { deploymentKey } from '../infra/connect.js';
+import { within } from '../infra/deadline.js';
 import { log } from '../infra/log.js';
+import type { Readings } from '../infra/metrics.js';
 import { publicUrlOf, type Settings } from '../infra/settings.js';
 
 const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
 const RESTART_AFTER_MS = 1000;
+const READINGS_WITHIN_MS = 4000;
+const KILL_AFTER_MS = 15_000;
 
 /** The worker of `fixpoint start`. It has its own process so that a large import does not hold up requests. */
 export class WorkerChild {
@@ -26,8 +29,19 @@ export class WorkerChild {
   async stop(): Promise<void> {
     this.wanted = false;
     if (this.child?.exitCode !== null || this.child.signalCode !== null) return;
-    this.child.kill('SIGTERM');
-    await once(this.child, 'exit');
+    const { child } = this;
+    child.kill('SIGTERM');
+    await within(KILL_AFTER_MS, once(child, 'exit')).catch(() => child.kill('SIGKILL'));
+  }
+
+  /** None while it is restarting or too busy to answer. */
+  async readings(): Promise<Readings> {
+    const { child } = this;
+    if (!child?.connected) return [];
+    child.send('metrics', () => undefined);
+    const signal = AbortSignal.timeout(READINGS_WITHIN_MS);
+    const [answer] = (await once(child, 'message', { signal }).catch(() => [])) as unknown[];
+    return Array.isArray(answer) ? (answer as Readings) : [];
   }
 
   private launch(): ChildProcess {
@@ -37,7 +51,6 @@ export class WorkerChild {
       MONGODB_URI,
       TEMPORAL_ADDRESS,
       FIXPOINT_PUBLIC_URL: publicUrlOf(this.settings),
-      FIXPOINT_ENCRYPTION_KEY: deploymentKey(this.settings),
     };
     // Detached from Ctrl-C. It still ends with us, because it stops when the channel to us closes.
     this.child = fork(MAIN, ['worker'], { env, detached: true, stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });

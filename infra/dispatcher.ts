@@ -1,20 +1,58 @@
+import { AsyncResource } from 'node:async_hooks';
+import { Counter, Gauge } from 'prom-client';
 import type { Context } from '../core/services/context.js';
-import { drainOutbox } from '../core/services/outbox.js';
+import { drainOutbox, outboxBacklog, type Backlog } from '../core/services/outbox.js';
+import { within } from './deadline.js';
 import { log } from './log.js';
 import type { Temporal } from './temporal.js';
 
 const LOOK_EVERY_MS = 1000;
+const MEASURE_WITHIN_MS = 2000;
+
+const deliveries = new Counter({
+  name: 'fixpoint_outbox_deliveries_total',
+  help: 'Tries at handing an order to Temporal',
+  labelNames: ['outcome'],
+});
+
+/** Read from MongoDB at each scrape. While it is silent, a scrape still answers. */
+export function measureOutbox(context: Context): void {
+  let reading: Promise<Backlog | undefined> | undefined;
+  const read = (): Promise<Backlog | undefined> =>
+    (reading ??= within(MEASURE_WITHIN_MS, outboxBacklog(context))
+      .catch(() => undefined)
+      .finally(() => (reading = undefined)));
+  const gauge = (name: string, help: string, valueOf: (backlog?: Backlog) => number | undefined): Gauge =>
+    new Gauge({
+      name,
+      help,
+      async collect() {
+        const value = valueOf(await read());
+        if (value === undefined) this.remove();
+        else this.set(value);
+      },
+    });
+  gauge('fixpoint_database_up', 'Whether MongoDB answered this scrape', (backlog) => (backlog ? 1 : 0));
+  gauge('fixpoint_outbox_orders', 'Orders that wait for Temporal', (backlog) => backlog?.orders);
+  gauge('fixpoint_outbox_oldest_seconds', 'How long the oldest has waited', (backlog) => backlog?.oldestSeconds);
+  for (const outcome of ['ok', 'failed']) deliveries.inc({ outcome }, 0);
+}
 
 /** Carries the outbox to Temporal. Every API and worker process runs one. Returns the function that stops it. */
 export function startDispatcher(context: Context, temporal: Temporal): () => Promise<void> {
+  const stopping = new AbortController();
   let draining = Promise.resolve();
   let queued = false;
   let failing = false;
   const drain = async (): Promise<void> => {
     queued = false;
     try {
-      await drainOutbox(context, async (order) => {
-        await temporal.deliver(order);
+      await drainOutbox(context, stopping.signal, async (order) => {
+        await temporal.deliver(order).catch((error: unknown) => {
+          deliveries.inc({ outcome: 'failed' });
+          throw error;
+        });
+        deliveries.inc({ outcome: 'ok' });
         failing = false;
       });
     } catch (error) {
@@ -22,13 +60,15 @@ export function startDispatcher(context: Context, temporal: Temporal): () => Pro
       failing = true;
     }
   };
-  const wake = (): void => {
+  // Bound, or its work would be logged as that of the request that woke it.
+  const wake = AsyncResource.bind((): void => {
     if (!queued) draining = draining.then(drain);
     queued = true;
-  };
+  });
   const timer = setInterval(wake, LOOK_EVERY_MS);
   context.events.on('outbox', wake);
   return async () => {
+    stopping.abort();
     clearInterval(timer);
     context.events.off('outbox', wake);
     await draining;

@@ -1,11 +1,22 @@
 import { destination, pino, stdSerializers, stdTimeFunctions } from 'pino';
 import { maskSecrets } from '../core/rules/secrets.js';
+import { requestScope } from '../core/store/request-scope.js';
 
 /** JSON lines on standard error, which leaves standard output to what a command prints. */
 export const log = pino(
   {
     timestamp: stdTimeFunctions.isoTime,
     formatters: { level: (level) => ({ level }) },
+    mixin() {
+      const scope = requestScope.getStore();
+      return { request_id: scope?.id, ...scope?.caller };
+    },
+    // A message can quote an address or a library's error.
+    hooks: {
+      logMethod(parts, write) {
+        write.apply(this, parts.map((part) => (typeof part === 'string' ? maskSecrets(part) : part)) as typeof parts);
+      },
+    },
     serializers: {
       // Only these fields: a driver's error also carries the documents that it failed to write.
       err: (error: unknown) => {

@@ -11,6 +11,7 @@ const Range = z
   .string()
   .transform(parseRange)
   .pipe(z.custom<AddressRange>(Boolean, 'must be an address or a range, such as 10.0.0.0/8'));
+const Port = numeric(z.int().min(0).max(65_535));
 const MongoUri = z.string().regex(/^mongodb(\+srv)?:\/\/./, 'must start with mongodb:// or mongodb+srv://');
 
 function file(mode: number, kind: string): z.ZodType<string> {
@@ -33,7 +34,7 @@ export const ClientSettings = z.object({
 
 /** docs/configuration.md explains each. */
 export const Settings = z.object({
-  FIXPOINT_PORT: numeric(z.int().min(0).max(65_535)).default(4680),
+  FIXPOINT_PORT: Port.default(4680),
   FIXPOINT_HOST: z.string().default('127.0.0.1'),
   FIXPOINT_PUBLIC_URL: WebUrl.optional(),
   FIXPOINT_DATA_DIR: z
@@ -46,6 +47,7 @@ export const Settings = z.object({
     .regex(/^[a-z0-9-]{1,20}$/, 'must be up to 20 letters, digits or hyphens')
     .default('us1'),
   FIXPOINT_RATE_LIMIT: numeric(z.int().min(1)).default(600),
+  FIXPOINT_MIRROR_MB: numeric(z.int().min(0)).default(1024),
   FIXPOINT_MCP_WRITES: Flag.default(false),
   FIXPOINT_MCP_ALLOW_TOOLS: ToolList.optional(),
   FIXPOINT_MCP_DENY_TOOLS: ToolList.optional(),
@@ -68,6 +70,9 @@ export const Settings = z.object({
     .regex(/^[\w+/-]{43}=?$/, 'must be 32 bytes in base64 (openssl rand -base64 32)')
     .optional(),
   FIXPOINT_LOG_LEVEL: anyCase(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  FIXPOINT_METRICS_PORT: Port.optional(),
+  FIXPOINT_METRICS_HOST: z.string().default('127.0.0.1'),
+  FIXPOINT_DRAIN_SECONDS: numeric(z.int().min(0).max(7200)).default(20),
   FIXPOINT_CACHE_DIR: z
     .string()
     .default(join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'fixpoint'))
@@ -100,7 +105,11 @@ export function readSettings<T>(schema: z.ZodType<T>, environment: NodeJS.Proces
   return parseInput(schema, Object.fromEntries(entries));
 }
 
+export function httpUrl(listensOn: string, port: number): string {
+  const host = ['0.0.0.0', '::'].includes(listensOn) ? '127.0.0.1' : listensOn;
+  return `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
+}
+
 export function publicUrlOf({ FIXPOINT_PUBLIC_URL, FIXPOINT_HOST, FIXPOINT_PORT }: Settings): string {
-  const host = ['0.0.0.0', '::'].includes(FIXPOINT_HOST) ? '127.0.0.1' : FIXPOINT_HOST;
-  return FIXPOINT_PUBLIC_URL ?? `http://${host.includes(':') ? `[${host}]` : host}:${FIXPOINT_PORT}`;
+  return FIXPOINT_PUBLIC_URL ?? httpUrl(FIXPOINT_HOST, FIXPOINT_PORT);
 }

@@ -7,7 +7,14 @@ import { log } from './log.js';
 import type { Settings } from './settings.js';
 
 const CALL_DEADLINE_MS = 4000;
-const GRPC = { invalidArgument: 3, alreadyExists: 6, permissionDenied: 7, unimplemented: 12 };
+const GRPC = {
+  invalidArgument: 3,
+  deadlineExceeded: 4,
+  alreadyExists: 6,
+  permissionDenied: 7,
+  unimplemented: 12,
+  unavailable: 14,
+};
 const KEYWORD_TYPE = 2;
 
 export const SEARCH_ATTRIBUTES = { org: 'FixpointOrg', config: 'FixpointConfig' } as const;
@@ -55,6 +62,10 @@ function grpcCode(error: unknown): number | undefined {
   return error instanceof Error ? grpcCode(error.cause) : undefined;
 }
 
+export function isTemporalOutage(error: unknown): boolean {
+  return [GRPC.deadlineExceeded, GRPC.unavailable].includes(grpcCode(error) ?? 0);
+}
+
 /** Connects on first use, so the API starts and takes work while Temporal is down. */
 export class Temporal {
   readonly settings: TemporalSettings;
@@ -80,6 +91,11 @@ export class Temporal {
     const { namespace } = this.settings;
     await this.promptly(() => this.connection.workflowService.describeNamespace({ namespace })).catch(
       (error: unknown) => {
+        if (isTemporalOutage(error))
+          throw new Refusal(
+            'invalid',
+            `TEMPORAL_ADDRESS: cannot reach ${this.settings.connection.address} (${messageOf(error)})`,
+          );
         throw new Refusal('invalid', `TEMPORAL_NAMESPACE: cannot use "${namespace}" (${messageOf(error)})`);
       },
     );

@@ -2,7 +2,6 @@ import { Router, type Request, type Response } from 'express';
 import { z } from 'zod';
 import { demandSurface } from '../../core/rules/access.js';
 import { messageOf, Refusal } from '../../core/rules/refusal.js';
-import { keepMirrors } from '../../core/services/findings/selecting.js';
 import { authenticateKey, spendKeyAllowance } from '../../core/services/tenancy/keys.js';
 import { bearerToken, demandOwnOrigin } from '../auth.js';
 import type { Backend } from '../backend.js';
@@ -58,7 +57,6 @@ async function serve(backend: Backend, request: Request, response: Response): Pr
 }
 
 export function mcpRouter(backend: Backend): Router {
-  keepMirrors(backend.context);
   return Router()
     .use((request, _response, next) => {
       demandOwnOrigin(backend, request);

@@ -6,6 +6,7 @@ import { openStore, type Store } from '../store/store.js';
 import type { Vault } from '../store/vault.js';
 
 export { isMigrated } from '../store/migrations.js';
+export { requestScope, type RequestScope } from '../store/request-scope.js';
 export { isDatabaseError, isDatabaseOutage } from '../store/store.js';
 
 /** Where fixers look up packages. */

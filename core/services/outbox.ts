@@ -1,6 +1,7 @@
 import type { Organisation } from '../rules/access.js';
 import { slug } from '../rules/text.js';
 import type { WorkflowOrder } from '../store/models/deployment.js';
+import { unlessAbandoned } from '../store/request-scope.js';
 import { transaction, type Session } from '../store/store.js';
 import type { Context } from './context.js';
 
@@ -13,7 +14,10 @@ const ordering = new WeakSet<Session>();
 
 /** A transaction that may order workflows. */
 export async function commit<T>(context: Context, work: (session: Session) => Promise<T>): Promise<T> {
-  const [result, used] = await transaction(context.store, async (session) => [await work(session), session] as const);
+  const [result, used] = await transaction(
+    context.store,
+    unlessAbandoned(async (session: Session) => [await work(session), session] as const),
+  );
   if (ordering.has(used)) context.events.emit('outbox');
   return result;
 }
@@ -48,8 +52,12 @@ export function workflowId(kind: string, org: Organisation, id: string, within?:
 }
 
 /** Delivers every order that is due, at least once. Stops at the first failure. */
-export async function drainOutbox({ store }: Context, deliver: (order: WorkflowOrder) => Promise<void>): Promise<void> {
-  for (;;) {
+export async function drainOutbox(
+  { store }: Context,
+  stopping: AbortSignal,
+  deliver: (order: WorkflowOrder) => Promise<void>,
+): Promise<void> {
+  while (!stopping.aborted) {
     const order = await store.outbox
       .findOneAndUpdate(
         { due_at: { $lte: new Date() } },
@@ -61,4 +69,23 @@ export async function drainOutbox({ store }: Context, deliver: (order: WorkflowO
     await deliver(order);
     await store.outbox.deleteOne({ _id: order._id });
   }
+}
+
+export interface Backlog {
+  orders: number;
+  oldestSeconds: number;
+}
+
+/** Each try moves an order's `due_at`, so its age is read from its id. */
+export async function outboxBacklog({ store }: Context): Promise<Backlog> {
+  const waiting = { due_at: { $lte: new Date(Date.now() + LEASE_MS) } };
+  const [orders, oldest] = await Promise.all([
+    store.outbox.countDocuments(waiting),
+    store.outbox
+      .findOne({ ...waiting, standing: { $ne: true } }, '_id')
+      .sort({ _id: 1 })
+      .lean(),
+  ]);
+  const madeAt = oldest ? parseInt(oldest._id.slice(0, 8), 16) : Infinity;
+  return { orders, oldestSeconds: Math.max(0, Math.floor(Date.now() / 1000) - madeAt) };
 }

@@ -6,8 +6,37 @@ import { newTenant } from '../support/tenant.js';
 import { until } from '../support/waiting.js';
 
 const cluster = await outsideCluster();
-const [{ url }, context] = await Promise.all([cluster.run('api'), cluster.connect()]);
+const [replica, context] = await Promise.all([cluster.run('api', { FIXPOINT_LOG_LEVEL: 'debug' }), cluster.connect()]);
+const { url } = replica;
 const tenant = () => newTenant({ on: { context, url } });
+
+test("a request's id is the caller's if well formed, comes back, and is on its log lines with no secret", async () => {
+  const { api, org, newUser } = await tenant();
+  const idFor = async (id, path = '/findings') =>
+    (await api.send('GET', path, undefined, { 'x-request-id': id })).headers.get('x-request-id');
+  for (const unfit of ['short', 'two words here', 'x'.repeat(129), api.key])
+    expect(await idFor(unfit)).toMatch(/^[0-9a-f-]{36}$/);
+  expect(await idFor('from-the-proxy', `/findings/${api.key}?search=${api.key}`)).toBe('from-the-proxy');
+
+  // A record that no release wrote, so that our own code fails.
+  await context.store.audit.collection.insertOne({ _id: org.id, org: org.id, at: 'never' });
+  const failed = await (await newUser('admin')).send('GET', '/audit');
+  const reference = failed.headers.get('x-request-id');
+  expect(`${failed.status} ${failed.body.detail}`).toMatch(new RegExp(`^500 .* under ${reference}`));
+
+  const linesOf = (id) =>
+    replica.stderr
+      .split('\n')
+      .slice(0, -1)
+      .filter((line) => line.includes(`"request_id":"${id}"`));
+  await until(() => linesOf(reference).length === 2);
+  expect([...linesOf('from-the-proxy'), ...linesOf(reference)].map((line) => JSON.parse(line))).toMatchObject([
+    { level: 'debug', route: '/api/v1/findings/:id', status: 400, org: org.id, actor: api.id },
+    { level: 'error', err: { type: 'TypeError' }, org: org.id },
+    { level: 'warn', route: '/api/v1/audit', status: 500 },
+  ]);
+  expect(replica.stderr).not.toContain(api.key);
+});
 
 test('an upload is acknowledged with no worker and no Temporal, and applied once they are there', async () => {
   const cutOff = await outsideCluster();

@@ -14,7 +14,7 @@ cleanUp(() => rmSync(folder, { recursive: true }));
 const fileOf = (name) => JSON.parse(readFileSync(join(folder, name), 'utf8'));
 
 async function start(options?) {
-  const server = await serve('start', { FIXPOINT_DATA_DIR: folder }, options);
+  const server = await serve('start', { FIXPOINT_DATA_DIR: folder, FIXPOINT_METRICS_PORT: '0' }, options);
   cleanUp(() => server.stop());
   return server;
 }
@@ -48,6 +48,8 @@ test('the first npm start prints addresses and credentials that work, and Ctrl-C
   });
   expect((await admin.get('/session')).user.role).toBe('admin');
   expect((await Api.withKey(server.url, key).scan(agentReport('a'))).counts.new).toBe(1);
+  const metrics = await (await fetch(server.printed('Metrics'))).text();
+  expect(metrics.match(/^fixpoint_build_info.*role="(api|worker)"/gm)).toHaveLength(2);
 
   const started = family(server.child.pid);
   expect(started).toEqual(expect.arrayContaining([fileOf('mongodb.pid').pid, fileOf('temporal.pid').pid]));

@@ -1,0 +1,48 @@
+import type { RequestHandler, Response } from 'express';
+import { isMigrated, requestScope, type RequestScope } from '../core/services/context.js';
+import { within } from '../infra/deadline.js';
+import type { Backend } from './backend.js';
+import { DATABASE_DOWN, sendProblem } from './problems.js';
+
+const READY_WITHIN_MS = 4000;
+
+export function readiness({ context, temporal, database: watch }: Backend): RequestHandler {
+  return async (_request, response) => {
+    const [database, workflows] = await Promise.allSettled([
+      watch.isUp ? within(READY_WITHIN_MS, isMigrated(context.store)) : Promise.reject(new Error(DATABASE_DOWN)),
+      temporal.requireNamespace(),
+    ]);
+    const checks = {
+      database: database.status === 'fulfilled',
+      migrations: database.status === 'fulfilled' && database.value,
+      temporal: workflows.status === 'fulfilled',
+    };
+    const ready = Object.values(checks).every(Boolean);
+    response.status(ready ? 200 : 503).json({ status: ready ? 'ready' : 'not ready', checks });
+  };
+}
+
+/** Answers 503 while the database is silent, also to the requests that are already waiting for it. */
+export function refuseDuringOutage({ database }: Backend): RequestHandler {
+  const waiting = new Map<Response, RequestScope | undefined>();
+  // The handler may still be running, so nothing else may use this connection.
+  const refuse = (response: Response): void => sendProblem(response.set('Connection', 'close'), 503, DATABASE_DOWN);
+  database.on('down', () => {
+    for (const [response, scope] of waiting) {
+      if (response.writableEnded) continue;
+      if (scope) scope.abandoned = true;
+      // A download that has begun can only be cut, which its reader notices.
+      if (response.headersSent) response.destroy();
+      else refuse(response.on('error', () => undefined));
+    }
+  });
+  return (_request, response, next) => {
+    if (!database.isUp) {
+      refuse(response);
+      return;
+    }
+    waiting.set(response, requestScope.getStore());
+    response.once('close', () => waiting.delete(response));
+    next();
+  };
+}

@@ -1,0 +1,50 @@
+import type { RequestListener } from 'node:http';
+import { AggregatorRegistry, collectDefaultMetrics, Gauge, register } from 'prom-client';
+import { log } from './log.js';
+import { VERSION } from './package.js';
+
+// A label's values come from our code and never from a request or a tenant, so the number of series is bounded.
+
+export type Readings = Awaited<ReturnType<typeof register.getMetricsAsJSON>>;
+
+export function measureProcess(role: 'api' | 'worker'): void {
+  register.setDefaultLabels({ role });
+  collectDefaultMetrics();
+  new Gauge({ name: 'fixpoint_build_info', help: 'The running version', labelNames: ['version'] }).set(
+    { version: VERSION },
+    1,
+  );
+}
+
+export function measureMirrors(mirrors: { bytes: number }): void {
+  new Gauge({
+    name: 'fixpoint_mirror_bytes',
+    help: 'Memory that the mirrors of findings hold',
+    collect() {
+      this.set(mirrors.bytes);
+    },
+  });
+}
+
+export function ownReadings(): Promise<Readings> {
+  return register.getMetricsAsJSON();
+}
+
+/** For a port of its own. `others` are the readings of a child process that has no port. */
+export function metricsHandler(others?: () => Promise<Readings>): RequestListener {
+  const exposition = async (): Promise<string> =>
+    others ? AggregatorRegistry.aggregate(await Promise.all([ownReadings(), others()])).metrics() : register.metrics();
+  return ({ url = '' }, response) => {
+    const [path] = url.split('?');
+    if (path === '/healthz') response.end('ok\n');
+    else if (path !== '/metrics') response.writeHead(404).end('This port serves /metrics and /healthz.\n');
+    else
+      exposition().then(
+        (text) => response.writeHead(200, { 'Content-Type': register.contentType }).end(text),
+        (error: unknown) => {
+          log.error({ err: error }, 'The metrics could not be collected.');
+          response.writeHead(500).end();
+        },
+      );
+  };
+}
