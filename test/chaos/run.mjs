@@ -1,0 +1,18 @@
+import { spawnSync } from 'node:child_process';
+import { Command, InvalidArgumentError } from 'commander';
+
+function wholeNumber(text) {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+const options = new Command('npm run chaos --')
+  .description(
+    'kills API replicas, workers, MongoDB and Temporal under load, then checks that nothing was lost or doubled',
+  )
+  .option('--kills <number>', 'how many', wholeNumber, 100)
+  .option('--seed <number>', 'decides the load and the order of the kills', wholeNumber, 4680)
+  .parse()
+  .opts();
+const env = { ...process.env, CHAOS: JSON.stringify({ ...options, isVerbose: true }) };
+process.exitCode = spawnSync('npm', ['test', '--silent', '--', 'test/chaos'], { env, stdio: 'inherit' }).status ?? 1;
