@@ -6,11 +6,13 @@ import { evidenceActivities, type EvidenceActivities } from './evidence.js';
 import { feedActivities, type FeedActivities } from './feeds.js';
 import { fixActivities, type FixActivities } from './fixes.js';
 import { withHeartbeat } from './heartbeat.js';
+import { temporalSchedules } from './report-schedules.js';
+import { reportActivities, type ReportActivities } from './reports.js';
 import { reviewActivities, type ReviewActivities } from './reviews.js';
 import { scanActivities, type ScanActivities } from './scans.js';
 
 export interface Activities
-  extends ScanActivities, ReviewActivities, EvidenceActivities, FeedActivities, FixActivities {
+  extends ScanActivities, ReviewActivities, EvidenceActivities, FeedActivities, FixActivities, ReportActivities {
   keepHouse: () => Promise<void>;
   /** Returns how many milliseconds it took. */
   rebuildPosture: (ref: OrgRef) => Promise<number>;
@@ -23,7 +25,8 @@ export function createActivities(context: Context): Activities {
     ...evidenceActivities(context),
     ...feedActivities(context),
     ...fixActivities(context),
+    ...reportActivities(context),
     rebuildPosture: (ref) => withHeartbeat(() => rebuildPosture(context, ref)),
-    keepHouse: () => withHeartbeat(() => keepHouse(context)),
+    keepHouse: () => withHeartbeat(() => keepHouse(context, temporalSchedules())),
   };
 }

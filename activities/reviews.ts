@@ -19,8 +19,8 @@ export interface ReviewActivities {
 }
 
 function sender({ outboundAllow: allowed }: Context): Send {
-  const send: Send = (destination, message, id) => {
-    if (destination.type === 'email') return sendEmail(allowed, destination, message, id);
+  const send: Send = (destination, message, id, attachment) => {
+    if (destination.type === 'email') return sendEmail(allowed, destination, message, id, attachment);
     return destination.type === 'slack'
       ? sendSlack(allowed, destination.url, message)
       : sendWebhook(allowed, destination, message, id);

@@ -5,6 +5,7 @@ export { feedsWorkflow } from './feeds.js';
 export { fixWorkflow } from './fix.js';
 export { housekeepingWorkflow } from './housekeeping.js';
 export { postureWorkflow } from './posture.js';
+export { reportRunWorkflow, reportScheduleWorkflow, reportTickWorkflow } from './report.js';
 export { retentionWorkflow } from './retention.js';
 export { retestWorkflow } from './retest.js';
 export { scanWorkflow } from './scan.js';

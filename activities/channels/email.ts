@@ -1,5 +1,5 @@
 import { createTransport } from 'nodemailer';
-import type { Attempt, Message } from '../../core/rules/events.js';
+import type { Attachment, Attempt, Message } from '../../core/rules/events.js';
 import { literalAddress, type AddressRange } from '../../core/rules/outbound.js';
 import { messageOf } from '../../core/rules/refusal.js';
 import { cut, plural } from '../../core/rules/text.js';
@@ -9,10 +9,12 @@ import { pin } from '../outbound/guard.js';
 const TIMEOUT_MS = 20_000;
 
 /** Plain text only, so that no title can be markup. */
-function bodyOf({ title, findings, count, url, org }: Message): string {
+function bodyOf({ title, findings, count, url, org, details }: Message): string {
   const listed = findings.map((finding) => `[${finding.severity}] ${finding.title}\n${finding.url}`);
-  const more = count > findings.length ? [`…and ${count - findings.length} more.`] : [];
-  return `${[title, ...listed, ...more, `Open in Fixpoint (${org}):\n${url}`].join('\n\n')}\n`;
+  const more = listed.length > 0 && count > findings.length ? [`…and ${count - findings.length} more.`] : [];
+  const { download_url: link, download_expires_at: until } = details as Partial<Record<string, string>>;
+  const file = link && until ? [`The file is too large to attach. Download it until ${until}:\n${link}`] : [];
+  return `${[title, ...listed, ...more, ...file, `Open in Fixpoint (${org}):\n${url}`].join('\n\n')}\n`;
 }
 
 export async function sendEmail(
@@ -20,6 +22,7 @@ export async function sendEmail(
   { smtp, from, to }: EmailDestination,
   message: Message,
   id: string,
+  attachment?: Attachment,
 ): Promise<Attempt> {
   const { host, port, security = port === 465 ? 'tls' : 'starttls', username, password } = smtp;
   // IPv4 first, since many networks resolve IPv6 addresses that they cannot reach.
@@ -46,6 +49,9 @@ export async function sendEmail(
       to,
       subject: cut(message.title, 200),
       text: bodyOf(message),
+      attachments: attachment && [
+        { filename: attachment.fileName, contentType: attachment.mediaType, content: attachment.bytes },
+      ],
       messageId: `<${id}@${from.slice(from.lastIndexOf('@') + 1)}>`,
       headers: { 'Auto-Submitted': 'auto-generated', 'X-Fixpoint-Event': message.event },
     });

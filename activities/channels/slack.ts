@@ -25,7 +25,10 @@ export function sendSlack(allowed: AddressRange[], url: string, message: Message
     })),
     {
       type: 'section',
-      text: link(message.url, count > findings.length ? `See all ${count} in Fixpoint` : 'Open in Fixpoint'),
+      text: link(
+        message.url,
+        findings.length > 0 && count > findings.length ? `See all ${count} in Fixpoint` : 'Open in Fixpoint',
+      ),
     },
   ];
   return postJson(

@@ -13,7 +13,9 @@ export const EVENTS = [
   'pull_request.opened',
   'fix.failed',
 ] as const;
-export const EventName = z.enum([...EVENTS, 'channel.test']);
+/** Nothing subscribes to these: a report names its own channels. */
+export const REPORT_EVENTS = ['report.ready', 'report.failed'] as const;
+export const EventName = z.enum([...EVENTS, ...REPORT_EVENTS, 'channel.test']);
 export type EventName = z.infer<typeof EventName>;
 
 export const CHANNEL_TYPES = ['email', 'slack', 'webhook'] as const;
@@ -34,6 +36,12 @@ export const Message = z.object({
   details: z.record(z.string(), z.unknown()),
 });
 export type Message = z.infer<typeof Message>;
+
+export interface Attachment {
+  fileName: string;
+  mediaType: string;
+  bytes: Buffer;
+}
 
 /** How one attempt to deliver a message went. */
 export interface Attempt {

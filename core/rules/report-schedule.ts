@@ -4,13 +4,16 @@ import { z } from 'zod';
 const TimeZone = z
   .string()
   .max(100)
-  // Newer runtimes also take offsets such as "+01:00", which Temporal does not.
-  .refine((name) => /^[a-z]/i.test(name) && IANAZone.isValidZone(name), 'must be an IANA zone, such as Europe/Berlin');
+  // Node also takes offsets such as "+01:00", and System V's names, which Temporal does not.
+  .refine(
+    (name) => /^(?!systemv)[a-z]/i.test(name) && IANAZone.isValidZone(name),
+    'must be an IANA zone, such as Europe/Berlin',
+  );
 const Time = z.string().regex(/^([01]\d|2[0-3]):[0-5]\d$/, 'must be a time of day, such as 09:00');
 const WallTime = z
   .string()
   .refine(
-    (text) => /^2\d{3}-\d\d-\d\dT([01]\d|2[0-3]):\d\d(:\d\d)?$/.test(text) && DateTime.fromISO(text).isValid,
+    (text) => /^20\d\d-\d\d-\d\dT([01]\d|2[0-3]):\d\d(:\d\d)?$/.test(text) && DateTime.fromISO(text).isValid,
     'must be a local time without an offset, such as 2027-01-05T09:00',
   );
 

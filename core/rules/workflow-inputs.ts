@@ -69,3 +69,15 @@ export interface OrgRef {
 }
 
 export const POSTURE_CHANGED_SIGNAL = 'changed';
+
+export interface ReportRef {
+  org: string;
+  report: string;
+}
+
+export const REPORT_CHANGED_SIGNAL = 'changed';
+
+export interface ReportRunRef {
+  org: string;
+  run: string;
+}

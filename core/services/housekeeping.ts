@@ -5,6 +5,7 @@ import { resumeFixes } from './fixes/timer.js';
 import { resumeDeliveries } from './notifications/deliver.js';
 import { sendDigest } from './notifications/digest.js';
 import { resumeRebuild } from './posture/freshness.js';
+import { keepReports, type Schedules } from './reports/clock.js';
 import { keepRetesting } from './retests/orders.js';
 import { deleteOrphanedChunks, resumeScans } from './scans/recovery.js';
 import { allOrganisations } from './tenancy/organisations.js';
@@ -22,7 +23,7 @@ async function forEveryOrganisation(context: Context, chores: Chore[]): Promise<
 }
 
 /** Finds unfinished work in MongoDB alone, so that nothing depends on one workflow staying alive. */
-export function keepHouse(context: Context): Promise<void> {
+export function keepHouse(context: Context, schedules: Schedules): Promise<void> {
   return forEveryOrganisation(context, [
     rearmAcceptances,
     resumeScans,
@@ -31,6 +32,7 @@ export function keepHouse(context: Context): Promise<void> {
     resumeTickets,
     resumeRebuild,
     keepRetesting,
+    (_, org) => keepReports(context, org, schedules),
     deleteOrphanedChunks,
   ]);
 }

@@ -10,6 +10,7 @@ import { insightRoutes } from './insight.js';
 import { notificationRoutes } from './notifications.js';
 import { organisationRoutes } from './organisation.js';
 import { postureRoutes } from './posture.js';
+import { reportRoutes } from './reports.js';
 import { retestRoutes } from './retests.js';
 import { savedViewRoutes } from './saved-views.js';
 import { scanRoutes } from './scans.js';
@@ -21,6 +22,7 @@ export const ROUTES: Route[] = [
   findingRoutes,
   savedViewRoutes,
   exportRoutes,
+  reportRoutes,
   acceptanceRoutes,
   notificationRoutes,
   evidenceRoutes,

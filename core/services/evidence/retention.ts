@@ -6,6 +6,7 @@ import { newId } from '../../store/schema.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { commit, orderWorkflow, workflowId } from '../outbox.js';
+import { expiredFiles } from '../reports/sweep.js';
 import { Timestamp } from '../views.js';
 import { sweepable } from './sweep.js';
 
@@ -14,6 +15,7 @@ export const SweepPreview = z.object({
   cutoff: Timestamp.describe('Evidence from before this time goes'),
   items: z.record(z.enum(EVIDENCE_KINDS), z.int()),
   file_bytes: z.int().describe('Of uploads and re-tests. What reports carried is not counted'),
+  report_files: z.int().describe('Files that scheduled reports made'),
   orphaned_uploads: z.int(),
   held_findings: z.int(),
 });
@@ -40,6 +42,7 @@ export async function previewSweep(context: Context, actor: Actor): Promise<z.in
     cutoff: due.cutoff.toISOString(),
     items,
     file_bytes: files.reduce((sum, { bytes }) => sum + bytes, 0),
+    report_files: await context.store.reportRuns.countDocuments(expiredFiles(actor.org)),
     orphaned_uploads: await evidence.countDocuments(due.orphans),
     held_findings: due.held.length,
   };

@@ -5,6 +5,7 @@ import type { EvidenceRecord } from '../../store/models/evidence.js';
 import { native, transaction, type Session } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
+import { sweepReportFiles } from '../reports/sweep.js';
 import { UNFINISHED } from '../scans/queue.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
 import { reportedEvidence, withoutEvidence } from './reported.js';
@@ -105,6 +106,8 @@ async function deleteBlobs({ store, blobs }: Context, org: string): Promise<bool
 /** Does one batch. Returns how many items it removed, or nothing when there was no work. */
 async function sweepOrganisation(context: Context, org: Organisation): Promise<number | undefined> {
   if (await deleteBlobs(context, org.id)) return 0;
+  const reportFiles = await sweepReportFiles(context, org);
+  if (reportFiles !== undefined) return reportFiles;
   return transaction(context.store, async (session) => {
     const due = await sweepable(context, org, session);
     for (const step of [markFiles('files'), markFiles('orphans'), stripFindings]) {

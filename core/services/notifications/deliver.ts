@@ -1,5 +1,5 @@
 import { systemActor, type Organisation } from '../../rules/access.js';
-import type { Attempt, Message } from '../../rules/events.js';
+import type { Attachment, Attempt, Message } from '../../rules/events.js';
 import { retryPauseMs } from '../../rules/retry.js';
 import { unique } from '../../rules/text.js';
 import { ago, later, MINUTE_MS } from '../../rules/time.js';
@@ -9,6 +9,7 @@ import { setOrUnset, transaction, type Session } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
+import { withReportFile } from '../reports/enclosure.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
 import { destinationOf, type Destination } from './destinations.js';
 import { asMessage, orderDelivery, safeLine } from './notify.js';
@@ -17,7 +18,12 @@ import { asMessage, orderDelivery, safeLine } from './notify.js';
 const FRESH_MS = 10_000;
 
 /** `id` is the same on every attempt, so that a receiver can tell a repeat. */
-export type Send = (destination: Destination, message: Message, id: string) => Promise<Attempt>;
+export type Send = (
+  destination: Destination,
+  message: Message,
+  id: string,
+  attachment?: Attachment,
+) => Promise<Attempt>;
 
 async function withRecipients(
   { store }: Context,
@@ -108,12 +114,11 @@ export async function advanceDelivery(context: Context, ref: DeliveryRef, send: 
   if (destination.type === 'email')
     destination.to = destination.to.filter((address) => !delivery.served?.includes(address));
   if (destination.type === 'email' && destination.to.length === 0) return drop('The channel has no address for it.');
-  return recordAttempt(
-    context,
-    org,
-    delivery,
-    await send(destination, asMessage(context, org, notification), delivery._id),
-  );
+  const message = asMessage(context, org, notification);
+  const parcel = message.event === 'report.ready' ? await withReportFile(context, channel, message) : { message };
+  if ('obstacle' in parcel) return drop(parcel.obstacle);
+  const attempt = await send(destination, parcel.message, delivery._id, parcel.attachment);
+  return recordAttempt(context, org, delivery, attempt);
 }
 
 /** Restarts deliveries whose workflow is gone. */

@@ -74,7 +74,7 @@ export async function testChannel(context: Context, actor: Actor, id: string): P
   };
   const [ordered] = await commit(context, async (session) => {
     await audit(context, actor, { action: 'channel.tested', subjects: [id] }, session);
-    return notify(context, actor.org, news, session, channel);
+    return notify(context, actor.org, news, session, [channel]);
   });
   for (const end = Date.now() + TEST_ANSWERED_WITHIN_MS; ;) {
     const delivery = await context.store.deliveries.findOne({ org: actor.org.id, _id: ordered?._id }).lean().orFail();

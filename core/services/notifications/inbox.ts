@@ -1,16 +1,18 @@
 import { z } from 'zod';
 import { demand, personOf, type Actor } from '../../rules/access.js';
-import { EVENTS, Message } from '../../rules/events.js';
+import { EVENTS, Message, REPORT_EVENTS } from '../../rules/events.js';
 import { anyCase, commaList, Flag } from '../../rules/input.js';
 import { LIMITS } from '../../rules/limits.js';
 import type { Context } from '../context.js';
 import { pageOf, Paging, type Page } from '../paging.js';
 import { asMessage } from './notify.js';
 
+const SHOWN = [...EVENTS, ...REPORT_EVENTS] as const;
+
 export const NotificationView = Message.extend({ read: z.boolean() });
 export const NotificationQuery = Paging.extend({
   unread: Flag.optional(),
-  event: commaList(anyCase(EVENTS)).optional(),
+  event: commaList(anyCase(SHOWN)).optional(),
 });
 export const MarkRead = z.strictObject({
   ids: z.array(z.string().max(100)).max(LIMITS.pageSize).optional().describe('By default, all'),
@@ -20,7 +22,7 @@ export const MarkRead = z.strictObject({
 function addressedTo(actor: Actor): object {
   const person = personOf(actor);
   const forPerson = person && { $or: [{ recipients: { $exists: false } }, { recipients: person }] };
-  return { org: actor.org.id, event: { $in: EVENTS }, ...forPerson };
+  return { org: actor.org.id, event: { $in: SHOWN }, ...forPerson };
 }
 
 export async function listNotifications(

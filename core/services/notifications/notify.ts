@@ -67,14 +67,14 @@ export async function notify(
   org: Organisation,
   news: News,
   session: Session,
-  only?: ChannelRecord,
+  only?: ChannelRecord[],
 ): Promise<DeliveryRecord[]> {
   const { store } = context;
   const at = new Date();
   const notification = { _id: newId(), org: org.id, at, count: 0, findings: [], read_by: [], ...news };
   await store.notifications.create([notification], { session });
   const subscribed = { org: org.id, enabled: true, $or: [{ events: { $exists: false } }, { events: news.event }] };
-  const channels = only ? [only] : await store.channels.find(subscribed, null, { session }).lean();
+  const channels = only ?? (await store.channels.find(subscribed, null, { session }).lean());
   const deliveries = channels.map((channel): DeliveryRecord => {
     const _id = newId();
     const route = {

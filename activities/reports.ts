@@ -1,0 +1,20 @@
+import type { ReportRef, ReportRunRef } from '../core/rules/workflow-inputs.js';
+import type { Context } from '../core/services/context.js';
+import { scheduleReport, tickReport } from '../core/services/reports/clock.js';
+import { performRun } from '../core/services/reports/run.js';
+import { withHeartbeat } from './heartbeat.js';
+import { temporalSchedules } from './report-schedules.js';
+
+export interface ReportActivities {
+  scheduleReport: (ref: ReportRef) => Promise<void>;
+  tickReport: (ref: ReportRef) => Promise<void>;
+  runReport: (ref: ReportRunRef) => Promise<void>;
+}
+
+export function reportActivities(context: Context): ReportActivities {
+  return {
+    scheduleReport: (ref) => withHeartbeat(() => scheduleReport(context, ref, temporalSchedules())),
+    tickReport: (ref) => withHeartbeat(() => tickReport(context, ref)),
+    runReport: (ref) => withHeartbeat(() => performRun(context, ref)),
+  };
+}

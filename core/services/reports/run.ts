@@ -1,0 +1,133 @@
+import { createHash } from 'node:crypto';
+import { may, systemActor, type Organisation, type UserActor } from '../../rules/access.js';
+import { parseInput } from '../../rules/input.js';
+import { found, Refusal } from '../../rules/refusal.js';
+import { plural } from '../../rules/text.js';
+import type { ReportRunRef } from '../../rules/workflow-inputs.js';
+import type { ReportRecord, ReportRunRecord } from '../../store/models/reports.js';
+import { newId } from '../../store/schema.js';
+import { isDatabaseOutage, setOrUnset, type Session } from '../../store/store.js';
+import { audit } from '../audit.js';
+import type { Context } from '../context.js';
+import { ExportQuery, makeExport } from '../exports/export.js';
+import { notify, outdate, safeLine } from '../notifications/notify.js';
+import { commit } from '../outbox.js';
+import { loadOrganisation } from '../tenancy/organisations.js';
+import { orderScheduling, topicOf, UNFINISHED } from './orders.js';
+
+/** So that a report that brings its worker down does not do so for ever. */
+const ATTEMPTS = 4;
+const NO_OWNER = 'Its owner is disabled or now a viewer, so the report is paused. An admin can give it another owner.';
+
+type Written = Required<Pick<ReportRunRecord, 'findings' | 'size' | 'sha256'>>;
+
+interface Attempt {
+  context: Context;
+  org: Organisation;
+  report: ReportRecord;
+  run: ReportRunRecord;
+}
+
+/** A report sees what its owner sees, and `assignee=me` means them, whoever starts it. */
+async function ownerOf({ context, org, report }: Attempt): Promise<UserActor | undefined> {
+  const user = await context.store.users.findOne({ org: org.id, _id: report.owner, disabled: false }).lean();
+  if (!user) return undefined;
+  const { _id: id, email: name, role } = user;
+  const owner: UserActor = { kind: 'user', org, id, name, role, session: '', must_change_password: false };
+  return may(owner, 'change') ? owner : undefined;
+}
+
+async function write({ context, org, report, run }: Attempt, owner: UserActor, blob: string): Promise<Written> {
+  const view = await context.store.savedViews.findOne({ org: org.id, _id: report.view }).lean();
+  const { filters, sort, order } = found(view, 'The view');
+  const query = parseInput(ExportQuery, { ...filters, sort, order, format: run.format });
+  const { content, count } = await makeExport(context, owner, query, { title: run.name });
+  const [writer, hash] = [context.blobs.create(org.id, blob), createHash('sha256')];
+  let size = 0;
+  try {
+    for await (const part of content) {
+      const bytes = Buffer.from(part);
+      size += bytes.length;
+      hash.update(bytes);
+      await writer.write(bytes);
+    }
+    await writer.finish();
+  } catch (error) {
+    await writer.abort();
+    throw error;
+  }
+  return { findings: count, size, sha256: hash.digest('hex') };
+}
+
+/** False if the run was withdrawn meanwhile, or a later attempt has taken it over. */
+async function end({ context, run }: Attempt, fields: Partial<ReportRunRecord>, session: Session): Promise<boolean> {
+  const ours = { org: run.org, _id: run._id, status: 'running' as const, blobs: run.blobs };
+  const update = { ...fields, finished_at: new Date() };
+  return (await context.store.reportRuns.updateOne(ours, update, { session })).matchedCount > 0;
+}
+
+function complete(attempt: Attempt, written: Written): Promise<boolean> {
+  const { context, org, run } = attempt;
+  const { reports, reportRuns, channels } = context.store;
+  return commit(context, async (session) => {
+    if (!(await end(attempt, { ...written, status: 'completed' }, session))) return false;
+    const report = await reports.findOne({ org: org.id, _id: run.report }, null, { session }).lean().orFail();
+    const chosen = await channels.find({ org: org.id, _id: { $in: report.channels } }, null, { session }).lean();
+    const { size, sha256, findings: count } = written;
+    const details = { report_id: run.report, run_id: run._id, format: run.format, size, sha256 };
+    const title = `The report "${safeLine(run.name, 100)}" is ready, with ${plural(count, 'finding')}`;
+    const news = { title, path: '/reports', count, details, recipients: [report.owner], topic: topicOf(run.report) };
+    await outdate(context, org.id, news.topic, session);
+    const sent = await notify(context, org, { event: 'report.ready', ...news }, session, chosen);
+    const deliveries = chosen.map(({ name, type }, index) => ({ id: sent[index]?._id, channel: name, type }));
+    await reportRuns.updateOne({ org: org.id, _id: run._id }, { deliveries }, { session });
+    const facts = { ...details, count, owner: report.owner, channels: chosen.map(({ name }) => name) };
+    const event = { action: 'report.generated', subjects: [run.report, run._id], details: facts };
+    await audit(context, systemActor(org, 'fixpoint'), event, session);
+    return true;
+  });
+}
+
+/** Told in the product only, since a report's channels may lead to a client. */
+async function fail(attempt: Attempt, error: string): Promise<void> {
+  const { context, org, report, run } = attempt;
+  const { reports, users } = context.store;
+  await commit(context, async (session) => {
+    if (!(await end(attempt, { status: 'failed', error }, session))) return;
+    const recipients = [report.owner];
+    if (error === NO_OWNER) {
+      const pause = setOrUnset({ paused: true, next_run_at: null });
+      await reports.updateOne({ org: org.id, _id: report._id }, pause, { session });
+      await orderScheduling(context, org, report._id, session);
+      recipients.push(...(await users.distinct('_id', { org: org.id, role: 'admin', disabled: false }, { session })));
+    }
+    const details = { report_id: report._id, run_id: run._id, error };
+    const title = `The report "${safeLine(run.name, 100)}" failed: ${error}`;
+    await notify(context, org, { event: 'report.failed', title, path: '/reports', details, recipients }, session, []);
+    const event = { action: 'report.failed', subjects: [report._id, run._id], details };
+    await audit(context, systemActor(org, 'fixpoint'), event, session);
+  });
+}
+
+/** Makes a run's file and orders its deliveries. It throws when trying again may help. */
+export async function performRun(context: Context, ref: ReportRunRef): Promise<void> {
+  const { reports, reportRuns } = context.store;
+  const [blob, unfinished] = [newId(), { org: ref.org, _id: ref.run, status: UNFINISHED }];
+  const claim = { status: 'running' as const, $inc: { attempts: 1 }, $push: { blobs: blob } };
+  const run = await reportRuns.findOneAndUpdate(unfinished, claim, { returnDocument: 'after' }).lean();
+  const report = run && (await reports.findOne({ org: ref.org, _id: run.report }).lean());
+  if (!run || !report) return;
+  await context.blobs.delete(run.blobs.slice(0, -1));
+  const attempt = { context, org: await loadOrganisation(context, ref.org), report, run };
+  const owner = await ownerOf(attempt);
+  if (!owner) return fail(attempt, NO_OWNER);
+  if (run.attempts > ATTEMPTS) return fail(attempt, "The file could not be made. The worker's log has the cause.");
+  try {
+    if (!(await complete(attempt, await write(attempt, owner, blob)))) await context.blobs.delete([blob]);
+  } catch (error) {
+    const isBusy = error instanceof Refusal && error.kind === 'rate_limited';
+    if (error instanceof Refusal && !isBusy) return fail(attempt, error.message);
+    if (isBusy || isDatabaseOutage(error)) await reportRuns.updateOne(unfinished, { $inc: { attempts: -1 } });
+    throw error;
+  }
+}
