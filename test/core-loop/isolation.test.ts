@@ -45,7 +45,14 @@ const endedFix = {
 };
 const inventory = await theirs.api.post('/inventory', { assets: [{ id: MARK, kind: 'data_store', public: true }] });
 const view = await theirAdmin.post('/views', { name: MARK, shared: true });
+const schedule = { every: 'once', at: '2099-01-01T09:00', time_zone: 'UTC' };
+const newReport = { name: MARK, view: view.id, format: 'csv', schedule };
+const theirReport = await theirAdmin.post('/reports', newReport);
+const run = await theirAdmin.post(`/reports/${theirReport.id}/run`);
+await until(async () => (await theirAdmin.get('/report-runs')).items[0].downloadable);
 const THEIR_IDS = {
+  reports: theirReport.id,
+  'report-runs': run.id,
   views: view.id,
   inventory: inventory.id,
   issues: (await settled(theirs.api, '/issues')).items[0].id,
@@ -80,6 +87,7 @@ const BODIES = {
   addToScan: agentReport('planted'),
 };
 const QUERIES = {
+  downloadReportByLink: `?token=${ours.org.id}.a.1.a`,
   previewExport: '?format=csv',
   downloadExport: '?format=json',
   gate: `?config=${MARK}&fail_on=info`,
@@ -176,6 +184,10 @@ test('ids in bodies and filters reach nothing either, and equal names are separa
       owner: THEIR_IDS.users,
     }),
   ).toMatch(/^404/);
+  const ourView = await admin.post('/views', { name: 'Ours' });
+  for (const body of [newReport, { ...newReport, view: ourView.id, channels: [THEIR_IDS.channels] }])
+    expect(await admin.refusal('POST', '/reports', body)).toMatch(/^404/);
+  expect((await admin.get(`/report-runs?report=${theirReport.id}`)).items).toEqual([]);
   expect(await admin.refusal('GET', `/gate?scan=${THEIR_IDS.scans}&kev=true`)).toMatch(/^404/);
   expect(await admin.refusal('POST', '/fixes/request', { ids: [finding.id] })).toMatch(/^404/);
   expect(await admin.refusal('PATCH', '/configs/main', { tracker: connection.id })).toMatch(/^404/);

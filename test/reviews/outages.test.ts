@@ -64,6 +64,45 @@ test('with the worker down across the expiry, it reopens on return with no stale
   expect([await api.statuses(), await eventsOf(admin)]).toEqual([{ a: 'open' }, ['acceptance.expired']]);
 });
 
+test('after days without Temporal and workers, and with its schedules lost, a report runs once', async () => {
+  const { org, newUser } = await tenant();
+  const member = await newUser('member');
+  const view = (await member.post('/views', { name: 'All' })).id;
+  const schedule = { every: 'day', time: inSeconds(43_200).slice(11, 16), time_zone: 'UTC' };
+  const create = (name) => member.post('/reports', { name, view, format: 'csv', schedule });
+  const [late, lost, paused] = [await create('late'), await create('lost'), await create('paused')];
+  const { TEMPORAL_TASK_QUEUE: taskQueue } = cluster.settings;
+  const scheduleOf = ({ id }) => temporal.schedule.getHandle(`${taskQueue}/report/${org.name}/${id}`);
+  const described = (report) => until(() => scheduleOf(report).describe().catch(() => false));
+  await Promise.all([late, lost, paused].map(described));
+  await worker.stop();
+  line.cut();
+
+  const { reports, reportRuns, outbox } = context.store;
+  const [first, second] = [await member.post(`/reports/${lost.id}/run`), await member.post(`/reports/${lost.id}/run`)];
+  expect(second).toMatchObject({ id: first.id, status: 'queued' });
+  const daysAgo = inSeconds(-5 * 86_400);
+  await outbox.deleteMany({ workflow_id: first.workflow_id });
+  await reportRuns.updateOne({ org: org.id, _id: first.id }, { created_at: daysAgo });
+  await scheduleOf(lost).delete();
+  await reports.updateMany({ org: org.id, _id: { $in: [late.id, paused.id] } }, { next_run_at: daysAgo });
+  await member.patch(`/reports/${paused.id}`, { paused: true });
+  const ticks = await Promise.all(
+    [late, late, late, paused].map(({ id }, index) =>
+      temporal.workflow.start('reportTickWorkflow', { taskQueue, workflowId: `${id}/${index}`, args: [{ org: org.id, report: id }] }),
+    ),
+  );
+
+  line.isUp = true;
+  worker = await start('worker');
+  await temporal.workflow.execute('housekeepingWorkflow', { taskQueue, workflowId: org.id });
+  await Promise.all([described(lost), ...ticks.map((tick) => tick.result())]);
+  const runs = async () => (await member.get('/report-runs')).items;
+  await until(async () => (await runs()).every(({ downloadable }) => downloadable));
+  expect((await runs()).map(({ report, trigger }) => `${report.name} ${trigger}`)).toEqual(['late schedule', 'lost manual']);
+  expect((await member.get(`/reports/${late.id}`)).next_run_at).toBe(late.next_run_at);
+});
+
 test('a delivery outlives its worker, and a worker sends only where its own settings allow', async () => {
   const { api, newUser } = await tenant();
   const [admin, hook] = await Promise.all([newUser('admin'), receiver([503, { 'retry-after': '5' }])]);

@@ -14,6 +14,15 @@ async function triggered(temporal, name) {
   return (await until(async () => (await schedule.describe()).info.recentActions.at(-1))).action.workflow.workflowId;
 }
 
+async function scheduledReport() {
+  const { org, newUser } = await newTenant();
+  const member = await newUser('member');
+  const view = (await member.post('/views', { name: 'All' })).id;
+  const schedule = { every: 'day', time: '09:00', time_zone: 'UTC' };
+  const { id } = await member.post('/reports', { name: 'Daily', view, format: 'csv', schedule });
+  return { member, id, key: `${org.name}/${id}` };
+}
+
 /** Each runs a workflow through its branches and returns its id. The name is that of the recorded history. */
 export const RECORDINGS = {
   async scan() {
@@ -81,6 +90,16 @@ export const RECORDINGS = {
     await api.post('/inventory', { assets });
     await api.post('/inventory', { assets: assets.slice(1) });
     return `posture/${org.name}/${org.id}`;
+  },
+  'report-schedule': async () => `report-schedule/${(await scheduledReport()).key}`,
+  async 'report-tick'(temporal) {
+    const { key } = await scheduledReport();
+    await workflowResult(`report-schedule/${key}`);
+    return triggered(temporal, `report/${key}`);
+  },
+  async 'report-run'() {
+    const { member, id } = await scheduledReport();
+    return (await member.post(`/reports/${id}/run`)).workflow_id;
   },
   housekeeping: (temporal) => triggered(temporal, 'housekeeping'),
   'sla-digest': (temporal) => triggered(temporal, 'sla-digest'),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { demand, type Actor } from '../../rules/access.js';
 import { CHANNEL_TYPES, EventName, EVENTS } from '../../rules/events.js';
-import { anyCase, commaList, Name } from '../../rules/input.js';
+import { anyCase, Name } from '../../rules/input.js';
 import { LIMITS } from '../../rules/limits.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { DAY_MS } from '../../rules/time.js';
@@ -24,7 +24,10 @@ import {
 } from './destinations.js';
 
 const TAKEN = 'name: a channel with this name already exists';
-const Events = commaList(anyCase(EVENTS)).nullish().describe('Null or absent: all of them');
+const Events = z
+  .preprocess((value) => (typeof value === 'string' && value ? value.split(',') : value), z.array(anyCase(EVENTS)).max(100))
+  .nullish()
+  .describe('Null or absent: all of them. Empty: none, for a channel that only gets reports');
 
 export const NewChannel = DestinationFields.extend({ name: Name, type: anyCase(CHANNEL_TYPES), events: Events });
 export const ChannelChange = DestinationFields.extend({
