@@ -1,15 +1,20 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import Ajv from 'ajv';
 import addFormats from 'ajv-formats';
 import { parse } from 'csv-parse/sync';
+import express from 'express';
 import fc from 'fast-check';
 import sharp from 'sharp';
+import { sendDownload } from '../../api/rest/download.js';
 import { csvRows } from '../../core/formats/exporters/csv.js';
 import { exportSarif } from '../../core/formats/exporters/sarif.js';
 import { agentFinding, agentReport, sarifReport, word } from '../support/reports.js';
+import { cleanUp } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';
+import { until } from '../support/waiting.js';
 
 const SECRETS = ['s3ss10nv4lu3x9', 'hunter2hunter2'];
 const FOREIGN = ['Уязвимость', 'Ελληνικά', '注文を閲覧', '한국어', '😀'];
@@ -63,7 +68,13 @@ function uploadable(file) {
       const { uri } = physicalLocation.artifactLocation;
       const isRelative = uri && !/:|^\/|(^|\/)\.\.(\/|$)/.test(uri);
       const hasRegion = Object.keys(physicalLocation.region).length === 4;
-      return !(rules.has(ruleId) && message.text && partialFingerprints.primaryLocationLineHash && isRelative && hasRegion);
+      return !(
+        rules.has(ruleId) &&
+        message.text &&
+        partialFingerprints.primaryLocationLineHash &&
+        isRelative &&
+        hasRegion
+      );
     });
     expect([badRules, badResults]).toEqual([[], []]);
   }
@@ -88,12 +99,41 @@ test('an export is for people, is audited, and masks secrets even for an admin',
   expect(JSON.stringify(await admin.finding(byTitle['=cmd|calc'].id))).toContain(SECRETS[0]);
   for (const format of ['csv', 'json']) {
     const file = String(await exported(`format=${format}&product=pentest`));
-    expect([file.includes('[secret:password]'), ...SECRETS.map((secret) => file.includes(secret))]).toEqual([true, false, false]);
+    expect([file.includes('[secret:password]'), ...SECRETS.map((secret) => file.includes(secret))]).toEqual([
+      true,
+      false,
+      false,
+    ]);
   }
   expect((await admin.get('/audit?action=findings.exported')).items[0]).toMatchObject({
     actor: { id: admin.id },
     details: { format: 'json', filters: { product: ['pentest'] }, count: 4 },
   });
+});
+
+test('a download waits for its reader, stops when the reader leaves, and breaks off when it fails', async () => {
+  const source = { megabytes: 0, isClosed: false };
+  async function* content(fails) {
+    try {
+      for (; source.megabytes < 500; source.megabytes += 1) {
+        yield Buffer.alloc(1e6);
+        if (fails) throw new Error('The database went away.');
+      }
+    } finally {
+      source.isClosed = true;
+    }
+  }
+  const app = express().get('/', ({ query }, response) => {
+    sendDownload(response, { fileName: 'a.csv', mediaType: 'text/csv', content: content(query.fails) }).catch(() => 0);
+  });
+  const server = app.listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  cleanUp(() => server.close());
+  const url = `http://127.0.0.1:${server.address().port}/`;
+  await (await fetch(url)).body.cancel();
+  await until(() => source.isClosed);
+  expect(source.megabytes).toBeLessThan(50);
+  await expect(fetch(`${url}?fails=1`).then((response) => response.text())).rejects.toThrow();
 });
 
 test('CSV opens right in Excel', async () => {
@@ -173,7 +213,9 @@ test('the PDF has its parts, true page numbers, every script and every screensho
   const input = await exported('format=pdf&product=pentest');
   const whole = String(execFileSync('pdftotext', ['-layout', '-', '-'], { input }));
   const [cover, contents, ...rest] = whole.split('\f');
-  expect(cover).toMatch(/Penetration test findings[^]*4 findings on 4 resources[^]*Critical +1[^]*Medium +3[^]*except muted/);
+  expect(cover).toMatch(
+    /Penetration test findings[^]*4 findings on 4 resources[^]*Critical +1[^]*Medium +3[^]*except muted/,
+  );
   const pages = [...contents.matchAll(/^ *(\d) +[A-Z]+ .* (\d+)$/gm)];
   expect(pages.map(([, number, page]) => rest[page - 3].includes(`Finding ${number}`))).toEqual(Array(4).fill(true));
   const parts = ['CVSS base score 9.0', 'Signed in.', 'Escape {it}.', 'Not shown: corrupt', 'Not shown: huge'];
@@ -183,7 +225,11 @@ test('the PDF has its parts, true page numbers, every script and every screensho
   const unprinted = Number(/\[cut:\s+(\d+)/.exec(whole)[1]);
   expect(whole.match(/Q/g).length + unprinted).toBe(40_000);
   for (const secret of SECRETS) expect(whole).not.toContain(secret);
-  expect(String(execFileSync('pdfimages', ['-list', '-'], { input })).match(/(?<=image +)\d+/g)).toEqual(['300', '301', '302']);
+  expect(String(execFileSync('pdfimages', ['-list', '-'], { input })).match(/(?<=image +)\d+/g)).toEqual([
+    '300',
+    '301',
+    '302',
+  ]);
 });
 
 test('beyond its limit a PDF is refused, while other formats go on over many batches', async () => {

@@ -68,7 +68,9 @@ describe('when a report runs', () => {
     [berlin, '2027-10-31T00:30Z', '2027-11-01T01:30Z'],
     [{ ...berlin, every: 'month', day: 28 }, '2027-01-28T01:30Z', '2027-02-28T01:30Z'],
     [{ every: 'week', time: '09:00', weekday: 7, time_zone: 'Asia/Kolkata' }, '2027-01-01', '2027-01-03T03:30Z'],
-  ])('%j after %s is %s', (schedule, after, next) => expect(nextRun(schedule, new Date(after))).toEqual(new Date(next)));
+  ])('%j after %s is %s', (schedule, after, next) =>
+    expect(nextRun(schedule, new Date(after))).toEqual(new Date(next)),
+  );
 
   test('a daily report runs once on each local day, in any zone', () => {
     const moments = fc.date({ min: new Date('2026-01-01'), max: new Date('2030-01-01'), noInvalidDate: true });
@@ -76,7 +78,9 @@ describe('when a report runs', () => {
       fc.property(fc.constantFrom(...Intl.supportedValuesOf('timeZone')), moments, (timeZone, now) => {
         const schedule = { ...berlin, time_zone: timeZone };
         const first = nextRun(schedule, now);
-        const [day, nextDay] = [first, nextRun(schedule, first)].map((at) => Date.parse(at.toLocaleDateString('sv', { timeZone })));
+        const [day, nextDay] = [first, nextRun(schedule, first)].map((at) =>
+          Date.parse(at.toLocaleDateString('sv', { timeZone })),
+        );
         expect([first > now, first - now <= 26 * 3_600_000, nextDay - day]).toEqual([true, true, 86_400_000]);
       }),
     );
@@ -88,7 +92,10 @@ const [mailpit, temporal] = await Promise.all([startMailpit(), temporalClient()]
 describe('reports', () => {
   const WEEKLY = { every: 'week', time: '09:15', weekday: 7, time_zone: 'america/new_york' };
   const scheduleOf = ({ id }) => temporal.schedule.getHandle(`fixpoint/report/${tenant.org.name}/${id}`);
-  const described = (report) => scheduleOf(report).describe().catch(() => false);
+  const described = (report) =>
+    scheduleOf(report)
+      .describe()
+      .catch(() => false);
   const lastRun = (report, isReady) =>
     until(async () => {
       const { last_run: run } = await admin.get(`/reports/${report.id}`);
@@ -129,7 +136,10 @@ describe('reports', () => {
     expect(run.deliveries.map(({ status }) => status)).toEqual(Array(3).fill('delivered'));
     const { bytes } = await viewer.download(`/report-runs/${run.id}/download`);
     const sha256 = createHash('sha256').update(bytes).digest('hex');
-    expect([String(bytes), sha256]).toEqual([expect.stringMatching(/"second"[^]*"first"|"first"[^]*"second"/), run.sha256]);
+    expect([String(bytes), sha256]).toEqual([
+      expect.stringMatching(/"second"[^]*"first"|"first"[^]*"second"/),
+      run.sha256,
+    ]);
 
     const [mail] = await mailpit.received('client@example.com', 1);
     expect(mail).toMatchObject({
@@ -138,7 +148,9 @@ describe('reports', () => {
     });
     expect(chat.requests[0].body).toContain(`<${shared.url}/reports|Open in Fixpoint>`);
     expect([chat.requests[0].body.includes('token'), bystander.requests]).toEqual([false, []]);
-    expect((await member.get('/notifications?event=report.ready')).items).toMatchObject([{ details: { run_id: run.id } }]);
+    expect((await member.get('/notifications?event=report.ready')).items).toMatchObject([
+      { details: { run_id: run.id } },
+    ]);
     expect((await colleague.get('/notifications?event=report.ready')).items).toEqual([]);
     await until(async () => !(await described(report)));
     expect((await member.get(`/reports/${report.id}`)).next_run_at).toBeNull();
@@ -147,7 +159,12 @@ describe('reports', () => {
     const link = new Webhook(webhook.secret).verify(body, headers).data.details.download_url;
     expect(Buffer.from(await (await fetch(link)).arrayBuffer())).toEqual(bytes);
     expect((await admin.get('/audit?action=report.downloaded')).items[0].actor.name).toBe('Link sent to Hook');
-    const { download_url: expired } = linkTo(shared.context, { org: tenant.org.id, _id: run.id }, webhook.id, new Date(0));
+    const { download_url: expired } = linkTo(
+      shared.context,
+      { org: tenant.org.id, _id: run.id },
+      webhook.id,
+      new Date(0),
+    );
     const statusOf = async (url) => (await fetch(url)).status;
     const altered = [link.replace(/\.1(\d{12})\./, '.2$1.'), link.replace(run.id, report.id), expired];
     expect(await Promise.all(altered.map(statusOf))).toEqual([404, 404, 410]);
@@ -161,7 +178,9 @@ describe('reports', () => {
     const agrees = ({ next_run_at }) =>
       until(async () => (await described(report)).info?.nextActionTimes[0]?.toISOString() === next_run_at);
     await agrees(report);
-    await agrees(await member.patch(path, { schedule: { every: 'month', time: '23:45', day: 28, time_zone: 'Asia/Kolkata' } }));
+    await agrees(
+      await member.patch(path, { schedule: { every: 'month', time: '23:45', day: 28, time_zone: 'Asia/Kolkata' } }),
+    );
     expect((await member.patch(path, { paused: true })).next_run_at).toBeNull();
     await until(async () => (await described(report)).state.paused);
     expect((await runNow(member, report)).trigger).toBe('manual');
@@ -169,7 +188,10 @@ describe('reports', () => {
     const conflict = '409 The report "Weekly" uses this view. Change or delete it first.';
     const view = `/views/${report.view.id}`;
     await member.patch(view, { shared: true });
-    expect([await member.refusal('DELETE', view), await member.refusal('PATCH', view, { shared: false })]).toEqual([conflict, conflict]);
+    expect([await member.refusal('DELETE', view), await member.refusal('PATCH', view, { shared: false })]).toEqual([
+      conflict,
+      conflict,
+    ]);
     await member.succeed('DELETE', path);
     await until(async () => !(await described(report)));
     await member.succeed('DELETE', view);
@@ -182,7 +204,11 @@ describe('reports', () => {
     const report = await newReport(leaver, 'Mine', { format: 'pdf' }, { assignee: 'me' });
     const path = `/reports/${report.id}`;
     expect((await colleague.get(path)).editable).toBe(false);
-    for (const [method, route] of [['PATCH', path], ['DELETE', path], ['POST', `${path}/run`]])
+    for (const [method, route] of [
+      ['PATCH', path],
+      ['DELETE', path],
+      ['POST', `${path}/run`],
+    ])
       expect(await colleague.refusal(method, route, {})).toMatch(/^403 Only its owner or an admin/);
     expect(await leaver.refusal('PATCH', path, { owner: admin.id })).toMatch(/^403/);
     expect(await runNow(admin, report)).toMatchObject({ status: 'completed', findings: 1 });
@@ -191,7 +217,10 @@ describe('reports', () => {
     const failed = await runNow(admin, report);
     expect(failed).toMatchObject({ status: 'failed', error: expect.stringContaining('Its owner is disabled') });
     expect(await admin.refusal('GET', `/report-runs/${failed.id}/download`)).toMatch(/^409 The run has no file/);
-    expect([(await admin.get(path)).paused, (await admin.get('/notifications?event=report.failed')).count]).toEqual([true, 1]);
+    expect([(await admin.get(path)).paused, (await admin.get('/notifications?event=report.failed')).count]).toEqual([
+      true,
+      1,
+    ]);
     await admin.patch(path, { owner: colleague.email, paused: false, format: 'json' });
     expect(await runNow(colleague, report)).toMatchObject({ status: 'completed', findings: 0 });
   });
@@ -222,7 +251,9 @@ describe('reports', () => {
 
   test('a mail server that was down gets only the newest report, and a large one as a link', async () => {
     const request = { method: 'POST', path: '/', body: 'lorem ipsum '.repeat(80_000) };
-    await tenant.api.scan(agentReport(...[...'abcdefgh'].map((name) => agentFinding(name, { request }))), { config: 'heavy' });
+    await tenant.api.scan(agentReport(...[...'abcdefgh'].map((name) => agentFinding(name, { request }))), {
+      config: 'heavy',
+    });
     const { id } = await admin.post('/channels', mailpit.channel('late@example.com', { events: [] }));
     const report = await newReport(member, 'Heavy', { channels: [id] }, { config: 'heavy' });
     await mailpit.refuse(451);
@@ -245,9 +276,14 @@ describe('reports', () => {
     const { reportRuns, connection } = shared.context.store;
     const aged = { finished_at: inSeconds(-91 * 86_400) };
     const [blob] = (await reportRuns.findOneAndUpdate({ org: tenant.org.id, _id: old.id }, aged)).blobs;
-    const stored = () => connection.collection('blobs.chunks').findOne({ files_id: new connection.base.Types.ObjectId(blob) });
+    const stored = () =>
+      connection.collection('blobs.chunks').findOne({ files_id: new connection.base.Types.ObjectId(blob) });
     expect((await stored()).data.toString('latin1')).not.toContain('severity');
-    expect([(await admin.get('/retention/preview')).report_files, await sweep(admin), await stored()]).toEqual([1, { removed: 1 }, null]);
+    expect([(await admin.get('/retention/preview')).report_files, await sweep(admin), await stored()]).toEqual([
+      1,
+      { removed: 1 },
+      null,
+    ]);
     expect(await member.refusal('GET', `/report-runs/${old.id}/download`)).toMatch(/^410 The retention sweep/);
     expect((await member.get(`/report-runs?report=${report.id}`)).items).toMatchObject([
       { id: young.id, downloadable: true, swept_at: null },

@@ -73,7 +73,12 @@ test('after days without Temporal and workers, and with its schedules lost, a re
   const [late, lost, paused] = [await create('late'), await create('lost'), await create('paused')];
   const { TEMPORAL_TASK_QUEUE: taskQueue } = cluster.settings;
   const scheduleOf = ({ id }) => temporal.schedule.getHandle(`${taskQueue}/report/${org.name}/${id}`);
-  const described = (report) => until(() => scheduleOf(report).describe().catch(() => false));
+  const described = (report) =>
+    until(() =>
+      scheduleOf(report)
+        .describe()
+        .catch(() => false),
+    );
   await Promise.all([late, lost, paused].map(described));
   await worker.stop();
   line.cut();
@@ -89,7 +94,11 @@ test('after days without Temporal and workers, and with its schedules lost, a re
   await member.patch(`/reports/${paused.id}`, { paused: true });
   const ticks = await Promise.all(
     [late, late, late, paused].map(({ id }, index) =>
-      temporal.workflow.start('reportTickWorkflow', { taskQueue, workflowId: `${id}/${index}`, args: [{ org: org.id, report: id }] }),
+      temporal.workflow.start('reportTickWorkflow', {
+        taskQueue,
+        workflowId: `${id}/${index}`,
+        args: [{ org: org.id, report: id }],
+      }),
     ),
   );
 
@@ -99,7 +108,10 @@ test('after days without Temporal and workers, and with its schedules lost, a re
   await Promise.all([described(lost), ...ticks.map((tick) => tick.result())]);
   const runs = async () => (await member.get('/report-runs')).items;
   await until(async () => (await runs()).every(({ downloadable }) => downloadable));
-  expect((await runs()).map(({ report, trigger }) => `${report.name} ${trigger}`)).toEqual(['late schedule', 'lost manual']);
+  expect((await runs()).map(({ report, trigger }) => `${report.name} ${trigger}`)).toEqual([
+    'late schedule',
+    'lost manual',
+  ]);
   expect((await member.get(`/reports/${late.id}`)).next_run_at).toBe(late.next_run_at);
 });
 

@@ -25,7 +25,10 @@ import {
 
 const TAKEN = 'name: a channel with this name already exists';
 const Events = z
-  .preprocess((value) => (typeof value === 'string' && value ? value.split(',') : value), z.array(anyCase(EVENTS)).max(100))
+  .preprocess(
+    (value) => (typeof value === 'string' && value ? value.split(',') : value),
+    z.array(anyCase(EVENTS)).max(100),
+  )
   .nullish()
   .describe('Null or absent: all of them. Empty: none, for a channel that only gets reports');
 
