@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { join } from 'node:path';
-import { importFile, row, timed, withInstance } from './measuring.mjs';
+import { importFile, rest, row, timed, untilCorrelated, withInstance } from './measuring.mjs';
 import { writeReport } from './reports.mjs';
 
 // Hosts that run images and hold roles, and roles that read stores. Hosts also reach each other, and roles assume each other.
@@ -51,29 +50,21 @@ const image = (index) => ({
 });
 
 await withInstance(async (server) => {
-  const call = async (path, options) =>
-    (await fetch(`${server.url}/api/v1${path}`, { headers: server.headers, ...options })).json();
-  const rebuilt = async () => {
-    for (;;) {
-      const paths = await call('/attack-paths?limit=1');
-      if (paths.up_to_date) return paths;
-      await sleep(250);
-    }
-  };
+  const call = (...request) => rest(server, ...request);
+  const rebuilt = () => untilCorrelated(server);
   const report = join(server.folder, 'trivy.json');
   await writeReport(report, { start: '{"ClusterName":"bench","Resources":[', record: image, end: ']}' }, COUNTS.image);
   const { findings } = await importFile(server, report);
   await rebuilt();
 
-  const body = JSON.stringify({ assets, edges });
-  const upload = await timed(() => call('/inventory', { method: 'POST', body }));
+  const upload = await timed(() => call('/inventory', 'POST', { assets, edges }));
   const first = await timed(rebuilt);
   const [{ count: stored }, { count: issues }] = [await call('/assets?limit=1'), await call('/issues?limit=1')];
   assert.deepEqual([upload.result.counts.skipped, stored], [0, assets.length]);
   assert.ok(first.result.count > 0 && issues > 0);
   const [{ id }] = (await call('/findings?severity=critical&limit=1')).items;
   const again = await timed(() =>
-    call(`/findings/${id}`, { method: 'PATCH', body: '{"status":"resolved"}' }).then(rebuilt),
+    call(`/findings/${id}`, 'PATCH', { status: 'resolved' }).then(rebuilt),
   );
 
   console.log(

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { launch } from '../support/instance.mjs';
-import { importFile, memoryDuring, row, timed, withInstance } from './measuring.mjs';
+import { importFile, memoryDuring, row, timed, withInstance, workerOf } from './measuring.mjs';
 import { writeReport } from './reports.mjs';
 
 const VULNERABILITIES = 150_000;
@@ -20,11 +20,6 @@ function vulnerability(index) {
     Description: `${id}: ${'A remote attacker can send a crafted header and so read past the end of a buffer. '.repeat(12)}`,
     References: Array.from({ length: 40 }, (_, link) => `https://advisories.example/${id}/note-${link}`),
   };
-}
-
-function workerOf({ child: { pid } }) {
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ');
-  return children.find((child) => readFileSync(`/proc/${child}/cmdline`, 'utf8').includes('\0worker'));
 }
 
 await withInstance(async (server) => {
