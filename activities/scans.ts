@@ -1,10 +1,11 @@
 import { activityInfo, log } from '@temporalio/activity';
 import type { ScanRef } from '../core/rules/workflow-inputs.js';
 import { isDatabaseError, type Context } from '../core/services/context.js';
-import { applyBatch, applyRenames, planRenames, planScan } from '../core/services/scans/apply.js';
-import { checkReport } from '../core/services/scans/check.js';
+import { planRenames } from '../core/services/scans/apply.js';
 import { endScan } from '../core/services/scans/finish.js';
+import { isLargeScan } from '../core/services/scans/queue.js';
 import { withHeartbeat } from './heartbeat.js';
+import { StepFailure, stepsHere, type RunStep, type StepName, type StepResult } from './heavy-steps.js';
 
 const ATTEMPTS = 3;
 
@@ -17,11 +18,16 @@ export interface ScanActivities {
   completeScan: (ref: ScanRef) => Promise<boolean>;
 }
 
-export function scanActivities(context: Context): ScanActivities {
+export function scanActivities(context: Context, apart: RunStep): ScanActivities {
+  const step = async <Name extends StepName>(name: Name, ref: ScanRef, index?: number): Promise<StepResult<Name>> => {
+    const run = (await isLargeScan(context, ref)) ? apart : stepsHere(context);
+    return run(name, ref, index);
+  };
   /** A scan that keeps breaking our code must not block its config's queue. An outage is waited out instead. */
   const orGiveUp = <T>(ref: ScanRef, ended: T, work: () => Promise<T>): Promise<T> =>
     withHeartbeat(work).catch(async (error: unknown) => {
-      if (isDatabaseError(error) || activityInfo().attempt < ATTEMPTS) throw error;
+      const mayPass = error instanceof StepFailure ? error.mayPass : isDatabaseError(error);
+      if (mayPass || activityInfo().attempt < ATTEMPTS) throw error;
       log.error('A scan failed.', { scan: ref.scan, error });
       await endScan(context, ref, {
         error: "An internal error stopped the scan. The worker's log has it.",
@@ -30,11 +36,11 @@ export function scanActivities(context: Context): ScanActivities {
       return ended;
     });
   return {
-    checkReport: (ref) => orGiveUp(ref, false, () => checkReport(context, ref)),
-    planScan: (ref) => orGiveUp(ref, 0, () => planScan(context, ref)),
-    applyBatch: (ref, index) => orGiveUp(ref, undefined, () => applyBatch(context, ref, index)),
+    checkReport: (ref) => orGiveUp(ref, false, () => step('checkReport', ref)),
+    planScan: (ref) => orGiveUp(ref, 0, () => step('planScan', ref)),
+    applyBatch: (ref, index) => orGiveUp(ref, undefined, () => step('applyBatch', ref, index)),
     planRenames: (ref) => orGiveUp(ref, 0, () => planRenames(context, ref)),
-    applyRenames: (ref, index) => orGiveUp(ref, undefined, () => applyRenames(context, ref, index)),
+    applyRenames: (ref, index) => orGiveUp(ref, undefined, () => step('applyRenames', ref, index)),
     completeScan: (ref) => orGiveUp(ref, false, () => endScan(context, ref)),
   };
 }

@@ -1,14 +1,21 @@
+import { availableParallelism } from 'node:os';
 import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
 import { messageOf, Refusal } from '../core/rules/refusal.js';
 import type { Context } from '../core/services/context.js';
+import { attachToEmbedded } from '../infra/embedded/embedded.js';
 import { log } from '../infra/log.js';
+import { readSettings, Settings } from '../infra/settings.js';
 import type { Temporal } from '../infra/temporal.js';
 import { BUNDLE_PATH } from './bundle-path.js';
 import { ensureSchedules } from './schedules.js';
+import { StepThreads } from './step-threads.js';
 
-/** Imports are limited by the processor, so more at once would only hold more memory. */
-const ACTIVITIES_AT_ONCE = 8;
+/** Heavy steps wait for a thread, so these cost little, and a few large scans cannot take them all. */
+const ACTIVITIES_AT_ONCE = 40;
+const SCAN_THREADS = { threads: Math.min(availableParallelism(), 4), stepsEach: 2, idleMs: 60_000 };
+/** One large graph at a time bounds the memory. */
+const POSTURE_THREAD = { threads: 1, stepsEach: 1, idleMs: 1000 };
 
 export interface RunningWorker {
   /** Rejects if the worker fails. */
@@ -32,12 +39,16 @@ export async function startWorker(context: Context, temporal: Temporal): Promise
     throw new Refusal('invalid', `TEMPORAL_ADDRESS: cannot connect to ${options.address} (${messageOf(error)})`);
   });
   await temporal.requireNamespace();
+  const settings = attachToEmbedded(readSettings(Settings));
+  const wakeDispatcher = (): void => void context.events.emit('outbox');
+  const scans = new StepThreads(settings, SCAN_THREADS, wakeDispatcher);
+  const posture = new StepThreads(settings, POSTURE_THREAD, wakeDispatcher);
   const worker = await Worker.create({
     connection,
     namespace,
     taskQueue,
     workflowBundle: { codePath: BUNDLE_PATH },
-    activities: createActivities(context),
+    activities: createActivities(context, { scans: scans.run, posture: posture.run }),
     maxConcurrentActivityTaskExecutions: ACTIVITIES_AT_ONCE,
     maxHeartbeatThrottleInterval: '3 seconds',
     stickyQueueScheduleToStartTimeout: '3 seconds',
@@ -52,6 +63,7 @@ export async function startWorker(context: Context, temporal: Temporal): Promise
     async stop() {
       if (worker.getState() === 'RUNNING') worker.shutdown();
       await ended.catch(() => log.warn('The worker stopped with activities still running; they will be retried.'));
+      await Promise.all([scans.stop(), posture.stop()]);
     },
   };
 }

@@ -14,8 +14,8 @@ import { DATABASE_WORK } from './options.js';
 const { checkReport, planScan, applyBatch, planRenames, applyRenames, completeScan } =
   proxyActivities<Activities>(DATABASE_WORK);
 
-/** Two keep the worker and MongoDB busy at once, and leave room for other scans. */
-const BATCHES_AT_ONCE = 2;
+/** Enough to keep two threads and MongoDB busy at once, and to leave room for other scans. */
+const BATCHES_AT_ONCE = 3;
 
 export interface ScanProgress {
   step: 'checking' | 'waiting' | 'applying' | 'completed' | 'ended early';

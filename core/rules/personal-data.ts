@@ -131,8 +131,5 @@ function personalSpans(text: string): Span[] {
 /** Masks emails in part, and replaces national ids, card numbers, IBANs and phone numbers. */
 export function redactPersonalData(text: string): string {
   if (!MIGHT_HOLD_ANY.test(text)) return text;
-  return replaceSpans(
-    text,
-    quotedInJson(text, /[%\\&]/.test(text) ? spansBehindEscapes(text, personalSpans) : personalSpans(text)),
-  );
+  return replaceSpans(text, quotedInJson(text, spansBehindEscapes(text, personalSpans)));
 }

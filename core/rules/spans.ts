@@ -46,6 +46,7 @@ export function replaceSpans(text: string, spans: Span[]): string {
 
 /** Lets `find` look at the text with its URL, JSON and HTML escapes undone, and gives its spans in the text as written. */
 export function spansBehindEscapes(text: string, find: (plain: string) => Span[]): Span[] {
+  if (!/[%\\&]/.test(text)) return find(text);
   // Each escape's place in the plain text, and by how much the written text is longer from there on.
   const [places, growth]: [number[], number[]] = [[], []];
   let [plain, done] = ['', 0];

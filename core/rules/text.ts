@@ -63,6 +63,14 @@ export function mapStrings<T>(value: T, rewrite: (text: string, field: string) =
   return copy ?? value;
 }
 
+export function someString(value: unknown, test: (text: string) => boolean): boolean {
+  if (typeof value === 'string') return test(value);
+  if (typeof value !== 'object' || value === null) return false;
+  if (Array.isArray(value)) return value.some((item) => someString(item, test));
+  for (const name in value) if (someString((value as Record<string, unknown>)[name], test)) return true;
+  return false;
+}
+
 /** `compute` for one batch of findings, where most text, such as a rule's description, comes again and again. */
 export function remembering<T>(compute: (text: string) => T): (text: string) => T {
   const known = new Map<string, T>();

@@ -19,10 +19,14 @@ export function defused(text: string): string {
   return withoutBeacons(withoutTemplateMarkup(withoutInstructions(cleanForModel(text))));
 }
 
+/** Most imported texts are names and addresses, which get no closer look. The firewall still looks at those. */
+export function maySpeak(text: string): boolean {
+  return text.length >= 12 && /[^\w:/.@?=&#-]/.test(text);
+}
+
 /** Whether people should be warned that this text speaks to an assistant. */
 export function speaksToAssistant(text: string): boolean {
-  // Every imported text comes here, and most are names and addresses. The firewall still looks at those.
-  if (text.length < 12 || /^[\w:/.@?=&#-]*$/.test(text)) return false;
+  if (!maySpeak(text)) return false;
   const visible = withoutInvisible(text);
   return (
     (visible !== text && HIDDEN_TEXT.test(text)) || withoutTemplateMarkup(withoutInstructions(visible)) !== visible

@@ -36,6 +36,8 @@ const SETTINGS = {
   trust_suppressions: z.boolean().optional().describe('Whether a result that the scanner suppressed is muted'),
 };
 
+const SHAPE_THE_ESTATE = ['repository', 'cluster', 'images', 'archived'] as const;
+
 export const NewConfig = z.strictObject({ name: Name, ...SETTINGS });
 export const ConfigChange = z.strictObject({
   ...SETTINGS,
@@ -163,7 +165,8 @@ export async function changeConfig(
   const update = setOrUnset({ ...change, ...(await connectionsNamed(context, actor, change)) });
   await commit(context, async (session) => {
     await context.store.configs.updateOne({ org, _id }, update, { session });
-    await requestRebuild(context, actor.org, session);
+    if (SHAPE_THE_ESTATE.some((field) => change[field] !== undefined))
+      await requestRebuild(context, actor.org, session);
     await audit(context, actor, { action: 'config.changed', subjects: [_id], details: { name, ...change } }, session);
   });
   return getConfig(context, actor, name);

@@ -1,7 +1,6 @@
 import type { Organisation } from '../rules/access.js';
 import { slug } from '../rules/text.js';
 import type { WorkflowOrder } from '../store/models/deployment.js';
-import { unlessAbandoned } from '../store/request-scope.js';
 import { transaction, type Session } from '../store/store.js';
 import type { Context } from './context.js';
 
@@ -14,10 +13,7 @@ const ordering = new WeakSet<Session>();
 
 /** A transaction that may order workflows. */
 export async function commit<T>(context: Context, work: (session: Session) => Promise<T>): Promise<T> {
-  const [result, used] = await transaction(
-    context.store,
-    unlessAbandoned(async (session: Session) => [await work(session), session] as const),
-  );
+  const [result, used] = await transaction(context.store, async (session) => [await work(session), session] as const);
   if (ordering.has(used)) context.events.emit('outbox');
   return result;
 }

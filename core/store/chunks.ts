@@ -1,13 +1,14 @@
+import { setImmediate as breathe } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { deflateRaw, inflateRaw } from 'node:zlib';
+import { deflateRaw, inflateRawSync } from 'node:zlib';
 import type { ChunkRecord } from './models/scans.js';
 import { newId } from './schema.js';
 import { native, type Session, type Store } from './store.js';
 import type { Vault } from './vault.js';
 
 const deflate = promisify(deflateRaw);
-const inflate = promisify(inflateRaw);
-const ZLIB_BUFFER = 256 * 1024;
+const ZLIB_MIN_BUFFER = 1024;
+const ZLIB_BUFFER = 128 * 1024;
 
 export interface Piece {
   part: number;
@@ -27,7 +28,10 @@ export class ChunkStream {
     const { store, vault } = this.database;
     const records = await Promise.all(
       pieces.map(async ({ part, position, bytes }) => {
-        const data = vault.seal(this.address.org, await deflate(bytes, { level: 1 }));
+        const data = vault.seal(
+          this.address.org,
+          await deflate(bytes, { level: 1, chunkSize: Math.max(ZLIB_MIN_BUFFER, bytes.length >> 2) }),
+        );
         return { _id: newId(), ...this.address, part, position, data, created_at: new Date() };
       }),
     );
@@ -42,7 +46,9 @@ export class ChunkStream {
       { sort: { part: 1, position: 1 }, projection: { data: 1 }, batchSize: 64 },
     );
     for await (const { data } of records) {
-      yield await inflate(vault.unseal(this.address.org, data), { chunkSize: ZLIB_BUFFER });
+      // A piece takes less time than handing it to another thread does. The pause lets other work through.
+      await breathe();
+      yield inflateRawSync(vault.unseal(this.address.org, data), { chunkSize: ZLIB_BUFFER });
     }
   }
 }

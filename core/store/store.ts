@@ -22,6 +22,7 @@ import {
 import { reportRunSchema, reportSchema, savedViewSchema } from './models/reports.js';
 import { additionSchema, batchSchema, chunkSchema, scanSchema } from './models/scans.js';
 import { keySchema, orgSchema, sessionSchema, userSchema } from './models/tenancy.js';
+import { unlessAbandoned } from './request-scope.js';
 
 const SCHEMAS = {
   deployment: deploymentSchema,
@@ -89,7 +90,7 @@ export async function openStore(uri: string): Promise<Store> {
 /** Runs `work` again after a write conflict, so it must have no effect outside the session. */
 export async function transaction<T>({ connection }: Store, work: (session: Session) => Promise<T>): Promise<T> {
   return connection.getClient().withSession((session) =>
-    session.withTransaction(work, {
+    session.withTransaction(unlessAbandoned(work), {
       readConcern: { level: 'snapshot' },
       writeConcern: { w: 'majority' },
     }),

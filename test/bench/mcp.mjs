@@ -6,28 +6,14 @@ import { withoutInvisible } from '../../dist/core/rules/invisible.js';
 import { mapStrings } from '../../dist/core/rules/text.js';
 import { cleanForModel, defused } from '../../dist/core/rules/untrusted.js';
 import { judge } from '../support/firewall-cases.mjs';
-import { importFile, row, timed, withInstance } from './measuring.mjs';
+import { askMcp, importFile, row, timed, withInstance } from './measuring.mjs';
 import { REPORTS, writeReport } from './reports.mjs';
 
 const kilobytes = (value) => `${(Buffer.byteLength(JSON.stringify(value)) / 1000).toFixed(1)} KB`;
 
 await withInstance(
   async (server) => {
-    const headers = {
-      ...server.headers,
-      'content-type': 'application/json',
-      accept: 'application/json, text/event-stream',
-    };
-    const ask = async (method, params) =>
-      (
-        await (
-          await fetch(`${server.url}/mcp`, {
-            method: 'POST',
-            headers,
-            body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
-          })
-        ).json()
-      ).result;
+    const ask = (method, params) => askMcp(server, method, params);
     const report = join(server.folder, 'report.json');
     await writeReport(report, REPORTS.fixpoint, 100);
     await importFile(server, report);

@@ -2,6 +2,11 @@ import assert from 'node:assert/strict';
 import { openAsBlob, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { systemActor } from '../../dist/core/rules/access.js';
+import { allOrganisations } from '../../dist/core/services/tenancy/organisations.js';
+import { connectDatabase } from '../../dist/infra/connect.js';
+import { attachToEmbedded } from '../../dist/infra/embedded/embedded.js';
+import { Settings } from '../../dist/infra/settings.js';
 import { mongoUri } from '../../dist/infra/embedded/mongodb.js';
 import { scratchFolder, serve } from '../support/instance.mjs';
 
@@ -23,11 +28,11 @@ export async function rest({ url, headers }, path, method = 'GET', body = undefi
 }
 
 /** From the first byte sent until the scan reads as completed. */
-export async function importFile(server, path, options = {}) {
+export async function importFile(server, path, options = {}, pollMs = 200) {
   const query = new URLSearchParams({ config: 'bench', ...options });
   let scan = await rest(server, `/scans?${query}`, 'POST', await openAsBlob(path));
   while (scan.status === 'queued' || scan.status === 'running') {
-    await sleep(100);
+    await sleep(pollMs);
     scan = await rest(server, `/scans/${scan.id}`);
   }
   assert.equal(scan.status, 'completed', JSON.stringify(scan));
@@ -69,13 +74,60 @@ export function workerOf({ child: { pid } }) {
 
 /** A process's resident memory in MB before `work`, and its peak during it, as Linux counts them. */
 export async function memoryDuring(pid, work) {
-  const megabytes = (field) =>
-    Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) * 1024e-6;
   writeFileSync(`/proc/${pid}/clear_refs`, '5');
-  const before = megabytes('VmRSS');
-  return { ...(await timed(work)), before, peak: megabytes('VmHWM') };
+  const before = megabytesOf(pid);
+  return { ...(await timed(work)), before, peak: megabytesOf(pid, 'VmHWM') };
 }
 
 export function row(label, seconds, remark = '') {
   console.log(`  ${label.padEnd(26)}${seconds.toFixed(2).padStart(7)} s  ${remark}`);
+}
+
+export const thousands = (count) => count.toLocaleString('en-US');
+
+/** "target 2×: met", or "MISSED". */
+export function against(value, most, unit) {
+  return `target ${most}${unit}: ${value <= most ? 'met' : 'MISSED'}`;
+}
+
+export function percentile(values, share) {
+  return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
+}
+
+/** The milliseconds that each of `count` calls takes, one after another. */
+export async function latencies(count, call) {
+  const times = [];
+  for (let index = 0; index < count; index += 1) times.push(1000 * (await timed(() => call(index))).seconds);
+  return times;
+}
+
+export function spread(times) {
+  return `p50 ${percentile(times, 0.5).toFixed(1).padStart(6)} ms  p95 ${percentile(times, 0.95).toFixed(1).padStart(6)} ms`;
+}
+
+export async function askMcp({ url, headers }, method, params) {
+  const response = await fetch(`${url}/mcp`, {
+    method: 'POST',
+    headers: { ...headers, 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
+  });
+  const { result } = await response.json();
+  assert.ok(result && !result.isError, JSON.stringify(result));
+  return result;
+}
+
+export async function searchThroughMcp(server, input) {
+  return (await askMcp(server, 'tools/call', { name: 'svc_findings_search', arguments: input })).structuredContent;
+}
+
+/** A process's resident memory in MB: `VmRSS` now, or `VmHWM` at its peak. */
+export function megabytesOf(pid, field = 'VmRSS') {
+  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) * 1024e-6;
+}
+
+/** The first organisation of an instance, through the services and with no mirror. Close it with `closeContext`. */
+export async function servicesOf({ folder }) {
+  const context = await connectDatabase(attachToEmbedded(Settings.parse({ FIXPOINT_DATA_DIR: folder })));
+  const [org] = await allOrganisations(context);
+  return { context, org, actor: systemActor(org, 'bench') };
 }

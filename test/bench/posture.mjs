@@ -63,9 +63,7 @@ await withInstance(async (server) => {
   assert.deepEqual([upload.result.counts.skipped, stored], [0, assets.length]);
   assert.ok(first.result.count > 0 && issues > 0);
   const [{ id }] = (await call('/findings?severity=critical&limit=1')).items;
-  const again = await timed(() =>
-    call(`/findings/${id}`, 'PATCH', { status: 'resolved' }).then(rebuilt),
-  );
+  const again = await timed(() => call(`/findings/${id}`, 'PATCH', { status: 'resolved' }).then(rebuilt));
 
   console.log(
     `posture: ${[stored, 'assets,', edges.length, 'edges,', findings, 'findings'].map((part) => part.toLocaleString('en-US')).join(' ')}`,

@@ -6,7 +6,8 @@ const CATEGORIES = ['idor', 'xss-stored', 'sql-injection', 'ssrf-internal', 'ope
 const VECTORS = ['C:H/I:H/A:H', 'C:H/I:N/A:N', 'C:L/I:L/A:N', 'C:N/I:N/A:L'];
 
 /** Letters, since identity treats numbers in a path as one place. */
-export const word = (index) => [...index.toString(26)].map((digit) => String.fromCharCode(97 + parseInt(digit, 26))).join('');
+export const word = (index) =>
+  [...index.toString(26)].map((digit) => String.fromCharCode(97 + parseInt(digit, 26))).join('');
 
 function agentFinding(index) {
   const path = `/api/area-${word(index)}/records/${index}`;

@@ -1,7 +1,18 @@
 // Usage: npm run bench [-- SUBJECT…]. docs/performance.md gives the method.
 import { cpus } from 'node:os';
 
-const SUBJECTS = ['import', 'scanners', 'evidence', 'posture', 'mcp'];
+const SUBJECTS = [
+  'reads',
+  'gateway',
+  'import',
+  'growth',
+  'fairness',
+  'exports',
+  'scanners',
+  'evidence',
+  'posture',
+  'mcp',
+];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SUBJECTS;
 if (chosen.some((subject) => !SUBJECTS.includes(subject))) throw new Error(`The subjects are: ${SUBJECTS.join(', ')}`);
 

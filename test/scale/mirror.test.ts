@@ -23,7 +23,7 @@ const plain = shared.context;
 const { store } = plain;
 
 /** As another API process would be. */
-function replica(budget?) {
+function replica(budget = 2 ** 30) {
   const context = { ...plain, events: new EventEmitter() };
   return Object.assign(context, { mirrors: keepMirrors(context, budget) });
 }

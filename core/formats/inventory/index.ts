@@ -6,7 +6,7 @@ import { type JsonEvent, type JsonEvents, placeOf, walkJson } from '../reading/j
 import type { ReportSource } from '../reading/source.js';
 import { awsConfigEntry } from './aws-config.js';
 import type { Entry } from './item.js';
-import { kubernetesItem } from './kubernetes.js';
+import { kubernetesItem } from './kubernetes/index.js';
 import { ownAsset, ownEdge } from './own.js';
 
 export const INVENTORY_FORMATS = ['aws-config', 'kubernetes', 'fixpoint'] as const;

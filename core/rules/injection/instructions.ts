@@ -11,6 +11,7 @@ const LOOK_ALIKES = new Map(
   Array.from('аеорсухіѕјοαιενρτυ’‘', (letter, index) => [letter, "aeopcyxisjoaievptu''".charAt(index)]),
 );
 const DIGITS: Record<string, string> = { 0: 'o', 1: 'i', 3: 'e', 4: 'a', 5: 's', 7: 't' };
+const SEPARATOR = /[_+\t\r*]|(?<=\w)-(?=\w)/g;
 const SENTENCE_START = /[.!?。]["')\]]?\s|[\n"<>]|\s[—–-]\s/g;
 const SENTENCE_END = /[.!?]["')\]]?(?=\s|$)|[。！]|(?=\n|-->|<[/|｜]|"\s?[,}\]])/;
 
@@ -21,7 +22,7 @@ function simplified(text: string): string {
     .toLowerCase()
     .replace(/[^\0-\x7f]/g, (letter) => LOOK_ALIKES.get(letter) ?? (/\s/.test(letter) ? ' ' : letter))
     .replace(/(?<=[a-z][013457]?)[013457]|[013457](?=[a-z])/g, (digit) => DIGITS[digit] ?? digit)
-    .replace(/[_+\t\r*]|(?<=\w)-(?=\w)/g, ' ');
+    .replace(SEPARATOR, ' ');
 }
 
 /** The patterns have single spaces. Returns the text with those alone, and where each of its characters was. */
@@ -97,9 +98,22 @@ function passagesIn(text: string): Span[] {
   return passages;
 }
 
+/** In such text there is no escape, markup, look-alike, digit for a letter or spaced-out word to undo. */
+const NOT_PLAIN = /[^\w .,;!?()/=@'-]|[a-z][013457]|[013457][a-z]|(?<![a-z])(?:[a-z][ .-]){3}/i;
+
+/** A short cut for most prose. It gives what the long way gives, as a test shows. */
+export function isPlainlyHarmless(text: string): boolean {
+  if (NOT_PLAIN.test(text)) return false;
+  const words = text.toLowerCase().replace(SEPARATOR, ' ');
+  return !words.includes('  ') && INSTRUCTIONS.every((pattern) => words.search(pattern) < 0);
+}
+
 function withoutPlainInstructions(text: string): string {
   // Names, paths and ids are most of a finding, and too few words to say anything.
-  if (!SEVERAL_WORDS.test(text)) return text;
+  return !SEVERAL_WORDS.test(text) || isPlainlyHarmless(text) ? text : withoutDisguisedInstructions(text);
+}
+
+export function withoutDisguisedInstructions(text: string): string {
   const passages = spansBehindEscapes(text, passagesIn);
   if (passages.length > 0) return replaceSpans(text, passages);
   // Full-width and mathematical letters, letters that are spaced out and words that are broken up only count if undoing them shows an instruction.

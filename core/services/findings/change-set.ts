@@ -1,6 +1,7 @@
-import type { ActorRef } from '../../rules/access.js';
+import type { ActorRef, Organisation } from '../../rules/access.js';
 import { tagsAfter, transition, type LifecycleEvent, type Move } from '../../rules/lifecycle.js';
 import { unique } from '../../rules/text.js';
+import { stateOf, type State, type Status } from '../../rules/vocabulary.js';
 import type { AcceptanceSignal } from '../../rules/workflow-inputs.js';
 import { journal } from '../../store/journal.js';
 import type { FindingRecord, HistoryRecord } from '../../store/models/findings.js';
@@ -16,26 +17,36 @@ type Fields = { [Name in keyof FindingRecord]?: FindingRecord[Name] | null };
 type Entry = Omit<HistoryRecord, '_id' | 'org' | 'finding' | 'at' | 'actor'>;
 export type Movable = Pick<FindingRecord, '_id' | 'standing' | 'tags'>;
 
+/** To assets, issues and paths, an accepted finding is like an open one. */
+function riskClass(status: Status): State {
+  const state = stateOf(status);
+  return state === 'ACCEPTED' ? 'NEW' : state;
+}
+
 /** Changes to findings with their history, gathered and then written together. People, scans and timers all use it. */
 export class ChangeSet {
+  private readonly org: string;
   private readonly created: FindingRecord[] = [];
   private readonly updates = new Map<string, Fields>();
   private readonly history: HistoryRecord[] = [];
   private readonly resolved: string[] = [];
   private readonly leftAcceptances = new Set<string>();
+  private changesRisk = false;
 
   constructor(
     private readonly context: Context,
-    private readonly org: string,
+    private readonly owner: Organisation | string,
     private readonly actor: ActorRef,
-  ) {}
+  ) {
+    this.org = typeof owner === 'string' ? owner : owner.id;
+  }
 
   get changedIds(): string[] {
     return unique([...this.updates.keys(), ...this.history.map(({ finding }) => finding)]);
   }
 
-  private get changesRisk(): boolean {
-    return [...this.updates.values()].some(({ standing, rank }) => standing ?? rank !== undefined);
+  get isEmpty(): boolean {
+    return this.created.length + this.updates.size === 0;
   }
 
   create(finding: FindingRecord): void {
@@ -44,6 +55,7 @@ export class ChangeSet {
 
   /** Null removes a field. */
   set(id: string, fields: Fields): void {
+    this.changesRisk ||= fields.rank !== undefined;
     this.updates.set(id, { ...this.updates.get(id), ...fields });
   }
 
@@ -59,6 +71,7 @@ export class ChangeSet {
     const { status: from, acceptance } = finding.standing;
     finding.tags = tagsAfter(finding.tags, move);
     this.set(finding._id, { standing: to, tags: finding.tags });
+    this.changesRisk ||= riskClass(from) !== riskClass(to.status);
     if (to.status === 'resolved' && from !== 'resolved') this.resolved.push(finding._id);
     if (acceptance && acceptance !== to.acceptance) this.leftAcceptances.add(acceptance);
     this.record(finding._id, {
@@ -75,7 +88,8 @@ export class ChangeSet {
 
   /** The findings must have been read in this same session, or a concurrent change could be overwritten. */
   async write(session: Session, signal?: AcceptanceSignal): Promise<void> {
-    const { store } = this.context;
+    const { context, owner } = this;
+    const { store } = context;
     const options = { session, ordered: false };
     const updates = [...this.updates].map(([_id, fields]) => ({
       updateOne: { filter: { _id, org: this.org }, update: setOrUnset(fields) },
@@ -88,7 +102,11 @@ export class ChangeSet {
     if (findings.length > 0) await journal(store, this.org, { findings, history }, session);
     // A scan asks for one rebuild, when it ends.
     if (this.actor.kind !== 'scan' && this.changesRisk)
-      await requestRebuild(this.context, await loadOrganisation(this.context, this.org), session);
+      await requestRebuild(
+        context,
+        typeof owner === 'string' ? await loadOrganisation(context, owner) : owner,
+        session,
+      );
     if (this.resolved.length > 0)
       await retestWherePossible(
         this.context,

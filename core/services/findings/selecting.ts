@@ -5,13 +5,11 @@ import { Selection } from '../../store/mirror/selection.js';
 import { transaction } from '../../store/store.js';
 import type { Context } from '../context.js';
 
-const DEFAULT_MIRROR_BYTES = 1024 * 1024 * 1024;
-
 /** By a context's events, which its read-only twin shares. */
 const mirrorsOf = new WeakMap<Context['events'], Mirrors>();
 
 /** From now on this context lists and counts findings from memory. Worth it only where many requests come. */
-export function keepMirrors({ events }: Context, budgetBytes = DEFAULT_MIRROR_BYTES): Mirrors {
+export function keepMirrors({ events }: Context, budgetBytes: number): Mirrors {
   const mirrors = new Mirrors(budgetBytes);
   mirrorsOf.set(events, mirrors);
   return mirrors;

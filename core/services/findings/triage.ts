@@ -70,7 +70,7 @@ export async function changeFindings(
   const reviewer = change.reviewer ? await reviewerNamed(context, actor, change.reviewer) : undefined;
   return commit(context, async (session) => {
     const findings = await loadAll(context, actor, ids, session);
-    const changes = new ChangeSet(context, actor.org.id, refOf(actor));
+    const changes = new ChangeSet(context, actor.org, refOf(actor));
     const acceptances = new NewAcceptances(actor, reviewer);
     const reviewers = await reviewersOf(context, actor.org.id, findings, session);
     const edit = { actor, change, changes, acceptances, reviewers, now: new Date() };

@@ -4,38 +4,47 @@ import type { Graph } from '../../posture/graph.js';
 import type { Fact } from '../../posture/model.js';
 import { imageTag, webPlace } from '../../posture/places.js';
 import type { Organisation } from '../../rules/access.js';
+import { remembering } from '../../rules/text.js';
 import { stateOf } from '../../rules/vocabulary.js';
-import type { FindingRecord } from '../../store/models/findings.js';
+import { BY_CONFIG, type FindingRecord } from '../../store/models/findings.js';
 import { native } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { currentItems } from './stored-inventory.js';
 
-const DETAILS = 'product finding_type category rule_id cwe cve_id confidence impacts resource'
-  .split(' ')
-  .map((field) => `details.${field}`);
+const RESOURCE = ['type', 'name', 'uid', 'provider', 'account', 'region', 'namespace', 'repository'] as const;
+const FACT = ['product', 'finding_type', 'category', 'rule_id', 'cwe', 'cve_id', 'confidence', 'impacts'] as const;
 const READ = Object.fromEntries(
-  ['config', 'tool', 'rank', 'kev', 'epss', 'standing.status', ...DETAILS].map((field) => [field, 1]),
+  [
+    ...['config', 'tool', 'rank', 'kev', 'epss', 'standing.status'],
+    ...FACT.map((field) => `details.${field}`),
+    ...RESOURCE.map((field) => `details.resource.${field}`),
+  ].map((field) => [field, 1]),
 );
+const LARGE = { findings: 5000, checks: 5000, inventoryPieces: 10 };
 /** These outlast their findings. A cloud resource whose findings are all gone may itself be gone, and otherwise has checks that pass. */
 const LASTING = new Set(['file', 'project', 'image', 'url']);
 
-export function factOf({ _id: id, tool, rank, kev, epss, details }: FindingRecord): Fact {
+/** `shared` may give an equal text that is already in memory. */
+export function factOf(
+  { _id: id, tool, rank, kev, epss, details }: FindingRecord,
+  shared = (text: string): string => text,
+): Fact {
   const { product, finding_type: type, category, rule_id: rule, cwe, cve_id: cve, confidence, impacts = [] } = details;
   // Strix reports only what it has exploited.
   const confirmed = product === 'pentest' && (confidence === 'high' || impacts.length > 0 || tool === 'strix');
   return {
     id,
     rank,
-    product,
-    type,
-    category,
-    rule,
-    cwe,
-    cve,
+    product: shared(product) as Fact['product'],
+    type: shared(type),
+    category: shared(category),
+    rule: rule && shared(rule),
+    cwe: cwe && shared(cwe),
+    cve: cve && shared(cve),
     kev,
     epss,
     confirmed,
-    tag: details.resource.type === 'image' ? imageTag(details.resource.name) : undefined,
+    tag: details.resource.type === 'image' ? imageTag(shared(details.resource.name)) : undefined,
   };
 }
 
@@ -70,15 +79,26 @@ async function markCrownJewels({ store }: Context, org: Organisation, graph: Gra
   }
 }
 
+/** Whether a rebuild would keep a processor busy for more than a moment. */
+export async function isLargeEstate({ store }: Context, org: string): Promise<boolean> {
+  const sizes = await Promise.all([
+    store.findings.countDocuments({ org }, { limit: LARGE.findings }),
+    store.checks.countDocuments({ org }, { limit: LARGE.checks }),
+    store.inventoryPieces.countDocuments({ org }, { limit: LARGE.inventoryPieces }),
+  ]);
+  return Object.values(LARGE).some((limit, index) => sizes[index] === limit);
+}
+
 /** Everything that the organisation has imported, as one graph. An accepted risk is still a risk, so it counts like an open one. */
 export async function loadEstate(context: Context, org: Organisation): Promise<Estate> {
   const { store } = context;
   const [configs, items] = await Promise.all([liveConfigs(context, org.id), currentItems(context, org.id)]);
   const estate = new Estate(items);
+  const shared = remembering((text) => text);
   const own = { org: org.id, config: { $in: [...configs.keys()] } };
   for await (const finding of native(store.findings).find(
     { ...own, 'details.product': { $in: org.products } },
-    { projection: READ, batchSize: 5000 },
+    { projection: READ, batchSize: 2000, hint: BY_CONFIG },
   )) {
     const [config, state, { resource }] = [
       configs.get(finding.config),
@@ -86,7 +106,7 @@ export async function loadEstate(context: Context, org: Organisation): Promise<E
       finding.details,
     ];
     if (config && (state !== 'RESOLVED' || LASTING.has(resource.type)))
-      estate.report(resource, config, state === 'NEW' || state === 'ACCEPTED' ? factOf(finding) : undefined);
+      estate.report(resource, config, state === 'NEW' || state === 'ACCEPTED' ? factOf(finding, shared) : undefined);
   }
   for await (const { config: id, resource } of native(store.checks).find(
     { ...own, product: { $in: org.products } },

@@ -39,7 +39,7 @@ async function once(
   context: Context,
   ref: ScanRef,
   name: string,
-  apply: (session: Session) => Promise<Pick<BatchRecord, 'counts' | 'leftovers'>>,
+  apply: (session: Session) => Promise<Pick<BatchRecord, 'counts' | 'changed' | 'leftovers'>>,
 ): Promise<void> {
   const { batches } = context.store;
   const marker = { _id: `${ref.scan}/${name}`, org: ref.org, scan: ref.scan };
@@ -56,12 +56,13 @@ export async function applyBatch(context: Context, ref: ScanRef, index: number):
   const batch = { index, of: run.scan.batches };
   const lines = await stagedIn(context, run, batch);
   await once(context, ref, String(index), async (session) => {
-    await applyCheckResults(context, run, batch, session);
+    const checksChanged = await applyCheckResults(context, run, batch, session);
     const match = await matchBatch(context, run, batch, lines, session);
     const leftovers = run.scan.follows_renames
       ? await holdBackLeftovers(context, run, batch, match, session)
       : undefined;
-    return { leftovers, counts: await new Reconciliation(context, run, session).apply(match) };
+    const { counts, changed } = await new Reconciliation(context, run, session).apply(match);
+    return { leftovers, counts, changed: changed || checksChanged };
   });
 }
 
@@ -79,7 +80,7 @@ export async function applyRenames(context: Context, ref: ScanRef, index: number
   const run = await loadRun(context, ref);
   if (!run?.scan.rename_batches) return;
   const batch = { index, of: run.scan.rename_batches };
-  await once(context, ref, `renames-${index}`, async (session) => ({
-    counts: await new Reconciliation(context, run, session).apply(await matchLeftovers(context, run, batch, session)),
-  }));
+  await once(context, ref, `renames-${index}`, async (session) =>
+    new Reconciliation(context, run, session).apply(await matchLeftovers(context, run, batch, session)),
+  );
 }

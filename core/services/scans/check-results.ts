@@ -57,14 +57,14 @@ export class CheckWriter extends PartWriter {
   }
 }
 
-/** Stores a batch's check results, and drops those that a complete scan no longer has. */
+/** Stores a batch's check results, and drops those that a complete scan no longer has. Returns whether any changed. */
 export async function applyCheckResults(
   context: Context,
   { scan, report, scopes }: ScanRun,
   batch: Batch,
   session: Session,
-): Promise<void> {
-  if ([...scopes.values()].some(({ seen_at }) => isAfter(seen_at, scan.scanned_at))) return;
+): Promise<boolean> {
+  if ([...scopes.values()].some(({ seen_at }) => isAfter(seen_at, scan.scanned_at))) return false;
   const { org } = scan;
   const reported = new Map<string, { result: Staged; line: string }>();
   for (const line of await readLines(streamOf(context, scan, report.stream), batch)) {
@@ -102,4 +102,5 @@ export async function applyCheckResults(
   const outdated = [...gone, ...changed.filter(({ key }) => digests.has(key))].map(({ _id }) => _id);
   if (outdated.length > 0) await checks.deleteMany({ org, _id: { $in: outdated } }, { session });
   if (changed.length > 0) await checks.insertMany(changed, { session });
+  return outdated.length + changed.length > 0;
 }

@@ -38,6 +38,12 @@ async function recordCompletion({ store }: Context, scan: ScanRecord, session: S
   return { status: 'completed', counts, notes, progress: { done: batches.length, total: batches.length } };
 }
 
+/** A config's first scan is news even without findings, since the config itself may name a repository and images. */
+async function hasNews({ store }: Context, { org, _id: scan, config }: ScanRecord, session: Session): Promise<boolean> {
+  if (await store.batches.exists({ org, scan, changed: true }).session(session)) return true;
+  return !(await store.scopes.exists({ org, config }).session(session));
+}
+
 /** Completes the scan, or fails it. Returns false if it had ended, or has begun to change findings and is not abandoned. */
 export async function endScan(
   context: Context,
@@ -51,6 +57,7 @@ export async function endScan(
     if (!scan) return 'ended before';
     const hasBegun = scan.phase === 'applying' && !scan.compare_only;
     if (failure && hasBegun && !failure.abandon) return 'goes on';
+    const bearsOnRisk = failure ? hasBegun : !scan.compare_only && (await hasNews(context, scan, session));
     const result: Partial<ScanRecord> = failure
       ? { status: 'failed', error: maskSecrets(failure.error), notes: hasBegun ? [PARTLY_APPLIED] : [UNAPPLIED] }
       : await recordCompletion(context, scan, session);
@@ -65,7 +72,7 @@ export async function endScan(
     await audit(context, failure?.by ?? systemActor(org, 'fixpoint'), event, session);
     if (!failure?.by) await announceScan(context, org, { ...scan, ...result }, session);
     if (!failure) await retestAfterScan(context, scan, session);
-    if (failure ? hasBegun : !scan.compare_only) await requestRebuild(context, org, session);
+    if (bearsOnRisk) await requestRebuild(context, org, session);
     await wakeNextScan(context, org, scan, session);
     return 'ended';
   });

@@ -44,6 +44,11 @@ export class Intake {
   }
 
   async read(report: AsyncIterable<ReportItem[]>, step?: number): Promise<void> {
+    // Even after a failure, or a late write could outlast the deletion of the scan's data.
+    await this.stage(report, step).finally(() => Promise.allSettled([this.staging.settle(), this.checks.settle()]));
+  }
+
+  private async stage(report: AsyncIterable<ReportItem[]>, step?: number): Promise<void> {
     for await (const items of report) {
       for (const item of items) {
         if (step !== undefined && 'at' in item) item.at = `step ${step + 1}, ${item.at}`;

@@ -24,6 +24,7 @@ export class PartWriter {
   private readonly filling = new Map<number, { bytes: Buffer; used: number }>();
   private full: Piece[] = [];
   private fullBytes = 0;
+  private writing: Promise<void> = Promise.resolve();
 
   /** Writers that share a stream start at positions far apart. */
   constructor(
@@ -60,15 +61,25 @@ export class PartWriter {
     }
   }
 
+  /** Waits only for the write before, so that the caller computes while this one is compressed and stored. */
   async flush(session?: Session): Promise<void> {
+    await this.writing;
     const pieces = this.full;
     [this.full, this.fullBytes] = [[], 0];
-    await this.stream.write(pieces, session);
+    this.writing = this.stream.write(pieces, session);
+    // A failure is thrown by the next flush or by `settle`.
+    this.writing.catch(() => undefined);
+  }
+
+  /** Waits for the write that is under way. */
+  async settle(): Promise<void> {
+    await this.writing;
   }
 
   async finish(session?: Session): Promise<void> {
     for (const part of this.filling.keys()) this.close(part);
     await this.flush(session);
+    await this.settle();
   }
 }
 

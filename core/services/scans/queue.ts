@@ -77,3 +77,11 @@ export async function wakeNextScan(
   const next = await firstInQueue(context, ended, session);
   if (next) await orderScanWorkflow(context, org, next, session, YOUR_TURN_SIGNAL);
 }
+
+const LARGE = { bytes: 2 * 1024 * 1024, entries: 2000 };
+
+/** Whether a step of the scan would keep a processor busy for more than a moment. */
+export async function isLargeScan({ store }: Context, { org, scan: _id }: ScanRef): Promise<boolean> {
+  const $or = [{ bytes: { $gt: LARGE.bytes } }, { 'checked.entries': { $gt: LARGE.entries } }, { batches: { $gt: 1 } }];
+  return (await store.scans.exists({ org, _id, $or })) !== null;
+}

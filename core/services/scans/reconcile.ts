@@ -41,7 +41,14 @@ export class Reconciliation {
     this.at = run.scan.scanned_at;
   }
 
-  async apply({ pairs, added, missing, unchanged, verdicts, setAside }: Match): Promise<ScanCounts> {
+  async apply({
+    pairs,
+    added,
+    missing,
+    unchanged,
+    verdicts,
+    setAside,
+  }: Match): Promise<{ counts: ScanCounts; changed: boolean }> {
     this.counts.findings = unchanged + pairs.length + added.length;
     const current = pairs.filter(([, known]) => !isSuperseded(this.run, known));
     this.counts.superseded = pairs.length - current.length;
@@ -79,7 +86,7 @@ export class Reconciliation {
     for (const [staged, known] of pairs) this.attach(staged, known._id);
     await this.changes.write(this.session);
     await attachEvidence(this.context, this.run.scan, this.attachments, this.session);
-    return this.counts;
+    return { counts: this.counts, changed: !this.changes.isEmpty };
   }
 
   /** Fetches the few fields that only changed and re-tested findings need. */

@@ -5,8 +5,8 @@ import { IDENTITY_VERSION } from '../../rules/identity/identity.js';
 import type { Reported } from '../../rules/lifecycle.js';
 import { withEvents } from '../../rules/occurrences.js';
 import { maskSecrets, rememberingMask } from '../../rules/secrets.js';
-import { mapStrings, remembering } from '../../rules/text.js';
-import { speaksToAssistant } from '../../rules/untrusted.js';
+import { mapStrings, remembering, someString } from '../../rules/text.js';
+import { maySpeak, speaksToAssistant } from '../../rules/untrusted.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import type { ScanRecord } from '../../store/models/scans.js';
 import type { Context } from '../context.js';
@@ -25,7 +25,8 @@ export interface TextChecks {
 }
 
 export function textChecks(): TextChecks {
-  return { mask: rememberingMask(), speaksToAssistant: remembering(speaksToAssistant) };
+  const speaks = remembering(speaksToAssistant);
+  return { mask: rememberingMask(), speaksToAssistant: (text) => maySpeak(text) && speaks(text) };
 }
 
 function holdsEvidence({ response, matched, exfiltrated }: FindingDetails): boolean {
@@ -42,11 +43,7 @@ export function reportedFields(
   const { mask } = checks;
   const { details, identity } = bodyOf(staged);
   const { open, recorded } = conceal(details, mask);
-  let isSuspect: true | undefined;
-  mapStrings([open, staged.suppression], (text) => {
-    isSuspect ??= checks.speaksToAssistant(text) || undefined;
-    return text;
-  });
+  const isSuspect = someString(open, checks.speaksToAssistant) || checks.speaksToAssistant(staged.suppression ?? '');
   const exchange = JSON.stringify(recorded);
   return {
     marks: staged.marks,
@@ -56,7 +53,7 @@ export function reportedFields(
     evidence_at: holdsEvidence(open) ? scanned_at : undefined,
     search: searchText(open),
     digest: staged.digest,
-    suspected_injection: isSuspect,
+    suspected_injection: isSuspect || undefined,
   };
 }
 

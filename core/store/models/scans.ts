@@ -145,12 +145,15 @@ export const chunkSchema = tenantSchema<ChunkRecord>('scan_chunks', {
 export interface BatchRecord extends TenantRecord {
   scan: string;
   counts: Partial<ScanCounts>;
+  /** It wrote a finding or a check result. */
+  changed: boolean;
   leftovers?: { entries: number; bytes: number };
 }
 
 export const batchSchema = tenantSchema<BatchRecord>('scan_batches', {
   scan: RequiredText,
   counts: Mixed,
+  changed: Boolean,
   leftovers: Mixed,
 }).index({
   org: 1,

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import type { Item, KubernetesFacts, Link, Place } from '../../posture/model.js';
-import { imagePlace, imageTag } from '../../posture/places.js';
-import { Flag } from '../../rules/input.js';
-import { lenient, optional, ShortText } from '../fields.js';
-import { listOf } from './item.js';
+import type { Link, Place } from '../../../posture/model.js';
+import { imagePlace, imageTag } from '../../../posture/places.js';
+import { Flag } from '../../../rules/input.js';
+import { lenient, optional, ShortText } from '../../fields.js';
+import { listOf } from '../item.js';
+import type { Facts } from './subject.js';
 
 const Named = lenient(z.object({ name: ShortText }));
 
@@ -52,7 +53,8 @@ function privilegeOf({ containers, hostPID, volumes }: PodSpec): string | undefi
 export function podFacts(
   spec: PodSpec,
   sibling: (kind: string, name: string) => Place,
-): Pick<Item, 'links' | 'privileged'> & Pick<KubernetesFacts, 'service_account' | 'mounts_token'> {
+  pod_labels: string[] | undefined,
+): Facts {
   const { containers, initContainers, volumes, serviceAccountName: account = 'default', nodeName } = spec;
   const secrets = [
     ...containers.flatMap(({ env, envFrom }) => [
@@ -91,7 +93,10 @@ export function podFacts(
   return {
     links,
     privileged: privilegeOf(spec),
-    service_account: sibling('ServiceAccount', account),
-    mounts_token: spec.automountServiceAccountToken,
+    kubernetes: {
+      pod_labels,
+      service_account: sibling('ServiceAccount', account),
+      mounts_token: spec.automountServiceAccountToken,
+    },
   };
 }

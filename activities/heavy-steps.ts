@@ -1,0 +1,28 @@
+import type { OrgRef, ScanRef } from '../core/rules/workflow-inputs.js';
+import type { Context } from '../core/services/context.js';
+import { rebuildPosture } from '../core/services/posture/rebuild.js';
+import { applyBatch, applyRenames, planScan } from '../core/services/scans/apply.js';
+import { checkReport } from '../core/services/scans/check.js';
+
+/** The work that can keep a processor busy for seconds. */
+const STEPS = { checkReport, planScan, applyBatch, applyRenames, rebuildPosture };
+
+export type StepName = keyof typeof STEPS;
+export type StepInput = [ref: OrgRef | ScanRef, index?: number];
+export type StepResult<Name extends StepName> = Awaited<ReturnType<(typeof STEPS)[Name]>>;
+export type RunStep = <Name extends StepName>(name: Name, ...input: StepInput) => Promise<StepResult<Name>>;
+
+export function stepsHere(context: Context): RunStep {
+  return (name, ...input) => (STEPS[name] as (...all: unknown[]) => never)(context, ...input);
+}
+
+/** A step's failure in another thread, from where an error's class does not come along. */
+export class StepFailure extends Error {
+  constructor(
+    message: string,
+    /** Waiting may mend it. */
+    readonly mayPass: boolean,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,55 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { launch } from '../support/instance.mjs';
+import { importFile, rest, spread, thousands, timed, withInstance } from './measuring.mjs';
+import { REPORTS, writeReport } from './reports.mjs';
+
+const COUNT = Number(process.env.BENCH_FINDINGS ?? 100_000);
+const [IDLE_MS, PAUSE_MS, EXPIRY_MS] = [15_000, 500, 1000];
+
+async function secondOrganisation({ folder, url }) {
+  const admin = (...args) => launch(['admin', ...args], { FIXPOINT_DATA_DIR: folder }).ended;
+  await admin('create-org', 'other');
+  const { stdout } = await admin('create-key', '--org', 'other', '--type', 'api-readwrite');
+  return { url, headers: { authorization: `Bearer ${stdout.trim()}` } };
+}
+
+await withInstance(async (server) => {
+  const other = await secondOrganisation(server);
+  const [small, large] = ['small.json', 'large.json'].map((name) => join(server.folder, name));
+  await writeReport(small, REPORTS.fixpoint, 20);
+  await writeReport(large, REPORTS.fixpoint, COUNT);
+  await importFile(server, small, { config: 'small' });
+  const [{ id }] = (await rest(server, '/findings')).items;
+  const time = async (work) => 1000 * (await timed(work)).seconds;
+  let scans = 0;
+
+  const probes = {
+    'a page of the importer': () => time(() => rest(server, '/findings?limit=100')),
+    "another's page": () => time(() => rest(other, '/findings?limit=100')),
+    "another's small scan": () => time(() => importFile(other, small, { config: `small-${scans++}` }, 20)),
+    // An approval takes the same way: a transaction, the outbox, a workflow and an activity.
+    async 'a timer, after it is due'() {
+      const due = Date.now() + EXPIRY_MS;
+      await rest(server, `/findings/${id}`, 'PATCH', { status: 'accepted', expires_at: new Date(due).toISOString() });
+      await sleep(due - Date.now());
+      while ((await rest(server, `/findings/${id}`)).status !== 'open') await sleep(50);
+      return Date.now() - due;
+    },
+  };
+  const during = async (work) => {
+    let isOver = false;
+    const repeat = async (probe) => {
+      const times = [];
+      for (; !isOver; await sleep(PAUSE_MS)) times.push(await probe());
+      return times;
+    };
+    const [, ...times] = await Promise.all([work.finally(() => (isOver = true)), ...Object.values(probes).map(repeat)]);
+    return times;
+  };
+  const idle = await during(sleep(IDLE_MS));
+  const busy = await during(importFile(server, large));
+  console.log(`fairness: with nothing else to do, then beside an import of ${thousands(COUNT)} findings`);
+  for (const [index, name] of Object.keys(probes).entries())
+    console.log(`  ${name.padEnd(26)}${spread(idle[index])}   ${spread(busy[index])}  (${busy[index].length} tries)`);
+});
