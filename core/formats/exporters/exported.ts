@@ -67,8 +67,6 @@ export interface ExportHeading {
 }
 
 export type Batches = AsyncIterable<ExportedFinding[]> | ExportedFinding[][];
-/** Asks for a batch only when the text of the one before has been taken. */
-export type TextExporter = (heading: ExportHeading, batches: Batches) => AsyncIterable<string>;
 
 export function requestText({ method, origin = '', path, headers, body }: RecordedRequest): string {
   return messageText(`${method} ${origin}${path}`, headers, body);

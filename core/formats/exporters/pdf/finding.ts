@@ -104,7 +104,8 @@ export function drawFinding(sheet: Sheet, { finding, screenshots, unshown }: Cha
   section('Interpretation', finding.interpretation);
   for (const [index, screenshot] of screenshots.entries()) drawScreenshot(sheet, screenshot, !index && 'Screenshots');
   if (unshown > 0) sheet.text(`Fixpoint has ${plural(unshown, 'more screenshot')}.`, STYLES.label);
-  const upgrade = remediation.fixed_version && `Fixed in version ${remediation.fixed_version}.`;
-  section('Remediation', joined([remediation.text, upgrade], '\n'));
+  const { text: advice, fixed_version: version } = remediation;
+  const upgrade = version && !advice?.includes(version) && `Fixed in version ${version}.`;
+  section('Remediation', joined([advice, upgrade], '\n'));
   section('References', remediation.links.join('\n'));
 }

@@ -24,7 +24,8 @@ function inWords(findings: ExportedFinding[]): string {
   const resources = unique(findings.map(({ resource }) => resource.uid)).length;
   const states = STATES.flatMap((state) => {
     const { length } = findings.filter((finding) => finding.state === state);
-    return length ? `${length} ${length === 1 ? 'is' : 'are'} ${state === 'NEW' ? 'open' : state.toLowerCase()}` : [];
+    const share = length > 1 && length === findings.length ? 'all' : length;
+    return length ? `${share} ${length === 1 ? 'is' : 'are'} ${state === 'NEW' ? 'open' : state.toLowerCase()}` : [];
   });
   const open = findings.filter(({ state }) => state === 'NEW');
   const urgent = open.filter(({ severity }) => severity === 'critical' || severity === 'high').length;
