@@ -30,7 +30,7 @@ export const ReportSchedule = z.discriminatedUnion(
     }),
     z.strictObject({ every: z.literal('month'), time: Time, day: z.int().min(1).max(28), time_zone: TimeZone }),
   ],
-  { error: (issue) => (issue.code === 'invalid_union' ? 'must be one of once, day, week, month' : undefined) },
+  { error: (issue) => ('errors' in issue ? 'must be one of once, day, week, month' : undefined) },
 );
 export type ReportSchedule = z.infer<typeof ReportSchedule>;
 
