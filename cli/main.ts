@@ -7,6 +7,7 @@ import { addAdminCommands } from './admin-commands.js';
 import type { GateOptions } from './gate.js';
 import type { ImportOptions } from './import.js';
 import type { InventoryOptions } from './inventory.js';
+import { addOperatorCommands } from './operator-commands.js';
 import { printable } from './terminal.js';
 
 // Each command loads its own code, so a client command does not wait for the server's libraries.
@@ -76,6 +77,7 @@ program
     await (await import('./gate.js')).runGate(options);
   });
 
+addOperatorCommands(program);
 addAdminCommands(program.command('admin').description("operate on the database directly, with the server's settings"));
 
 try {

@@ -2,6 +2,7 @@ import { Listener } from '../api/listener.js';
 import { messageOf } from '../core/rules/refusal.js';
 import { closeContext, type Context } from '../core/services/context.js';
 import { keepMirrors } from '../core/services/findings/selecting.js';
+import { rearm } from '../core/services/rearm.js';
 import { setUpFirstOrganisation } from '../core/services/tenancy/first-start.js';
 import { connectDatabase, connectReadOnly, required } from '../infra/connect.js';
 import { DatabaseWatch } from '../infra/database-watch.js';
@@ -11,6 +12,7 @@ import { log } from '../infra/log.js';
 import { measureMirrors, measureProcess, metricsHandler, ownReadings, type Readings } from '../infra/metrics.js';
 import { httpUrl, readSettings, Settings } from '../infra/settings.js';
 import { Temporal } from '../infra/temporal.js';
+import { describeSchedule } from '../worker/schedules.js';
 import { runUntilStopped, type OnStop } from './lifetime.js';
 import { WorkerChild } from './worker-child.js';
 
@@ -136,6 +138,12 @@ export function runApi(): Promise<never> {
   });
 }
 
+/** A Temporal without our schedules has none of our workflows either. Done before they are made, so a crash repeats it. */
+async function rearmIfNew(context: Context, temporal: Temporal): Promise<void> {
+  await temporal.requireNamespace();
+  if (!(await describeSchedule(temporal.client, temporal.settings.taskQueue, 'housekeeping'))) await rearm(context);
+}
+
 function tellParent(message: Readings | 'ready'): void {
   if (process.connected) process.send?.(message, () => undefined);
 }
@@ -147,6 +155,7 @@ export function runWorker(): Promise<never> {
       import('../worker/worker.js'),
       connect('worker', settings, onStop),
     ]);
+    await rearmIfNew(context, temporal);
     const worker = await startWorker(context, temporal);
     onStop(worker.stop, WORKER_STOP_MS);
     // As the child of `fixpoint start`, it hands its metrics to its parent.

@@ -1,7 +1,7 @@
-import { join } from 'node:path';
 import { messageOf, Refusal } from '../core/rules/refusal.js';
 import { canWrite, closeContext, openContext, reconnectAs, type Context } from '../core/services/context.js';
-import { secretFile } from './data-dir.js';
+import type { Store } from '../core/store/store.js';
+import { deploymentKeys } from './encryption-key.js';
 import { publicUrlOf, type Settings } from './settings.js';
 
 export function required(
@@ -16,11 +16,7 @@ export function required(
   );
 }
 
-export function deploymentKey(settings: Settings): string {
-  return settings.FIXPOINT_ENCRYPTION_KEY ?? secretFile(join(settings.FIXPOINT_DATA_DIR, 'encryption.key'), 'base64');
-}
-
-async function connecting<T>(setting: string, attempt: Promise<T>): Promise<T> {
+export async function connecting<T>(setting: string, attempt: Promise<T>): Promise<T> {
   return attempt.catch((error: unknown) => {
     throw error instanceof Refusal
       ? error
@@ -47,18 +43,25 @@ export async function connectDatabase(settings: Settings): Promise<Context> {
       ? { epss: settings.FIXPOINT_EPSS_URL, kev: settings.FIXPOINT_KEV_URL }
       : undefined,
   };
-  return connecting('MONGODB_URI', openContext(uri, Buffer.from(deploymentKey(settings), 'base64'), deployment));
+  return connecting('MONGODB_URI', openContext(uri, deploymentKeys(settings, { create: true }), deployment));
 }
 
-/** The connection that MCP tools read through. Refused if it could write, since then nothing would stand behind the promise. */
-export async function connectReadOnly(settings: Settings, context: Context): Promise<Context> {
-  const setting = 'MONGODB_READONLY_URI';
-  const reader = await connecting(setting, reconnectAs(context, required(settings, setting)));
-  const [database, readerDatabase] = [context.store.connection.name, reader.store.connection.name];
+/** Refused if it could write, since then nothing would stand behind the promise. */
+export async function requireReadOnly(reader: Store, writer: Store): Promise<void> {
+  const [database, readerDatabase] = [writer.connection.name, reader.connection.name];
   let problem: string | undefined;
   if (readerDatabase !== database) problem = `names the database ${readerDatabase}, but MONGODB_URI names ${database}`;
   else if (await canWrite(reader)) problem = 'can write. It must sign in as a user that has only the read role';
-  if (!problem) return reader;
-  await closeContext(reader);
-  throw new Refusal('invalid', `${setting}: ${problem}`);
+  if (problem) throw new Refusal('invalid', `MONGODB_READONLY_URI: ${problem}`);
+}
+
+/** The connection that MCP tools read through. */
+export async function connectReadOnly(settings: Settings, context: Context): Promise<Context> {
+  const setting = 'MONGODB_READONLY_URI';
+  const reader = await connecting(setting, reconnectAs(context, required(settings, setting)));
+  await requireReadOnly(reader.store, context.store).catch(async (error: unknown) => {
+    await closeContext(reader);
+    throw error;
+  });
+  return reader;
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, fsyncSync, linkSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, Refusal } from '../core/rules/refusal.js';
 
@@ -16,8 +16,21 @@ function draft(path: string, text: string): string {
   return draftPath;
 }
 
+/** So that a new name outlives a power cut. Windows cannot open a folder. */
+function flushFolder(path: string): void {
+  if (process.platform === 'win32') return;
+  const folder = openSync(dirname(path), 'r');
+  fsyncSync(folder);
+  closeSync(folder);
+}
+
+export function writeText(path: string, text: string): void {
+  renameSync(draft(path, text), path);
+  flushFolder(path);
+}
+
 export function writeJson(path: string, value: unknown): void {
-  renameSync(draft(path, JSON.stringify(value)), path);
+  writeText(path, JSON.stringify(value));
 }
 
 export function readJson(path: string): unknown {
@@ -33,6 +46,7 @@ export function createOnce(path: string, text: string): boolean {
   const draftPath = draft(path, text);
   try {
     linkSync(draftPath, path);
+    flushFolder(path);
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;

@@ -12,6 +12,7 @@ const Range = z
   .transform(parseRange)
   .pipe(z.custom<AddressRange>(Boolean, 'must be an address or a range, such as 10.0.0.0/8'));
 const Port = numeric(z.int().min(0).max(65_535));
+const EncryptionKey = z.string().regex(/^[\w+/-]{43}=?$/, 'must be 32 bytes in base64 (openssl rand -base64 32)');
 const MongoUri = z.string().regex(/^mongodb(\+srv)?:\/\/./, 'must start with mongodb:// or mongodb+srv://');
 
 function file(mode: number, kind: string): z.ZodType<string> {
@@ -65,10 +66,8 @@ export const Settings = z.object({
   FIXPOINT_GO_SUMDB: z.string().default('sum.golang.org'),
   FIXPOINT_TRUST_PROXY: numeric(z.int().min(0).max(10)).default(0),
   FIXPOINT_ADMIN_EMAIL: Email.default('admin@localhost'),
-  FIXPOINT_ENCRYPTION_KEY: z
-    .string()
-    .regex(/^[\w+/-]{43}=?$/, 'must be 32 bytes in base64 (openssl rand -base64 32)')
-    .optional(),
+  FIXPOINT_ENCRYPTION_KEY: EncryptionKey.optional(),
+  FIXPOINT_PREVIOUS_ENCRYPTION_KEY: EncryptionKey.optional(),
   FIXPOINT_LOG_LEVEL: anyCase(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   FIXPOINT_METRICS_PORT: Port.optional(),
   FIXPOINT_METRICS_HOST: z.string().default('127.0.0.1'),

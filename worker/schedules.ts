@@ -3,6 +3,7 @@ import {
   ScheduleNotFoundError,
   ScheduleOverlapPolicy,
   type Client,
+  type ScheduleDescription,
   type ScheduleSpec,
 } from '@temporalio/client';
 import type { Duration } from '@temporalio/common';
@@ -23,6 +24,19 @@ const SCHEDULES: Record<string, { workflowType: string; spec: ScheduleSpec; catc
   },
 };
 
+export function scheduleNames({ feeds }: { feeds: boolean }): string[] {
+  return Object.keys(SCHEDULES).filter((name) => feeds || name !== 'feeds');
+}
+
+export async function describeSchedule(client: Client, taskQueue: string, name: string): Promise<ScheduleDescription | undefined> {
+  try {
+    return await client.schedule.getHandle(`${taskQueue}/${name}`).describe();
+  } catch (error) {
+    if (error instanceof ScheduleNotFoundError) return undefined;
+    throw error;
+  }
+}
+
 /** Creates each schedule, or brings it up to date without undoing an operator's pause. */
 export async function ensureSchedules(client: Client, taskQueue: string, { feeds }: { feeds: boolean }): Promise<void> {
   for (const [name, { workflowType, spec, catchupWindow }] of Object.entries(SCHEDULES)) {
@@ -34,9 +48,10 @@ export async function ensureSchedules(client: Client, taskQueue: string, { feeds
       policies: { overlap: ScheduleOverlapPolicy.SKIP, catchupWindow },
     };
     try {
-      if (name === 'feeds' && !feeds) await handle.delete();
-      // A new installation should not wait half a day for its first feeds.
-      else await client.schedule.create({ scheduleId, ...definition, state: { triggerImmediately: name === 'feeds' } });
+      // A new installation should not wait for its first feeds, nor a restored one for its unfinished work.
+      const state = { triggerImmediately: name === 'feeds' || name === 'housekeeping' };
+      if (scheduleNames({ feeds }).includes(name)) await client.schedule.create({ scheduleId, ...definition, state });
+      else await handle.delete();
     } catch (error) {
       if (error instanceof ScheduleAlreadyRunning) await handle.update(({ state }) => ({ ...definition, state }));
       else if (!(error instanceof ScheduleNotFoundError)) throw error;

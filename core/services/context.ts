@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { AddressRange } from '../rules/outbound.js';
 import { gridFsBlobs, type Blobs } from '../store/blobs.js';
+import type { DeploymentKeys } from '../store/deployment-key.js';
 import { prepareDatabase } from '../store/migrations.js';
 import { openStore, type Store } from '../store/store.js';
 import type { Vault } from '../store/vault.js';
@@ -39,10 +40,10 @@ export interface Context extends Deployment {
   events: EventEmitter<{ outbox: [] }>;
 }
 
-export async function openContext(uri: string, deploymentKey: Buffer, deployment: Deployment): Promise<Context> {
+export async function openContext(uri: string, keys: Buffer | DeploymentKeys, deployment: Deployment): Promise<Context> {
   const store = await openStore(uri);
   try {
-    const vault = await prepareDatabase(store, deploymentKey);
+    const vault = await prepareDatabase(store, Buffer.isBuffer(keys) ? [keys] : keys);
     return { ...deployment, store, vault, blobs: gridFsBlobs(store, vault), events: new EventEmitter() };
   } catch (error) {
     await store.connection.close();
@@ -63,8 +64,8 @@ interface AuthInfo {
   authenticatedUserPrivileges?: { resource: { db?: string; cluster?: boolean }; actions: string[] }[];
 }
 
-/** Asks MongoDB what this context's user may do. With authentication off, anyone may write. */
-export async function canWrite({ store: { connection } }: Context): Promise<boolean> {
+/** Asks MongoDB what this connection's user may do. With authentication off, anyone may write. */
+export async function canWrite({ connection }: Store): Promise<boolean> {
   const status = await connection.getClient().db().command({ connectionStatus: 1, showPrivileges: true });
   const { authenticatedUsers, authenticatedUserPrivileges = [] } = status.authInfo as AuthInfo;
   const ours = authenticatedUserPrivileges.filter(

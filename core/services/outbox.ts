@@ -73,7 +73,7 @@ export interface Backlog {
 }
 
 /** Each try moves an order's `due_at`, so its age is read from its id. */
-export async function outboxBacklog({ store }: Context): Promise<Backlog> {
+export async function outboxBacklog({ store }: Pick<Context, 'store'>): Promise<Backlog> {
   const waiting = { due_at: { $lte: new Date(Date.now() + LEASE_MS) } };
   const [orders, oldest] = await Promise.all([
     store.outbox.countDocuments(waiting),

@@ -1,9 +1,8 @@
 import type { Model } from 'mongoose';
 import { Refusal } from '../rules/refusal.js';
+import { DEPLOYMENT, openDataKey, wrap, type DeploymentKeys } from './deployment-key.js';
 import { isDuplicateKey, type Store } from './store.js';
 import { newKey, Vault } from './vault.js';
-
-const DEPLOYMENT = 'deployment';
 
 /** Must be safe to run twice and side by side: a start can be interrupted, and replicas start together. */
 export type Migration = (store: Store) => Promise<void>;
@@ -12,37 +11,35 @@ export type Migration = (store: Store) => Promise<void>;
 const MIGRATIONS: Migration[] = [];
 export const FORMAT_VERSION = 1 + MIGRATIONS.length;
 
-async function requireTransactions({ connection }: Store): Promise<void> {
+export async function requireTransactions({ connection }: Store): Promise<void> {
   const hello = await connection.getClient().db().command({ hello: 1 });
   if (!hello.setName && hello.msg !== 'isdbgrid') {
     throw new Refusal('invalid', 'MONGODB_URI: must be a replica set, since a standalone server has no transactions.');
   }
 }
 
+export function refuseNewerFormat(version: number, holder: string, current = FORMAT_VERSION): void {
+  if (version <= current) return;
+  throw new Refusal(
+    'invalid',
+    `${holder} has format version ${version}, and this release reads up to ${current}. Upgrade Fixpoint.`,
+  );
+}
+
 /** Brings the database to this release's format, and returns the vault for its data. */
-export async function prepareDatabase(store: Store, deploymentKey: Buffer, migrations = MIGRATIONS): Promise<Vault> {
+export async function prepareDatabase(store: Store, keys: DeploymentKeys, migrations = MIGRATIONS): Promise<Vault> {
   await requireTransactions(store);
   const current = 1 + migrations.length;
-  const wrapper = new Vault(deploymentKey);
-  const fresh = { format_version: current, data_key: wrapper.seal(DEPLOYMENT, newKey()) };
+  const fresh = { format_version: current, data_key: wrap(keys[0], newKey()) };
   await store.deployment
     .updateOne({ _id: DEPLOYMENT }, { $setOnInsert: fresh }, { upsert: true })
     .catch((error: unknown) => {
       if (!isDuplicateKey(error)) throw error;
     });
-  const { format_version: stored, data_key } = await store.deployment.findById(DEPLOYMENT).lean().orFail();
-  if (stored > current) {
-    throw new Refusal(
-      'invalid',
-      `The database has format version ${stored}, and this release reads up to ${current}. Upgrade Fixpoint.`,
-    );
-  }
-  let dataKey: Buffer;
-  try {
-    dataKey = wrapper.unseal(DEPLOYMENT, data_key);
-  } catch {
-    throw new Refusal('invalid', 'FIXPOINT_ENCRYPTION_KEY: is not the key that this database was created with.');
-  }
+  const record = await store.deployment.findById(DEPLOYMENT).lean().orFail();
+  const { secret: dataKey } = openDataKey(keys, record);
+  const stored = record.format_version;
+  refuseNewerFormat(stored, 'The database', current);
   for (const [index, migrate] of migrations.entries()) {
     if (index + 1 < stored) continue;
     await migrate(store);

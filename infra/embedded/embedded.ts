@@ -59,7 +59,7 @@ export class EmbeddedServers {
   }
 
   /** Returns the settings with the servers' addresses filled in. */
-  async start(): Promise<Settings> {
+  async start({ temporal = true } = {}): Promise<Settings> {
     const { settings, folder } = this;
     this.release = tryLock(join(folder, LOCK_FILE));
     if (!this.release) {
@@ -69,7 +69,7 @@ export class EmbeddedServers {
       );
     }
     await Promise.all([this.mongodb, this.temporal].map(({ markPath }) => stopLeftover(markPath)));
-    const use = { mongodb: !settings.MONGODB_URI, temporal: !settings.TEMPORAL_ADDRESS };
+    const use = { mongodb: !settings.MONGODB_URI, temporal: temporal && !settings.TEMPORAL_ADDRESS };
     // Fetched first: ports that are chosen before a long download may not be free after it.
     if (use.mongodb) await findProgram(MONGOD, settings);
     if (use.temporal) await findProgram(TEMPORAL_CLI, settings);

@@ -103,12 +103,24 @@ async function install(program: Program, settings: Settings, folder: string): Pr
   );
 }
 
-/** Looks in the settings, on PATH and in our cache, and then fetches it into the cache. */
-export async function findProgram(program: Program, settings: Settings): Promise<string> {
+function cacheFolder(program: Program, settings: Settings): string {
+  return join(settings.FIXPOINT_CACHE_DIR, program.condaPackage.replace('=', '-'));
+}
+
+/** Looks in the settings, on PATH and in our cache. */
+export async function installedProgram(program: Program, settings: Settings): Promise<string | undefined> {
   const configured = program.setting && settings[program.setting];
   if (configured) return configured;
   for (const path of onPath(program.command)) if (await isUsable(program, path)) return path;
-  const folder = join(settings.FIXPOINT_CACHE_DIR, program.condaPackage.replace('=', '-'));
+  const folder = cacheFolder(program, settings);
+  return existsSync(join(folder, COMPLETE)) ? join(folder, 'bin', program.command) : undefined;
+}
+
+/** Fetches it into the cache unless it is installed. */
+export async function findProgram(program: Program, settings: Settings): Promise<string> {
+  const installed = await installedProgram(program, settings);
+  if (installed) return installed;
+  const folder = cacheFolder(program, settings);
   while (!existsSync(join(folder, COMPLETE))) {
     // One lock for the whole cache: conda clients do not like to run side by side.
     const release = tryLock(join(settings.FIXPOINT_CACHE_DIR, 'install.lock'));

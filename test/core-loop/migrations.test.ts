@@ -8,7 +8,7 @@ import { cleanUp } from '../support/shared.js';
 test('migrations run once and in order, resume after a failure, and an older release refuses the result', async () => {
   const store = await openStore((await outsideCluster()).settings.MONGODB_URI);
   cleanUp(() => store.connection.close());
-  const key = randomBytes(32);
+  const key = [randomBytes(32)];
   const ran = [];
   const step = (name) => async () => void ran.push(name);
   const sealed = (await prepareDatabase(store, key, [step('before this database')])).seal('org', 'kept');

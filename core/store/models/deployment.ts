@@ -7,11 +7,14 @@ export interface DeploymentRecord {
   format_version: number;
   /** Encrypts the data, and is itself encrypted with the deployment key. */
   data_key: Sealed;
+  /** While a restore has not finished, the record holds only this id of it. */
+  restoring?: string;
 }
 
 export const deploymentSchema = recordSchema<DeploymentRecord>('deployment', {
   format_version: Number,
   data_key: Mixed,
+  restoring: String,
 });
 
 /** A workflow to start if it is not running, and optionally a signal to give it. Holds ids only. */

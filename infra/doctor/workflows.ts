@@ -1,0 +1,53 @@
+import { plural } from '../../core/rules/text.js';
+import { MINUTE_MS } from '../../core/rules/time.js';
+import { describeSchedule, scheduleNames } from '../../worker/schedules.js';
+import { required } from '../connect.js';
+import type { Settings } from '../settings.js';
+import { SEARCH_ATTRIBUTES, Temporal } from '../temporal.js';
+import type { Examination, Verdict } from './examination.js';
+
+/** An idle worker asks for work once a minute, and Temporal remembers it for five. */
+const POLLED_WITHIN_MS = 1.5 * MINUTE_MS;
+
+async function workers({ client, settings: { namespace, taskQueue } }: Temporal): Promise<Verdict> {
+  const { pollers } = await client.workflowService.describeTaskQueue({ namespace, taskQueue: { name: taskQueue } });
+  const live = pollers.filter((poller) => 1000 * Number(poller.lastAccessTime?.seconds) > Date.now() - POLLED_WITHIN_MS);
+  if (live.length === 0) throw new Error(`None on the task queue ${taskQueue}. Run \`fixpoint worker\``);
+  return `${plural(live.length, 'worker')} lately on the task queue ${taskQueue}`;
+}
+
+async function schedules({ client, settings: { taskQueue } }: Temporal, feeds: boolean): Promise<Verdict> {
+  const [names, paused] = [scheduleNames({ feeds }), [] as string[]];
+  for (const name of names) {
+    const schedule = await describeSchedule(client, taskQueue, name);
+    if (!schedule) throw new Error(`There is none for ${name}. A worker creates it when it starts`);
+    if (schedule.state.paused) paused.push(name);
+  }
+  return paused.length > 0 ? { warn: `Paused: ${paused.join(', ')}` } : names.join(', ');
+}
+
+async function searchAttributes({ client, settings: { namespace } }: Temporal): Promise<Verdict> {
+  const names = Object.values(SEARCH_ATTRIBUTES);
+  const query = names.map((name) => `${name} = 'any'`).join(' AND ');
+  return client.workflowService.countWorkflowExecutions({ namespace, query }).then(
+    () => names.join(', '),
+    () => ({ warn: `Cannot search by ${names.join(' and ')}. Add them to the namespace as Keyword attributes` }),
+  );
+}
+
+export async function examineWorkflows(examination: Examination, settings: Settings): Promise<void> {
+  const made: Temporal[] = [];
+  const isUsable = await examination.check('Temporal', async () => {
+    const temporal = new Temporal(settings, required(settings, 'TEMPORAL_ADDRESS'));
+    made.push(temporal);
+    await temporal.requireNamespace();
+    return `${temporal.settings.connection.address}, namespace ${temporal.settings.namespace}`;
+  });
+  const [temporal] = made;
+  if (isUsable && temporal) {
+    await examination.check('Workers', () => workers(temporal));
+    await examination.check('Schedules', () => schedules(temporal, settings.FIXPOINT_FEEDS));
+    await examination.check('Search attributes', () => searchAttributes(temporal));
+  }
+  await temporal?.close();
+}
