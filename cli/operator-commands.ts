@@ -11,7 +11,9 @@ async function serverSettings(): Promise<Settings> {
 
 async function doctor({ json }: { json?: boolean }): Promise<void> {
   const diagnoses = await (await import('../infra/doctor/index.js')).diagnose();
-  const lines = diagnoses.map(({ status, check, detail }) => `${status.padEnd(5)} ${check.padEnd(18)} ${printable(detail)}`);
+  const lines = diagnoses.map(
+    ({ status, check, detail }) => `${status.padEnd(5)} ${check.padEnd(18)} ${printable(detail)}`,
+  );
   const code = diagnoses.some(({ status }) => status === 'fail') ? 1 : 0;
   // A check that ran out of time may still hold a connection open.
   process.stdout.write(`${json ? JSON.stringify(diagnoses) : lines.join('\n')}\n`, () => process.exit(code));

@@ -1,7 +1,13 @@
 import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../core/rules/refusal.js';
-import { DEPLOYMENT, fingerprintOf, openDataKey, rewrapDataKey, type DeploymentKeys } from '../core/store/deployment-key.js';
+import {
+  DEPLOYMENT,
+  fingerprintOf,
+  openDataKey,
+  rewrapDataKey,
+  type DeploymentKeys,
+} from '../core/store/deployment-key.js';
 import type { Store } from '../core/store/store.js';
 import { newKey } from '../core/store/vault.js';
 import { createOnce, secretFile, writeText } from './data-dir.js';

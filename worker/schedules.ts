@@ -28,7 +28,11 @@ export function scheduleNames({ feeds }: { feeds: boolean }): string[] {
   return Object.keys(SCHEDULES).filter((name) => feeds || name !== 'feeds');
 }
 
-export async function describeSchedule(client: Client, taskQueue: string, name: string): Promise<ScheduleDescription | undefined> {
+export async function describeSchedule(
+  client: Client,
+  taskQueue: string,
+  name: string,
+): Promise<ScheduleDescription | undefined> {
   try {
     return await client.schedule.getHandle(`${taskQueue}/${name}`).describe();
   } catch (error) {

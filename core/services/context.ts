@@ -40,7 +40,11 @@ export interface Context extends Deployment {
   events: EventEmitter<{ outbox: [] }>;
 }
 
-export async function openContext(uri: string, keys: Buffer | DeploymentKeys, deployment: Deployment): Promise<Context> {
+export async function openContext(
+  uri: string,
+  keys: Buffer | DeploymentKeys,
+  deployment: Deployment,
+): Promise<Context> {
   const store = await openStore(uri);
   try {
     const vault = await prepareDatabase(store, Buffer.isBuffer(keys) ? [keys] : keys);

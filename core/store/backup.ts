@@ -102,7 +102,10 @@ async function claim(store: Store, restoring: string): Promise<void> {
   const [database, records] = [databaseOf(store), native(store.deployment)];
   const others = (await collectionsOf(database)).filter(({ name }) => name !== records.collectionName);
   const notEmpty = (name: string): Refusal =>
-    new Refusal('conflict', `The database ${database.databaseName} is not empty: it holds ${name}. Restore into a new one.`);
+    new Refusal(
+      'conflict',
+      `The database ${database.databaseName} is not empty: it holds ${name}. Restore into a new one.`,
+    );
   const unfinished = { _id: DEPLOYMENT, restoring: { $exists: true } };
   if (!(await records.findOne(unfinished)))
     for (const { name } of others) if (await database.collection(name).findOne()) throw notEmpty(name);

@@ -40,7 +40,8 @@ async function indexes({ connection }: Store): Promise<Verdict> {
 async function outbox(store: Store): Promise<Verdict> {
   const { orders, oldestSeconds } = await outboxBacklog({ store });
   const text = `${plural(orders, 'order')} waiting`;
-  if (oldestSeconds > STUCK_SECONDS) throw new Error(`${text}, the oldest for ${oldestSeconds} s. Nothing takes them to Temporal`);
+  if (oldestSeconds > STUCK_SECONDS)
+    throw new Error(`${text}, the oldest for ${oldestSeconds} s. Nothing takes them to Temporal`);
   return text;
 }
 

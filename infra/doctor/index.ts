@@ -12,7 +12,8 @@ import { examineWorkflows } from './workflows.js';
 const LOW_SPACE_GIB = 2;
 
 function installation(): Verdict {
-  if (!existsSync(join(PACKAGE_ROOT, 'dashboard/dist'))) throw new Error('The dashboard is not built. Run `npm run build`');
+  if (!existsSync(join(PACKAGE_ROOT, 'dashboard/dist')))
+    throw new Error('The dashboard is not built. Run `npm run build`');
   return `Fixpoint ${VERSION} on Node ${process.versions.node}`;
 }
 
@@ -29,12 +30,15 @@ function dataFolder(folder: string): Verdict {
 
 async function stopped(program: Program, settings: Settings): Promise<Verdict> {
   const path = await installedProgram(program, settings);
-  return { warn: `Embedded, and not running. \`fixpoint start\` ${path ? `runs ${path}` : `fetches ${program.title}`}` };
+  return {
+    warn: `Embedded, and not running. \`fixpoint start\` ${path ? `runs ${path}` : `fetches ${program.title}`}`,
+  };
 }
 
 async function api(url: string): Promise<Verdict> {
   const answer = await fetch(`${url}/readyz`, { redirect: 'manual' }).catch((error: unknown) => error as Error);
-  if (answer instanceof Error) return { warn: `${url} does not answer from here (${messageOf(answer.cause ?? answer)})` };
+  if (answer instanceof Error)
+    return { warn: `${url} does not answer from here (${messageOf(answer.cause ?? answer)})` };
   await answer.body?.cancel();
   if (!answer.ok) throw new Error(`${url}/readyz answers ${answer.status}`);
   const isSafe = /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:|$))/.test(url);
@@ -43,7 +47,9 @@ async function api(url: string): Promise<Verdict> {
 
 function fixerTools(): Verdict {
   const missing = ['npm', 'go'].filter((tool) => onPath(tool).length === 0);
-  return missing.length > 0 ? { warn: `Not on PATH: ${missing.join(', ')}. A worker needs each for its kind of fix` } : 'npm, go';
+  return missing.length > 0
+    ? { warn: `Not on PATH: ${missing.join(', ')}. A worker needs each for its kind of fix` }
+    : 'npm, go';
 }
 
 /** Looks at a deployment through the server's settings. It changes, starts and fetches nothing. */
@@ -60,7 +66,8 @@ export async function diagnose(): Promise<Diagnosis[]> {
   if (settings.TEMPORAL_ADDRESS) await examineWorkflows(examination, settings);
   else await examination.check('Temporal', () => stopped(TEMPORAL_CLI, settings));
   // With port 0, only the server knows its address.
-  if (settings.FIXPOINT_PUBLIC_URL ?? settings.FIXPOINT_PORT) await examination.check('API', () => api(publicUrlOf(settings)));
+  if (settings.FIXPOINT_PUBLIC_URL ?? settings.FIXPOINT_PORT)
+    await examination.check('API', () => api(publicUrlOf(settings)));
   await examination.check('Fixer tools', fixerTools);
   return examination.diagnoses;
 }

@@ -11,7 +11,9 @@ const POLLED_WITHIN_MS = 1.5 * MINUTE_MS;
 
 async function workers({ client, settings: { namespace, taskQueue } }: Temporal): Promise<Verdict> {
   const { pollers } = await client.workflowService.describeTaskQueue({ namespace, taskQueue: { name: taskQueue } });
-  const live = pollers.filter((poller) => 1000 * Number(poller.lastAccessTime?.seconds) > Date.now() - POLLED_WITHIN_MS);
+  const live = pollers.filter(
+    (poller) => 1000 * Number(poller.lastAccessTime?.seconds) > Date.now() - POLLED_WITHIN_MS,
+  );
   if (live.length === 0) throw new Error(`None on the task queue ${taskQueue}. Run \`fixpoint worker\``);
   return `${plural(live.length, 'worker')} lately on the task queue ${taskQueue}`;
 }

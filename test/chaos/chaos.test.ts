@@ -9,7 +9,8 @@ import { killAndRestart } from './kills.js';
 import { prepareTenant, startLoad } from './load.js';
 
 // `npm run chaos` runs this file with more kills.
-const { kills = 6, seed = 4680, isVerbose } = JSON.parse(process.env.CHAOS ?? '{}');
+const { kills = 6, seed = 4680, minutes = Infinity, isVerbose } = JSON.parse(process.env.CHAOS ?? '{}');
+const endsAt = Date.now() + minutes * 60_000;
 const say = (line) => isVerbose && process.stderr.write(`${line}\n`);
 
 const deployment = await startDeployment();
@@ -87,12 +88,12 @@ test('SIGTERM lets an upload finish, and takes no new request', async () => {
 let ledger;
 
 test(
-  `${kills} kills under load lose nothing and double nothing (seed ${seed})`,
+  `kills under load lose nothing and double nothing (seed ${seed})`,
   async () => {
     const load = startLoad(deployment, tenant, seed);
     const kinds = ['decisions', 'shortAcceptances', 'evidence', 'tickets', 'fixes'];
     try {
-      await killAndRestart(deployment, tenant.host, { seed, kills, say });
+      await killAndRestart(deployment, tenant.host, { seed, kills, endsAt, say });
       await until(() => kinds.every((kind) => load.ledger[kind].length > 0));
     } finally {
       ledger = await load.stop();

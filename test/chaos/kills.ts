@@ -13,10 +13,10 @@ async function killDuringWrite(host, part) {
 }
 
 /** Kills with SIGKILL in shuffled rounds, so that six kills reach every part. One outage in three overlaps the next. */
-export async function killAndRestart({ parts }, host, { seed, kills, say }) {
+export async function killAndRestart({ parts }, host, { seed, kills, endsAt, say }) {
   const { below, shuffled } = dice(seed, 'kills');
   const [recoveries, round] = [{}, []];
-  for (let count = 1; count <= kills; count += 1) {
+  for (let count = 1; count <= kills && Date.now() < endsAt; count += 1) {
     if (round.length === 0) round.push(...shuffled(Object.keys(parts)));
     const name = round.pop();
     await Promise.all([recoveries[name], sleep(300 + below(1500))]);

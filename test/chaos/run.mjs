@@ -11,6 +11,7 @@ const options = new Command('npm run chaos --')
     'kills API replicas, workers, MongoDB and Temporal under load, then checks that nothing was lost or doubled',
   )
   .option('--kills <number>', 'how many', wholeNumber, 100)
+  .option('--minutes <number>', 'stop killing after this long, and check', wholeNumber)
   .option('--seed <number>', 'decides the load and the order of the kills', wholeNumber, 4680)
   .parse()
   .opts();
