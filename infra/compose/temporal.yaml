@@ -1,0 +1,3 @@
+# Temporal's dynamic configuration. Fixpoint adds its search attributes and uses them at once.
+system.forceSearchAttributesCacheRefreshOnRead:
+  - value: true
