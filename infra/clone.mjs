@@ -48,12 +48,14 @@ function sourcesIn(folders) {
 const [major, minor] = process.versions.node.split('.').map(Number);
 if (major < 20 || (major === 20 && minor < 19)) fail(`Node 20.19 or later is needed, and this is ${process.version}`);
 
-ensure({
-  label: 'Installing packages',
-  args: ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'],
-  files: ['package-lock.json'],
-  stamp: 'node_modules/.fixpoint-stamp',
-});
+// npm runs `prepare` once it has installed the packages itself.
+if (process.argv[2] !== '--build-only')
+  ensure({
+    label: 'Installing packages',
+    args: ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'],
+    files: ['package-lock.json'],
+    stamp: 'node_modules/.fixpoint-stamp',
+  });
 ensure({
   label: 'Building the server',
   args: ['run', '--silent', 'build:server'],
@@ -69,4 +71,4 @@ ensure({
   clean: 'dashboard/dist',
 });
 
-if (process.argv[2] !== '--setup-only') await import('../dist/cli/main.js');
+if (!['--setup-only', '--build-only'].includes(process.argv[2])) await import('../dist/cli/main.js');
