@@ -1,4 +1,5 @@
 import js from '@eslint/js';
+import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
@@ -13,6 +14,15 @@ function layer(folder, forbidden, packages = []) {
   return { files: [`${folder}/**/*.ts`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
 
+/** Code that is bundled for somewhere else takes only types from the imports that match `regex`. */
+function onlyRulesAndTypes(folder, regex) {
+  const patterns = [{ regex, allowTypeImports: true, message: `${folder} may import only core/rules and types.` }];
+  return {
+    files: [`${folder}/**/*.{ts,tsx}`],
+    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
+  };
+}
+
 const IO = ['^mongoose$', '^express$', '^@temporalio/', '^node:(fs|net|http|child_process)'];
 
 export default tseslint.config(
@@ -20,7 +30,7 @@ export default tseslint.config(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.ts', '**/*.tsx'],
     ignores: ['test/**'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
@@ -49,21 +59,11 @@ export default tseslint.config(
   layer('api', ['cli', 'activities', 'worker', 'store'], ['^mongoose$']),
   layer('activities', ['api', 'cli', 'worker', 'store'], ['^mongoose$']),
   layer('cli', ['store'], ['^mongoose$']),
+  onlyRulesAndTypes('workflows', '^(?!\\./|\\.\\./core/rules/|@temporalio/workflow$)'),
+  onlyRulesAndTypes('dashboard', `/(core/(?!rules/)|(${OUTER.join('|')}|workflows)/)`),
   {
-    files: ['workflows/**/*.ts'],
-    rules: {
-      '@typescript-eslint/no-restricted-imports': [
-        'error',
-        {
-          patterns: [
-            {
-              regex: '^(?!\\./|\\.\\./core/rules/|@temporalio/workflow$)',
-              allowTypeImports: true,
-              message: 'Workflows import only core/rules and types.',
-            },
-          ],
-        },
-      ],
-    },
+    files: ['dashboard/**/*.{ts,tsx}'],
+    plugins: { 'react-hooks': reactHooks },
+    rules: { 'react-hooks/rules-of-hooks': 'error', 'react-hooks/exhaustive-deps': 'error' },
   },
 );

@@ -91,6 +91,12 @@ const PERMISSIONS = {
 } as const satisfies Record<string, { role: Role; key: KeyType | undefined; action: string }>;
 export type Permission = keyof typeof PERMISSIONS;
 
+export function roleMay(role: Role, permission: Permission): boolean {
+  return ROLES.indexOf(role) >= ROLES.indexOf(PERMISSIONS[permission].role);
+}
+
+export const APPROVER_ROLES = ROLES.filter((role) => roleMay(role, 'approve'));
+
 function obstacle(actor: Actor, permission: Permission): string | undefined {
   if (actor.kind === 'system') return undefined;
   const { role, key, action } = PERMISSIONS[permission];
@@ -98,7 +104,7 @@ function obstacle(actor: Actor, permission: Permission): string | undefined {
   if (actor.kind === 'key' && key === 'api-readwrite' && actor.type !== key) {
     return `An api-readonly key cannot ${action}.`;
   }
-  if (ROLES.indexOf(actor.role) >= ROLES.indexOf(role)) return undefined;
+  if (roleMay(actor.role, permission)) return undefined;
   const holder = actor.kind === 'key' ? "this key's owner has" : 'you have';
   return `It takes the ${role} role to ${action}; ${holder} the ${actor.role} role.`;
 }

@@ -1,9 +1,5 @@
-import { type Actor, may, type Organisation } from './access.js';
-import type { ApprovalMode, Role } from './vocabulary.js';
-
-export function canApprove(role: Role): boolean {
-  return role === 'approver' || role === 'admin';
-}
+import { type Actor, may, type Organisation, roleMay } from './access.js';
+import type { ApprovalMode } from './vocabulary.js';
 
 export interface ApprovalFacts {
   /** The people who asked for it, themselves or through a key. */
@@ -25,7 +21,7 @@ export function approvalObstacle(
   }
   if (actor.kind !== 'key' || how === 'dashboard' || actor.approval !== how)
     return 'Only a signed-in approver can approve this.';
-  if (!actor.owner || !canApprove(actor.role)) return "This key's owner is not an approver.";
+  if (!actor.owner || !roleMay(actor.role, 'approve')) return "This key's owner is not an approver.";
   const unseen = shown_to.includes(actor.id) ? undefined : 'This key has not been shown the whole diff, unaltered.';
   return fourEyesObstacle(actor.org, actor.owner, how, askers) ?? unseen;
 }

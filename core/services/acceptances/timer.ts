@@ -1,4 +1,4 @@
-import { refOf, systemActor, type Organisation } from '../../rules/access.js';
+import { APPROVER_ROLES, refOf, systemActor, type Organisation } from '../../rules/access.js';
 import { nextReviewStep, type ReviewStep } from '../../rules/reminders.js';
 import { plural } from '../../rules/text.js';
 import { ago, DAY_MS, MINUTE_MS } from '../../rules/time.js';
@@ -21,7 +21,7 @@ async function reviewersOf({ store }: Context, { org, reviewer }: AcceptanceReco
   const able = { org, disabled: false };
   if (reviewer && (await store.users.exists({ ...able, _id: reviewer.id, role: { $ne: 'viewer' } })))
     return [reviewer.id];
-  return store.users.distinct('_id', { ...able, role: { $in: ['approver', 'admin'] } });
+  return store.users.distinct('_id', { ...able, role: { $in: APPROVER_ROLES } });
 }
 
 async function tell(

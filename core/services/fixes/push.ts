@@ -1,8 +1,9 @@
+import { roleMay } from '../../rules/access.js';
 import { hash } from 'node:crypto';
 import { Unfixable } from '../../fixers/obstacle.js';
 import { type FilePatch, patched, unifiedDiff } from '../../fixers/patch.js';
 import type { Files } from '../../fixers/workspace.js';
-import { canApprove, fourEyesObstacle } from '../../rules/approval.js';
+import { fourEyesObstacle } from '../../rules/approval.js';
 import type { FixRef } from '../../rules/workflow-inputs.js';
 import type { Approval, FixRecord, Preview } from '../../store/models/fixes.js';
 import { type CodeHost, type Outside, OutsideFailure, type PullRequest } from '../connections/hosts.js';
@@ -31,7 +32,7 @@ async function approvalHolds(open: OpenFix): Promise<boolean> {
     approval.by.kind === 'key' &&
     (await store.keys.exists({ org: org.id, _id: approval.by.id, revoked_at: { $exists: true } }).session(session));
   const mayStill =
-    user && canApprove(user.role) && !isRevoked && !fourEyesObstacle(org, user._id, approval.how, fix.askers);
+    user && roleMay(user.role, 'approve') && !isRevoked && !fourEyesObstacle(org, user._id, approval.how, fix.askers);
   if (isOfThisDiff && (mayStill || fix.pushed)) return true;
   const error = isOfThisDiff
     ? 'Whoever approved it can no longer approve, so it needs a new approval.'

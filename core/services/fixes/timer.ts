@@ -1,3 +1,4 @@
+import { APPROVER_ROLES } from '../../rules/access.js';
 import type { Organisation } from '../../rules/access.js';
 import { nextReviewStep } from '../../rules/reminders.js';
 import { plural } from '../../rules/text.js';
@@ -11,7 +12,7 @@ async function askApprovers(open: OpenFix, expiresAt: Date): Promise<void> {
   const able = {
     org: org.id,
     disabled: false,
-    role: { $in: ['approver', 'admin'] as const },
+    role: { $in: APPROVER_ROLES },
     _id: { $nin: org.four_eyes ? fix.askers : [] },
   };
   const approvers = await context.store.users.distinct('_id', able).session(session);

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { demand, type Actor, type KeyActor } from '../../rules/access.js';
-import { canApprove } from '../../rules/approval.js';
+import { roleMay, demand, type Actor, type KeyActor } from '../../rules/access.js';
 import { anyCase, commaList, Moment, Name } from '../../rules/input.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { unique } from '../../rules/text.js';
@@ -95,7 +94,7 @@ async function demandApprovingKey(
 ): Promise<void> {
   if (type !== 'api-readwrite' || !surfaces.includes('mcp'))
     throw new Refusal('invalid', 'approval: only an api-readwrite key with the mcp surface can approve');
-  if (!owner || !canApprove((await findUser(context, actor, owner, session)).role))
+  if (!owner || !roleMay((await findUser(context, actor, owner, session)).role, 'approve'))
     throw new Refusal('invalid', "approval: the key's owner must be an approver");
 }
 

@@ -1,0 +1,124 @@
+import {
+  Activity,
+  Bell,
+  Boxes,
+  Building2,
+  CalendarCheck,
+  ClipboardCheck,
+  Cloud,
+  CodeXml,
+  Container,
+  Crosshair,
+  FileText,
+  GitPullRequest,
+  Layers,
+  LayoutDashboard,
+  Route,
+  ScanLine,
+  ShieldAlert,
+  ShipWheel,
+  type LucideIcon,
+} from 'lucide-react';
+import type { ReactElement, ReactNode } from 'react';
+import { NavLink } from 'react-router';
+import type { Product } from '../../core/rules/vocabulary.js';
+import type { Params } from '../data/client.js';
+import { useRead } from '../data/queries.js';
+import type { Group, Page } from '../data/types.js';
+import { inboxPath } from '../inbox/address.js';
+import { PRODUCT_NAMES } from '../ui/words.js';
+import { useSession } from './session.js';
+
+const COUNTS_EVERY_MS = 30_000;
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
+const PRODUCT_ICONS: Record<Product, LucideIcon> = {
+  pentest: Crosshair,
+  code: CodeXml,
+  container: Container,
+  cloud: Cloud,
+  kspm: ShipWheel,
+  runtime: Activity,
+};
+
+interface ItemProps {
+  to: string;
+  icon: LucideIcon;
+  name: string;
+  count?: number;
+  /** The count asks for someone's attention. */
+  calling?: boolean;
+}
+
+function Item({ to, icon: Icon, name, count, calling }: ItemProps): ReactElement {
+  return (
+    <NavLink to={to} end={to === '/' || to.startsWith('/findings')}>
+      <Icon />
+      <span>{name}</span>
+      {count ? <span className={calling ? 'count calling' : 'count'}>{COMPACT.format(count)}</span> : null}
+    </NavLink>
+  );
+}
+
+function Counted({ path, params, ...item }: ItemProps & { path: string; params?: Params }): ReactElement {
+  const { data } = useRead<Page<unknown>>(path, { ...params, limit: 1 }, { everyMs: COUNTS_EVERY_MS });
+  return <Item {...item} count={data?.count} calling />;
+}
+
+function Part({ name, children }: { name: string; children: ReactNode }): ReactElement {
+  return (
+    <div role="group" aria-label={name}>
+      <span className="nav-heading" aria-hidden>
+        {name}
+      </span>
+      {children}
+    </div>
+  );
+}
+
+export function Navigation(): ReactElement {
+  const { org } = useSession();
+  const byProduct = { group_by: 'product', state: 'new' };
+  const open = useRead<Page<Group>>('/findings/groups', byProduct, { everyMs: COUNTS_EVERY_MS }).data?.items;
+  const products = (Object.keys(PRODUCT_NAMES) as Product[]).filter((product) => org.products.includes(product));
+  return (
+    <nav aria-label="Main">
+      <div>
+        <Item to="/" icon={LayoutDashboard} name="Overview" />
+        <Counted to="/notifications" icon={Bell} name="Notifications" path="/notifications" params={{ unread: true }} />
+      </div>
+      <Part name="Findings">
+        {products.map((product) => (
+          <Item
+            key={product}
+            to={inboxPath({ product, state: 'new' })}
+            icon={PRODUCT_ICONS[product]}
+            name={PRODUCT_NAMES[product]}
+            count={open?.find(({ key }) => key === product)?.count}
+          />
+        ))}
+        <Item to={inboxPath({ state: 'new' })} icon={Layers} name="All products" />
+      </Part>
+      <Part name="Work">
+        <Counted
+          to="/fixes"
+          icon={GitPullRequest}
+          name="Approvals"
+          path="/fixes"
+          params={{ awaiting_approval: true }}
+        />
+        <Counted to="/reviews" icon={CalendarCheck} name="Reviews" path="/reviews" />
+        <Item to="/scans" icon={ScanLine} name="Scans" />
+        <Item to="/reports" icon={FileText} name="Reports" />
+      </Part>
+      <Part name="Posture">
+        <Item to="/issues" icon={ShieldAlert} name="Issues" />
+        <Item to="/attack-paths" icon={Route} name="Attack paths" />
+        <Item to="/assets" icon={Boxes} name="Assets" />
+        <Item to="/compliance" icon={ClipboardCheck} name="Compliance" />
+      </Part>
+      <div>
+        <Item to="/organization" icon={Building2} name="Organization" />
+      </div>
+    </nav>
+  );
+}

@@ -1,0 +1,83 @@
+import { LogOut, Menu, X } from 'lucide-react';
+import { useEffect, useRef, useState, type ReactElement, type ReactNode } from 'react';
+import { Link, Outlet, useLocation } from 'react-router';
+import { api } from '../data/client.js';
+import { useAction } from '../data/queries.js';
+import { TwoLines } from '../ui/layout.js';
+import { Failure } from '../ui/states.js';
+import { Toasts } from '../ui/toasts.js';
+import { words } from '../ui/words.js';
+import { Navigation } from './navigation.js';
+import { SessionContext, useSession, useSessionQuery } from './session.js';
+import { FirstPassword, SignIn } from './sign-in.js';
+
+function Frame(): ReactElement {
+  const { user, org } = useSession();
+  const { key: visit, pathname } = useLocation();
+  // The phone's menu is open for one visit, so following any link closes it.
+  const [menuOpenAt, setMenuOpenAt] = useState<string>();
+  const isMenuOpen = menuOpenAt === visit;
+  const main = useRef<HTMLElement>(null);
+  const signOut = useAction(() => api.delete('/session'));
+  useEffect(() => {
+    main.current?.scrollTo(0, 0);
+    main.current?.focus();
+  }, [pathname]);
+  return (
+    <div className="shell">
+      <button className="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <header className={isMenuOpen ? 'sidebar open' : 'sidebar'}>
+        <div className="sidebar-top">
+          <Link to="/" className="brand">
+            <img src="/icon.svg" alt="" />
+            <TwoLines main="Fixpoint" detail={org.name} />
+          </Link>
+          <button
+            className="icon menu"
+            aria-label="Menu"
+            aria-expanded={isMenuOpen}
+            onClick={() => setMenuOpenAt(isMenuOpen ? undefined : visit)}
+          >
+            {isMenuOpen ? <X /> : <Menu />}
+          </button>
+        </div>
+        <Navigation />
+        <div className="sidebar-bottom">
+          <Link to="/account" title="Your account">
+            <TwoLines main={user.name ?? user.email} detail={words(user.role)} />
+          </Link>
+          <button className="icon" aria-label="Sign out" title="Sign out" onClick={() => signOut.mutate()}>
+            <LogOut />
+          </button>
+        </div>
+      </header>
+      <main ref={main} tabIndex={-1}>
+        <Outlet />
+      </main>
+    </div>
+  );
+}
+
+/** Signing in keeps the address, so a link from a message leads where it should. */
+function Gate(): ReactNode {
+  const { data: session, error, refetch } = useSessionQuery();
+  if (session === undefined) return error && <Failure error={error} retry={refetch} />;
+  if (session === null) return <SignIn />;
+  if (session.user.must_change_password) return <FirstPassword />;
+  return (
+    <SessionContext value={session} key={session.user.id}>
+      <Frame />
+    </SessionContext>
+  );
+}
+
+export function Shell(): ReactElement {
+  return (
+    <>
+      <Gate />
+      <Toasts />
+    </>
+  );
+}

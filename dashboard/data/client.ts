@@ -1,0 +1,84 @@
+export type Params = Record<string, string | number | boolean | null | undefined>;
+
+export class ApiError extends Error {
+  constructor(
+    /** Zero when the server did not answer. */
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const UNREACHABLE = 'Fixpoint cannot be reached. Check your connection, and try again.';
+
+let csrfToken = '';
+
+export function setCsrfToken(token: string): void {
+  csrfToken = token;
+}
+
+/** A path whose variable parts cannot lead anywhere else. */
+export function at(parts: TemplateStringsArray, ...values: string[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+export function withParams(path: string, params: Params = {}): string {
+  const given = Object.entries(params).flatMap(([name, value]) =>
+    value == null || value === '' ? [] : [[name, String(value)]],
+  );
+  const query = new URLSearchParams(given).toString().replaceAll('%2C', ',');
+  return query ? `${path}?${query}` : path;
+}
+
+export function apiUrl(path: string, params?: Params): string {
+  return withParams(`/api/v1${path}`, params);
+}
+
+function answerOf(status: number, text: string): unknown {
+  let body: unknown;
+  try {
+    body = text ? JSON.parse(text) : undefined;
+  } catch {
+    throw new ApiError(status, `The server answered ${status}, and not as Fixpoint does. A proxy may be in the way.`);
+  }
+  if (status < 300) return body;
+  throw new ApiError(status, (body as { detail?: string } | undefined)?.detail ?? `The server answered ${status}.`);
+}
+
+async function call(method: string, url: string, body?: object, signal?: AbortSignal): Promise<unknown> {
+  const headers = { 'Content-Type': 'application/json', 'X-CSRF-Token': csrfToken };
+  const response = await fetch(url, { method, headers, signal, body: body && JSON.stringify(body) }).catch(
+    (error: unknown) => {
+      throw signal?.aborted ? error : new ApiError(0, UNREACHABLE);
+    },
+  );
+  return answerOf(response.status, await response.text());
+}
+
+export const api = {
+  get: <T>(path: string, params?: Params, signal?: AbortSignal) =>
+    call('GET', apiUrl(path, params), undefined, signal) as Promise<T>,
+  post: <T>(path: string, body: object = {}, params?: Params) => call('POST', apiUrl(path, params), body) as Promise<T>,
+  patch: <T>(path: string, body: object) => call('PATCH', apiUrl(path), body) as Promise<T>,
+  delete: (path: string) => call('DELETE', apiUrl(path)),
+};
+
+/** Through XMLHttpRequest, since `fetch` tells nothing of an upload's progress. */
+export async function upload<T>(
+  path: string,
+  params: Params,
+  file: File,
+  onProgress?: (fraction: number) => void,
+): Promise<T> {
+  const request = new XMLHttpRequest();
+  await new Promise((resolve, reject) => {
+    request.open('POST', apiUrl(path, params));
+    request.setRequestHeader('X-CSRF-Token', csrfToken);
+    request.upload.onprogress = ({ loaded, total }) => onProgress?.(total ? loaded / total : 0);
+    request.onload = resolve;
+    request.onerror = () => reject(new ApiError(0, `The upload of ${file.name} broke off.`));
+    request.send(file);
+  });
+  return answerOf(request.status, request.responseText) as T;
+}

@@ -1,0 +1,75 @@
+import type { ReactElement } from 'react';
+import { useMay } from '../app/session.js';
+import { api, at } from '../data/client.js';
+import type { FindingDetail, HistoryEntry, Page } from '../data/types.js';
+import { TextArea } from '../ui/fields.js';
+import { Form } from '../ui/form.js';
+import { Empty } from '../ui/states.js';
+import { Paged } from '../ui/table.js';
+import { Time } from '../ui/time.js';
+import { words } from '../ui/words.js';
+
+/** Causes that the sentence already tells. */
+const PLAIN_CAUSES = ['decision', 'override', 'request'];
+
+function lower(name: string | null): string {
+  return words(name ?? '').toLowerCase();
+}
+
+const SENTENCES: Record<HistoryEntry['type'], (entry: HistoryEntry) => string> = {
+  created: () => 'reported it',
+  status: ({ from, to }) => `changed the status from ${lower(from)} to ${lower(to)}`,
+  severity: ({ from, to }) => `changed the severity from ${lower(from)} to ${lower(to)}`,
+  assignee: ({ to }) => (to ? `assigned it to ${to}` : 'removed the assignee'),
+  tags: ({ to }) => (to ? `set the tags to ${to.replaceAll(',', ', ')}` : 'removed the tags'),
+  moved: ({ from, to }) => `followed it from ${from ?? ''} to ${to ?? ''}`,
+  due: ({ to }) => (to ? `made it due on ${to.slice(0, 10)}` : 'left the due date to the SLA'),
+  ticket: ({ to }) => (to ? `linked the ticket ${to}` : 'removed the ticket'),
+  pull_request: ({ to }) => `saw that its pull request is ${lower(to)}`,
+  comment: () => 'commented',
+  retest: ({ to }) => `re-tested it: ${lower(to)}`,
+  legal_hold: ({ to }) => `${lower(to)} a legal hold`,
+};
+
+function Entry({ entry }: { entry: HistoryEntry }): ReactElement {
+  const { actor, cause, note, expires_at } = entry;
+  return (
+    <li>
+      <div>
+        <strong>{actor.kind === 'scan' ? `A scan by ${actor.name}` : actor.name}</strong> {SENTENCES[entry.type](entry)}
+        {expires_at && `, until ${expires_at.slice(0, 10)}`}
+        {cause && !PLAIN_CAUSES.includes(cause) && ` (${lower(cause)})`}{' '}
+        <span className="muted">
+          <Time at={entry.at} />
+        </span>
+      </div>
+      {note && <blockquote className="prose">{note}</blockquote>}
+    </li>
+  );
+}
+
+export function Activity({ finding: { id } }: { finding: FindingDetail }): ReactElement {
+  const mayComment = useMay('change');
+  return (
+    <>
+      {mayComment && (
+        <Form
+          submit="Add comment"
+          resets
+          onSubmit={(values) => api.post(at`/findings/${id}/comments`, { text: values.text('text') })}
+        >
+          <TextArea label="Comment" name="text" rows={2} maxLength={10_000} required />
+        </Form>
+      )}
+      <Paged<Page<HistoryEntry>> path={at`/findings/${id}/history`} empty={<Empty title="Nothing has happened yet" />}>
+        {({ items }) => (
+          <ol className="timeline" aria-label="History, newest first">
+            {items.map((entry, index) => (
+              <Entry key={index} entry={entry} />
+            ))}
+          </ol>
+        )}
+      </Paged>
+    </>
+  );
+}

@@ -1,0 +1,92 @@
+import type { ReactElement } from 'react';
+import { roleMay } from '../../core/rules/access.js';
+import { usePeople } from '../data/people.js';
+import { WORST_FIRST } from '../ui/badges.js';
+import { Input, Row, Select, TextArea } from '../ui/fields.js';
+import { dayFromNow } from '../ui/words.js';
+
+export function MuteFields(): ReactElement {
+  return (
+    <>
+      <TextArea
+        label="Justification"
+        name="justification"
+        hint="A muted finding is hidden from inboxes and gates, until a scan shows that it has changed."
+        required
+      />
+      <Select label="Record as" name="status" choices={['muted', 'false_positive']} />
+    </>
+  );
+}
+
+export function ExpiryFields({ noReviewer }: { noReviewer: string }): ReactElement {
+  const able = usePeople().filter(({ role }) => roleMay(role, 'change'));
+  return (
+    <Row>
+      <Input
+        label="Expires on"
+        name="expires_at"
+        type="date"
+        min={dayFromNow(0)}
+        max={dayFromNow(366)}
+        defaultValue={dayFromNow(365)}
+        hint="At most a year ahead. Then it needs triage again."
+        required
+      />
+      <Select
+        label="Reviewer"
+        name="reviewer"
+        choices={[['', noReviewer], ...able.map(({ id, email }) => [id, email] as const)]}
+        hint="Is reminded before the expiry."
+      />
+    </Row>
+  );
+}
+
+export function AcceptFields(): ReactElement {
+  return (
+    <>
+      <ExpiryFields noReviewer="The approvers" />
+      <TextArea label="Justification" name="justification" />
+      <Select label="Record as" name="status" choices={['accepted', 'wont_fix']} />
+    </>
+  );
+}
+
+export function AssigneeField({ current }: { current?: string | null }): ReactElement {
+  return (
+    <Input
+      label="Assignee"
+      name="assignee"
+      defaultValue={current ?? undefined}
+      suggestions={usePeople().map(({ email }) => email)}
+      hint="A person or a team. Leave it empty for nobody."
+    />
+  );
+}
+
+export function TagFields(): ReactElement {
+  return (
+    <Row>
+      <Input label="Add tags" name="add_tags" hint="Separated by commas." />
+      <Input label="Remove tags" name="remove_tags" />
+    </Row>
+  );
+}
+
+export function DueField(): ReactElement {
+  return <Input label="Due on" name="due_at" type="date" hint="Leave it empty to follow the SLA." />;
+}
+
+export function SeverityFields(): ReactElement {
+  return (
+    <>
+      <Select label="Severity" name="severity" choices={[...WORST_FIRST, ['', 'As reported']]} />
+      <TextArea label="Reason" name="severity_reason" hint="Needed for an override, which later scans keep." />
+    </>
+  );
+}
+
+export function CommentField(): ReactElement {
+  return <TextArea label="Comment" name="comment" maxLength={10_000} required />;
+}

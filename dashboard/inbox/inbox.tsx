@@ -1,0 +1,141 @@
+import { Download, Keyboard, Maximize2, Plus, X } from 'lucide-react';
+import { useState, type ReactElement, type ReactNode } from 'react';
+import { Link } from 'react-router';
+import { useMay } from '../app/session.js';
+import { at } from '../data/client.js';
+import { useRead } from '../data/queries.js';
+import type { FindingSummary, Group, Page } from '../data/types.js';
+import { Finding } from '../finding/finding.js';
+import { TriageButtons, useTriage } from '../finding/triage.js';
+import { PageHeader } from '../ui/layout.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { counted, number, PRODUCT_NAMES } from '../ui/words.js';
+import { useInboxAddress } from './address.js';
+import { Chips, useClearFilters } from './chips.js';
+import { ExportDialog } from './export-dialog.js';
+import { pageParams } from './lines.js';
+import { FindingList } from './list.js';
+import { NewFindingDialog } from './new-finding.js';
+import { Pills } from './pills.js';
+import { useSelection } from './selection.js';
+import { ShortcutsDialog, useShortcuts } from './shortcuts.js';
+import { Toolbar } from './toolbar.js';
+
+const DIALOGS = { export: ExportDialog, add: NewFindingDialog, keys: ShortcutsDialog };
+
+function NoFindings(): ReactElement {
+  const { product, state, ...narrowing } = useInboxAddress().filters;
+  const clear = useClearFilters();
+  if (Object.keys(narrowing).length > 0 || (state && state !== 'new'))
+    return (
+      <Empty title="No finding matches these filters">
+        <button onClick={clear}>Clear the filters</button>
+      </Empty>
+    );
+  return (
+    <Empty title={state ? 'Nothing needs triage' : 'No findings yet'}>
+      Findings arrive when an agent or a scanner reports. <Link to="/scans">Upload a report</Link>
+    </Empty>
+  );
+}
+
+function Panel({ id, onClose }: { id: string; onClose: () => void }): ReactElement {
+  return (
+    <aside className="panel" aria-label="Finding">
+      <div className="panel-controls">
+        <Link className="button icon" to={at`/findings/${id}`} aria-label="Open as a page" title="Open as a page">
+          <Maximize2 />
+        </Link>
+        <button className="icon" aria-label="Close the finding" title="Close (Esc)" onClick={onClose}>
+          <X />
+        </button>
+      </div>
+      <Finding id={id} heading={(title) => <h2 className="finding-title">{title}</h2>} />
+    </aside>
+  );
+}
+
+export default function Inbox(): ReactElement {
+  const { product, filters, sorting, grouping, open, change } = useInboxAddress();
+  const mayChange = useMay('change');
+  const first = useRead<Page<FindingSummary>>('/findings', pageParams({ ...filters, ...sorting }, 0), { keep: true });
+  const groups = useRead<Page<Group>>(
+    '/findings/groups',
+    { ...filters, group_by: grouping, limit: 500 },
+    { enabled: grouping !== undefined },
+  );
+  const selection = useSelection(JSON.stringify(filters));
+  const triage = useTriage(selection.clear);
+  const [dialog, setDialog] = useState<keyof typeof DIALOGS>();
+  const OpenDialog = dialog && DIALOGS[dialog];
+  const closePanel = (): void => {
+    change({ open: null }, { replace: true });
+    document.querySelector<HTMLElement>('.current [data-current]')?.focus();
+  };
+  useShortcuts({
+    '/': () => document.querySelector<HTMLElement>('[type=search]')?.focus(),
+    '?': () => setDialog('keys'),
+    e: () => setDialog('export'),
+    n: () => mayChange && setDialog('add'),
+    escape: () => (open ? closePanel() : selection.clear()),
+  });
+  const list = (firstPage: Page<FindingSummary>): ReactNode => {
+    const shared = { firstPage, selection, triage };
+    if (firstPage.count === 0) return <NoFindings />;
+    if (!grouping) return <FindingList {...shared} />;
+    return <Loaded query={groups}>{(page) => <FindingList key={grouping} {...shared} groups={page} />}</Loaded>;
+  };
+  const total = first.data?.count;
+  return (
+    <div className={open ? 'inbox split' : 'inbox'}>
+      <div className="inbox-main">
+        <div className="inbox-top">
+          <PageHeader
+            title="Findings"
+            parent={{ name: product ? PRODUCT_NAMES[product] : 'All products' }}
+            actions={
+              <>
+                <button className="icon keys" aria-label="Keyboard shortcuts" onClick={() => setDialog('keys')}>
+                  <Keyboard />
+                </button>
+                {mayChange && (
+                  <button onClick={() => setDialog('add')}>
+                    <Plus />
+                    Add finding
+                  </button>
+                )}
+                <button onClick={() => setDialog('export')}>
+                  <Download />
+                  Export
+                </button>
+              </>
+            }
+          />
+          <Toolbar />
+          <Pills />
+          <div className="tally">
+            <strong aria-live="polite" aria-busy={first.isPlaceholderData}>
+              {total !== undefined && counted(total, 'finding')}
+            </strong>
+            <Chips />
+          </div>
+        </div>
+        <Loaded query={first}>{list}</Loaded>
+        {selection.ids.length > 0 && (
+          <div className="bulk" role="group" aria-label="Selection">
+            <strong>
+              {number(selection.ids.length)} of {number(total ?? 0)} selected
+            </strong>
+            <TriageButtons triage={triage} ids={selection.ids} />
+            <button className="icon" aria-label="Clear the selection" onClick={selection.clear}>
+              <X />
+            </button>
+          </div>
+        )}
+      </div>
+      {open && <Panel id={open} onClose={closePanel} />}
+      {OpenDialog && <OpenDialog onClose={() => setDialog(undefined)} />}
+      {triage.dialog}
+    </div>
+  );
+}

@@ -1,0 +1,116 @@
+import { Bookmark, Pencil, Plus, Users } from 'lucide-react';
+import { useState, type ReactElement } from 'react';
+import { Link } from 'react-router';
+import { useMay } from '../app/session.js';
+import { api, at } from '../data/client.js';
+import { useRead } from '../data/queries.js';
+import type { Page, View } from '../data/types.js';
+import { Confirm, FormDialog, type Closable } from '../ui/dialog.js';
+import { Check, Input } from '../ui/fields.js';
+import type { Values } from '../ui/form.js';
+import { Popover } from '../ui/popover.js';
+import { Loaded } from '../ui/states.js';
+import { inboxPath, useInboxAddress, type InboxAddress } from './address.js';
+import { chipsOf } from './chips.js';
+
+type Content = Pick<View, 'filters'> & Record<'group_by' | 'sort' | 'order', string | null>;
+
+export function viewPath({ id, filters, group_by, sort, order }: View): string {
+  return inboxPath({ ...filters, group_by, sort, order, view: id });
+}
+
+function contentOf({ filters, grouping, sorting: { sort, order } }: InboxAddress): Content {
+  return { filters, group_by: grouping ?? null, sort: sort ?? null, order: order ?? null };
+}
+
+function fingerprint({ filters, group_by, sort, order }: Content): string {
+  return JSON.stringify([Object.entries(filters).sort(), group_by, sort, order]);
+}
+
+function ViewDialog({ view, onClose }: Closable & { view?: View }): ReactElement {
+  const address = useInboxAddress();
+  const content = contentOf(address);
+  const mayShare = useMay('change');
+  const scope = chipsOf(address.filters).map(({ text }) => text);
+  const save = async (values: Values): Promise<void> => {
+    const named = { name: values.text('name'), shared: values.flag('shared') };
+    if (view) await api.patch(at`/views/${view.id}`, { ...named, ...(values.flag('replace') && content) });
+    else address.change({ view: (await api.post<View>('/views', { ...named, ...content })).id }, { replace: true });
+  };
+  const title = view ? 'Edit the view' : 'Save this view';
+  return (
+    <FormDialog title={title} submit="Save view" done="The view is saved." onSubmit={save} onClose={onClose}>
+      <Input label="Name" name="name" defaultValue={view?.name} hint={view ? undefined : scope.join(' · ')} required />
+      {mayShare && (
+        <Check label="Share with everyone in the organization" name="shared" defaultChecked={view?.shared} />
+      )}
+      {view && fingerprint(view) !== fingerprint(content) && (
+        <Check
+          label="Replace its filters with those on screen"
+          hint={scope.join(' · ')}
+          name="replace"
+          defaultChecked={view.id === address.view}
+        />
+      )}
+    </FormDialog>
+  );
+}
+
+export function SavedViews(): ReactElement {
+  const address = useInboxAddress();
+  const views = useRead<Page<View>>('/views', { product: address.product, limit: 500 });
+  const [editing, setEditing] = useState<View | 'new'>();
+  const current = views.data?.items.find(({ id }) => id === address.view);
+  const label = (
+    <>
+      <Bookmark />
+      <span className="cut">{current?.name ?? 'Views'}</span>
+      {current && fingerprint(current) !== fingerprint(contentOf(address)) && <span className="muted">changed</span>}
+    </>
+  );
+  const edit = (view: View | 'new', close: () => void): void => {
+    close();
+    setEditing(view);
+  };
+  const entry = (view: View, close: () => void): ReactElement => (
+    <div key={view.id} className="entry">
+      <Link to={viewPath(view)} className="cut" onClick={close}>
+        {view.name}
+      </Link>
+      {view.shared && <Users role="img" aria-label={`Shared by ${view.owner.name}`} />}
+      {view.editable && (
+        <>
+          <button className="icon" aria-label={`Edit ${view.name}`} onClick={() => edit(view, close)}>
+            <Pencil />
+          </button>
+          <Confirm verb="Delete" subject={view.name} act={() => api.delete(at`/views/${view.id}`)} done="Deleted.">
+            Only the view goes. No finding changes.
+          </Confirm>
+        </>
+      )}
+    </div>
+  );
+  return (
+    <>
+      <Popover label={label} active={current !== undefined}>
+        {(close) => (
+          <>
+            <Loaded query={views}>
+              {({ items }) => (
+                <div className="choices">
+                  {items.length === 0 && <span className="muted">A view keeps filters under a name.</span>}
+                  {items.map((view) => entry(view, close))}
+                </div>
+              )}
+            </Loaded>
+            <button onClick={() => edit('new', close)}>
+              <Plus />
+              Save this view
+            </button>
+          </>
+        )}
+      </Popover>
+      {editing && <ViewDialog view={editing === 'new' ? undefined : editing} onClose={() => setEditing(undefined)} />}
+    </>
+  );
+}

@@ -1,0 +1,32 @@
+import type { ReactElement } from 'react';
+import { UrlSearch, UrlSelect } from '../ui/filters.js';
+import { GROUPINGS, useInboxAddress } from './address.js';
+import { SavedViews } from './saved-views.js';
+import { ValueFilter } from './value-filters.js';
+
+const GROUP_CHOICES = [['', 'Flat'] as const, ...GROUPINGS.map((name) => [name, `Group by ${name}`] as const)];
+const SORT_CHOICES = [
+  ['', 'Sort by severity'],
+  ['due_at', 'Sort by due date'],
+  ['first_seen', 'Sort by first seen'],
+  ['last_seen', 'Sort by last seen'],
+  ['title', 'Sort by title'],
+  ['cvss', 'Sort by CVSS'],
+  ['epss', 'Sort by EPSS'],
+] as const;
+
+export function Toolbar(): ReactElement {
+  const { product } = useInboxAddress();
+  return (
+    <div className="toolbar">
+      <SavedViews />
+      <UrlSearch label="Search title, URL and payload" />
+      <ValueFilter name="target" label="Target" />
+      <ValueFilter name="category" label="Category" />
+      <ValueFilter name="config" label="Config" />
+      {product === 'code' && <ValueFilter name="finding_type" label="Type" />}
+      <UrlSelect label="Grouping" name="group_by" choices={GROUP_CHOICES} />
+      <UrlSelect label="Sorting" name="sort" choices={SORT_CHOICES} also={{ order: null }} />
+    </div>
+  );
+}

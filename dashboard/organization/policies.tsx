@@ -1,0 +1,109 @@
+import type { ReactElement } from 'react';
+import { useSession } from '../app/session.js';
+import { api } from '../data/client.js';
+import { WORST_FIRST } from '../ui/badges.js';
+import { Check, Input, Row, Select } from '../ui/fields.js';
+import { Form, type Values } from '../ui/form.js';
+import { Section } from '../ui/layout.js';
+import { words } from '../ui/words.js';
+import { ToolPolicyFields, toolPolicyOf } from './tool-policy.js';
+
+const DAYS = { type: 'number', step: 'any', min: 0 };
+const RESERVED = [
+  ['', 'Any member may'] as const,
+  ...WORST_FIRST.map((severity) => [severity, `Only approvers, from ${severity} up`] as const),
+];
+
+function dayList(values: Values, name: string): number[] {
+  const days = values.list(name, /[,\s]/).map(Number);
+  if (days.some(Number.isNaN)) throw new Error(`${name}: must be numbers with commas between`);
+  return days;
+}
+
+function policyOf(values: Values): object {
+  return {
+    sla_days: Object.fromEntries(
+      WORST_FIRST.map((severity) => [severity, values.number(`sla_days.${severity}`) ?? null]),
+    ),
+    approver_required_from: values.text('approver_required_from') ?? null,
+    review_reminder_days: dayList(values, 'review_reminder_days'),
+    four_eyes: values.flag('four_eyes'),
+    approval_days: values.number('approval_days'),
+    approval_reminder_days: dayList(values, 'approval_reminder_days'),
+    crown_jewel_tags: values.list('crown_jewel_tags'),
+    mcp_tools: toolPolicyOf(values),
+  };
+}
+
+export function Policies(): ReactElement {
+  const { org } = useSession();
+  return (
+    <div className="narrow">
+      <Form
+        submit="Save policies"
+        done="The policies are saved."
+        onSubmit={(values) => api.patch('/org', policyOf(values))}
+      >
+        <Section title="SLA" boxed>
+          <p className="muted">The days that a finding may stay new. A change holds at once for existing findings.</p>
+          <Row>
+            {WORST_FIRST.map((severity) => (
+              <Input
+                key={severity}
+                label={words(severity)}
+                name={`sla_days.${severity}`}
+                defaultValue={org.sla_days[severity] ?? ''}
+                placeholder="None"
+                {...DAYS}
+              />
+            ))}
+          </Row>
+        </Section>
+        <Section title="Muting and accepting" boxed>
+          <Row>
+            <Select
+              label="Who may"
+              name="approver_required_from"
+              choices={RESERVED}
+              defaultValue={org.approver_required_from ?? ''}
+            />
+            <Input
+              label="Remind the reviewer"
+              name="review_reminder_days"
+              defaultValue={org.review_reminder_days.join(', ')}
+              hint="Days before an acceptance ends."
+            />
+          </Row>
+        </Section>
+        <Section title="Fixes" boxed>
+          <Check
+            label="Four eyes"
+            name="four_eyes"
+            defaultChecked={org.four_eyes}
+            hint="Only a signed-in approver who did not ask for a fix can approve it."
+          />
+          <Row>
+            <Input label="Days to approve" name="approval_days" defaultValue={org.approval_days} required {...DAYS} />
+            <Input
+              label="Remind the approvers"
+              name="approval_reminder_days"
+              defaultValue={org.approval_reminder_days.join(', ')}
+              hint="Days before a request expires."
+            />
+          </Row>
+        </Section>
+        <Section title="Assistants" boxed>
+          <ToolPolicyFields policy={org.mcp_tools} />
+        </Section>
+        <Section title="Crown jewels" boxed>
+          <Input
+            label="Tags that mark one"
+            name="crown_jewel_tags"
+            defaultValue={org.crown_jewel_tags.join(', ')}
+            hint="Each as key or key=value, with commas between."
+          />
+        </Section>
+      </Form>
+    </div>
+  );
+}

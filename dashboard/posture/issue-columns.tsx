@@ -1,0 +1,22 @@
+import { Link } from 'react-router';
+import { at } from '../data/client.js';
+import type { Issue } from '../data/types.js';
+import { SeverityBadge, StatusBadge } from '../ui/badges.js';
+import { TwoLines } from '../ui/layout.js';
+import type { Columns } from '../ui/table.js';
+import { Time } from '../ui/time.js';
+import { counted, PRODUCT_NAMES } from '../ui/words.js';
+
+export const ISSUE_COLUMNS: Columns<Issue> = {
+  Risk: ({ risk_score }) => <strong>{risk_score}</strong>,
+  Severity: ({ severity }) => <SeverityBadge severity={severity} />,
+  Issue: ({ id, title, products, evidence_count }) => (
+    <TwoLines
+      main={<Link to={at`/issues/${id}`}>{title}</Link>}
+      detail={[counted(evidence_count, 'finding'), ...products.map((product) => PRODUCT_NAMES[product])].join(' · ')}
+    />
+  ),
+  Status: ({ status }) => <StatusBadge status={status} />,
+  Assignee: ({ assignee }) => assignee ?? '–',
+  Due: ({ due_at }) => <Time at={due_at} />,
+};

@@ -1,0 +1,86 @@
+import type { ReactElement } from 'react';
+import { useParams } from 'react-router';
+import { STATUSES } from '../../core/rules/vocabulary.js';
+import { useMay } from '../app/session.js';
+import { api, at } from '../data/client.js';
+import { useRead } from '../data/queries.js';
+import type { IssueInFull } from '../data/types.js';
+import { AssigneeField } from '../finding/decision-fields.js';
+import { SeverityBadge, StatusBadge } from '../ui/badges.js';
+import { FormDialog, Opener, type Closable } from '../ui/dialog.js';
+import { Input, Select } from '../ui/fields.js';
+import type { Values } from '../ui/form.js';
+import { Facts, Screen, Section } from '../ui/layout.js';
+import { Loaded } from '../ui/states.js';
+import { Table } from '../ui/table.js';
+import { Time } from '../ui/time.js';
+import { words } from '../ui/words.js';
+import { Graph } from './graph.js';
+import { EVIDENCE_COLUMNS, Factors, isStale } from './parts.js';
+
+const SETTABLE = STATUSES.filter((status) => status !== 'fixed');
+
+function IssueDialog({ issue, onClose }: Closable & { issue: IssueInFull }): ReactElement {
+  const save = (values: Values): Promise<unknown> =>
+    api.patch(at`/issues/${issue.id}`, {
+      status: values.text('status'),
+      assignee: values.text('assignee') ?? null,
+      due_at: values.text('due_at') ?? null,
+    });
+  return (
+    <FormDialog title="Update the issue" submit="Save" done="Saved." onSubmit={save} onClose={onClose}>
+      <Select
+        label="Status"
+        name="status"
+        choices={SETTABLE}
+        defaultValue={issue.status}
+        hint="This changes none of its findings."
+      />
+      <AssigneeField current={issue.assignee} />
+      <Input label="Due on" name="due_at" type="date" defaultValue={issue.due_at?.slice(0, 10)} />
+    </FormDialog>
+  );
+}
+
+function Details({ issue }: { issue: IssueInFull }): ReactElement {
+  const { graph } = issue;
+  const update = useMay('change') && (
+    <Opener label="Update">{(close) => <IssueDialog issue={issue} onClose={close} />}</Opener>
+  );
+  const facts = {
+    Severity: <SeverityBadge severity={issue.severity} />,
+    Status: <StatusBadge status={issue.status} />,
+    Kind: words(issue.type),
+    Assignee: issue.assignee,
+    Due: issue.due_at && <Time at={issue.due_at} />,
+    'First seen': <Time at={issue.first_seen} />,
+    Reopened: issue.reopened_at && <Time at={issue.reopened_at} />,
+    'Evidence gone': issue.evidence_gone_at && <Time at={issue.evidence_gone_at} />,
+  };
+  return (
+    <Screen title={issue.title} parent={{ name: 'Issues', to: '/issues' }} actions={update}>
+      <div className="columns">
+        <Section title="Issue" boxed>
+          <Facts facts={facts} />
+        </Section>
+        <Section title={`Risk score ${issue.risk_score}`} boxed>
+          <Factors factors={issue.risk_factors} />
+        </Section>
+      </div>
+      <Section title="Graph" boxed>
+        <Graph nodes={graph.nodes} edges={graph.edges} omitted={graph.omitted_edges} />
+      </Section>
+      {issue.evidence.length > 0 && (
+        <Section title="Evidence">
+          <Table label="Evidence" columns={EVIDENCE_COLUMNS} rows={issue.evidence} />
+        </Section>
+      )}
+    </Screen>
+  );
+}
+
+export default function IssuePage(): ReactElement {
+  const { id = '' } = useParams();
+  const query = useRead<IssueInFull>(at`/issues/${id}`, undefined, { pollWhile: isStale });
+  return <Loaded query={query}>{(issue) => <Details issue={issue} />}</Loaded>;
+}

@@ -1,0 +1,74 @@
+import type { ReactElement, ReactNode } from 'react';
+import { Link } from 'react-router';
+import { at } from '../data/client.js';
+import type { Coverage, IssueInFull } from '../data/types.js';
+import { Badge, SeverityBadge, StatusBadge } from '../ui/badges.js';
+import { TwoLines } from '../ui/layout.js';
+import { Notice } from '../ui/states.js';
+import type { Columns } from '../ui/table.js';
+import { counted, PRODUCT_NAMES } from '../ui/words.js';
+
+export function isStale({ up_to_date }: Pick<Coverage, 'up_to_date'>): boolean {
+  return !up_to_date;
+}
+
+/** So that an empty list is not taken for a safe one. */
+export function gapsOf({ gaps, up_to_date }: Coverage): ReactNode {
+  return (
+    <>
+      {!up_to_date && <Notice>A recent change is still being taken in.</Notice>}
+      {gaps.length > 0 && (
+        <Notice tone="warning">
+          <details>
+            <summary>The data has {counted(gaps.length, 'gap')}, so this may not be everything</summary>
+            <ul>
+              {gaps.map((gap, index) => (
+                <li key={index}>{gap}</li>
+              ))}
+            </ul>
+          </details>
+        </Notice>
+      )}
+    </>
+  );
+}
+
+export function Factors({ factors }: { factors: IssueInFull['risk_factors'] }): ReactElement {
+  return (
+    <ul className="ranking compact">
+      {factors.length === 0 && <li className="muted">Nothing counts against it.</li>}
+      {factors.map(({ points, why }, index) => (
+        <li key={index}>
+          <span>{why}</span>
+          <strong>+{Math.round(points)}</strong>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export const EVIDENCE_COLUMNS: Columns<IssueInFull['evidence'][number]> = {
+  Severity: ({ severity }) => <SeverityBadge severity={severity} />,
+  Finding: ({ id, title, resource }) => (
+    <TwoLines main={<Link to={at`/findings/${id}`}>{title}</Link>} detail={resource} />
+  ),
+  Product: ({ product }) => PRODUCT_NAMES[product],
+  Status: ({ status, kev }) => (
+    <span className="inline">
+      <StatusBadge status={status} />
+      {kev && <Badge tone="bad">Known exploited</Badge>}
+    </span>
+  ),
+};
+
+export function FindingLinks({ ids }: { ids: string[] }): ReactElement {
+  return (
+    <span className="inline">
+      {ids.slice(0, 5).map((id, index) => (
+        <Link key={id} to={at`/findings/${id}`}>
+          {ids.length > 1 ? `Finding ${index + 1}` : 'Finding'}
+        </Link>
+      ))}
+    </span>
+  );
+}

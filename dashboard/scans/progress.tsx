@@ -1,0 +1,35 @@
+import type { ReactElement } from 'react';
+import { useRefreshAfter } from '../data/queries.js';
+import type { Scan } from '../data/types.js';
+import { StatusBadge } from '../ui/badges.js';
+import { Meter } from '../ui/layout.js';
+import { counted, number } from '../ui/words.js';
+
+const PHASES: Record<Scan['phase'], string> = {
+  collecting: 'Open for an agent’s findings',
+  queued: 'Queued',
+  checking: 'Checking the report',
+  waiting: 'Waiting for an earlier scan',
+  applying: 'Updating findings',
+  done: 'Done',
+};
+
+/** A scan that an agent holds open may stay so for a day. */
+export function isUnderWay({ phase }: Scan): boolean {
+  return phase !== 'done' && phase !== 'collecting';
+}
+
+export function ScanProgress({ scan }: { scan: Scan }): ReactElement {
+  const { status, phase, progress } = scan;
+  useRefreshAfter(isUnderWay(scan));
+  if (phase === 'done') return <StatusBadge status={status} />;
+  return <Meter label={PHASES[phase]} fraction={progress.total > 0 ? progress.done / progress.total : undefined} />;
+}
+
+export function outcomeOf({ status, error, counts, compare_only }: Scan): string {
+  if (status !== 'completed') return error ?? '';
+  const changes = (['new', 'regressed', 'resolved', 'skipped'] as const).flatMap((name) =>
+    counts[name] > 0 ? `${number(counts[name])} ${name}` : [],
+  );
+  return `${counted(counts.findings, 'finding')}${changes.length > 0 ? `: ${changes.join(', ')}` : ''}${compare_only ? ' (only compared)' : ''}`;
+}

@@ -1,0 +1,53 @@
+import type { ReactElement } from 'react';
+import { Link } from 'react-router';
+import { SCAN_STATUSES } from '../../core/rules/vocabulary.js';
+import { useMay } from '../app/session.js';
+import { at } from '../data/client.js';
+import type { Scan } from '../data/types.js';
+import { useUrlState } from '../data/url-state.js';
+import { UrlSearch, UrlSelect } from '../ui/filters.js';
+import { TwoLines } from '../ui/layout.js';
+import { WorkflowLink } from '../ui/links.js';
+import { Empty } from '../ui/states.js';
+import { PagedTable, type Columns } from '../ui/table.js';
+import { Time } from '../ui/time.js';
+import { ScansFrame } from './frame.js';
+import { isUnderWay, outcomeOf, ScanProgress } from './progress.js';
+import { DropZone } from './upload.js';
+
+const COLUMNS: Columns<Scan> = {
+  Scan: ({ id, config, tools, format }) => (
+    <TwoLines main={<Link to={at`/scans/${id}`}>{config}</Link>} detail={tools.join(', ') || format} />
+  ),
+  Status: (scan) => <ScanProgress scan={scan} />,
+  Result: outcomeOf,
+  Uploaded: ({ by, created_at }) => <TwoLines main={<Time at={created_at} />} detail={by.name} />,
+  Actions: ({ workflow_id }) => <WorkflowLink id={workflow_id} />,
+};
+
+export default function Scans(): ReactElement {
+  const [{ status, config }] = useUrlState();
+  return (
+    <ScansFrame>
+      {useMay('change') && <DropZone />}
+      <div className="toolbar">
+        <UrlSearch label="Config name" name="config" />
+        <UrlSelect label="Status" name="status" choices={[['', 'Any status'], ...SCAN_STATUSES]} />
+      </div>
+      <PagedTable
+        label="Scans"
+        path="/scans"
+        params={{ status, config }}
+        size={25}
+        columns={COLUMNS}
+        pollWhile={({ items }) => items.some(isUnderWay)}
+        everyMs={15_000}
+        empty={
+          <Empty title={(status ?? config) ? 'No scan matches' : 'No scans yet'}>
+            A pipeline can upload too: see the <Link to="/organization/setup">setup guide</Link>.
+          </Empty>
+        }
+      />
+    </ScansFrame>
+  );
+}

@@ -1,0 +1,113 @@
+import { Upload } from 'lucide-react';
+import { useState, type ReactElement } from 'react';
+import { describeBytes, LIMITS } from '../../core/rules/limits.js';
+import { useSession } from '../app/session.js';
+import { upload } from '../data/client.js';
+import { queries, useRead } from '../data/queries.js';
+import type { Config, Page } from '../data/types.js';
+import { Dialog, type Closable } from '../ui/dialog.js';
+import { Check, Input, Row, Select } from '../ui/fields.js';
+import { Form, type Values } from '../ui/form.js';
+import { Meter } from '../ui/layout.js';
+import { fileSize, PRODUCT_NAMES } from '../ui/words.js';
+
+function UploadDialog({ files, onClose }: Closable & { files: File[] }): ReactElement {
+  const { products } = useSession().org;
+  const configs = useRead<Page<Config>>('/configs', { archived: false, limit: 500 }).data?.items ?? [];
+  const [sent, setSent] = useState(new Map<File, number>());
+  const [received] = useState(new Set<File>());
+  const send = async (values: Values): Promise<void> => {
+    const options = {
+      ...values.texts('config', 'format', 'product', 'target'),
+      partial: values.flag('partial') || undefined,
+    };
+    const tooLarge = files.find(({ size }) => size > LIMITS.reportBytes);
+    if (tooLarge) throw new Error(`${tooLarge.name} is larger than ${describeBytes(LIMITS.reportBytes)}.`);
+    // Trying again after a failure sends only what has not arrived.
+    for (const file of files.filter((candidate) => !received.has(candidate))) {
+      const show = (fraction: number): void => setSent((before) => new Map(before).set(file, fraction));
+      await upload('/scans', options, file, show).catch((error: unknown) => {
+        show(0);
+        throw files.length > 1 ? new Error(`${file.name}: ${(error as Error).message}`) : error;
+      });
+      received.add(file);
+      void queries.invalidateQueries({ queryKey: ['/scans'] });
+    }
+  };
+  return (
+    <Dialog title="Upload" onClose={onClose}>
+      <Form submit="Upload" onSubmit={send} onDone={onClose} onCancel={onClose}>
+        {files.map((file, index) => (
+          <Meter key={index} label={`${file.name}, ${fileSize(file.size)}`} fraction={sent.get(file) ?? 0} />
+        ))}
+        <Input
+          label="Scan config"
+          name="config"
+          suggestions={configs.map(({ name }) => name)}
+          hint={`What you scan again and again, such as shop-nightly. A new name makes a new config.${files.length > 1 ? ' Each file is a scan of its own, so a later one from the same tool closes what it lacks, unless they are partial.' : ''}`}
+          required
+        />
+        <Check
+          label="Partial scan"
+          name="partial"
+          hint="It did not cover everything, so no finding closes by being absent."
+        />
+        <details>
+          <summary>More options</summary>
+          <div className="form">
+            <Row>
+              <Input label="Format" name="format" placeholder="Detected" />
+              <Select
+                label="Product"
+                name="product"
+                choices={[['', 'The format’s own'], ...products.map((name) => [name, PRODUCT_NAMES[name]] as const)]}
+              />
+            </Row>
+            <Input
+              label="Target"
+              name="target"
+              hint="The scan touches only findings that were uploaded with the same target."
+            />
+          </div>
+        </details>
+      </Form>
+    </Dialog>
+  );
+}
+
+export function DropZone(): ReactElement {
+  const [files, setFiles] = useState<File[]>([]);
+  const [isOver, setOver] = useState(false);
+  return (
+    <>
+      <label
+        className={isOver ? 'drop over' : 'drop'}
+        onDragOver={(event) => {
+          event.preventDefault();
+          setOver(true);
+        }}
+        onDragLeave={() => setOver(false)}
+        onDrop={(event) => {
+          event.preventDefault();
+          setOver(false);
+          setFiles([...event.dataTransfer.files]);
+        }}
+      >
+        <Upload />
+        <strong>Drop reports here, or choose files</strong>
+        <small>SARIF, Trivy, ZAP, Burp, Semgrep, Prowler and more, plain or gzipped. The format is detected.</small>
+        <input
+          type="file"
+          className="unseen"
+          multiple
+          onChange={({ target }) => {
+            setFiles([...(target.files ?? [])]);
+            // Or choosing the same file again would be no change.
+            target.value = '';
+          }}
+        />
+      </label>
+      {files.length > 0 && <UploadDialog files={files} onClose={() => setFiles([])} />}
+    </>
+  );
+}

@@ -1,0 +1,105 @@
+import { useId, type ComponentProps, type ReactElement, type ReactNode } from 'react';
+import { words } from './words.js';
+
+interface Labelled {
+  label: string;
+  hint?: ReactNode;
+}
+
+interface Wiring {
+  id: string;
+  'aria-describedby'?: string;
+  'data-label': string;
+}
+
+function Field({ label, hint, control }: Labelled & { control: (wiring: Wiring) => ReactNode }): ReactElement {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {control({ id, 'aria-describedby': hint ? `${id}-hint` : undefined, 'data-label': label })}
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+export function Input({
+  label,
+  hint,
+  suggestions,
+  ...props
+}: Labelled & ComponentProps<'input'> & { suggestions?: string[] }): ReactElement {
+  const list = useId();
+  const control = (wiring: Wiring): ReactNode => (
+    <>
+      <input autoComplete="off" list={suggestions && list} {...wiring} {...props} />
+      {suggestions && (
+        <datalist id={list}>
+          {suggestions.map((value) => (
+            <option key={value} value={value} />
+          ))}
+        </datalist>
+      )}
+    </>
+  );
+  return <Field label={label} hint={hint} control={control} />;
+}
+
+export function TextArea({ label, hint, ...props }: Labelled & ComponentProps<'textarea'>): ReactElement {
+  return <Field label={label} hint={hint} control={(wiring) => <textarea rows={3} {...wiring} {...props} />} />;
+}
+
+/** Each value with its label, or only the values where they read well as words. */
+export type Choices = readonly (string | readonly [value: string, label: string])[];
+
+export function pairsOf(choices: Choices): (readonly [string, string])[] {
+  return choices.map((choice) => (typeof choice === 'string' ? [choice, words(choice)] : choice));
+}
+
+export function Options({ choices }: { choices: Choices }): ReactNode {
+  return pairsOf(choices).map(([value, label]) => (
+    <option key={value} value={value}>
+      {label}
+    </option>
+  ));
+}
+
+export function Select({
+  label,
+  hint,
+  choices,
+  ...props
+}: Labelled & ComponentProps<'select'> & { choices: Choices }): ReactElement {
+  const control = (wiring: Wiring): ReactNode => (
+    <select {...wiring} {...props}>
+      <Options choices={choices} />
+    </select>
+  );
+  return <Field label={label} hint={hint} control={control} />;
+}
+
+export function Check({ label, hint, ...props }: Labelled & ComponentProps<'input'>): ReactElement {
+  return (
+    <label className="check">
+      <input type="checkbox" {...props} />
+      <span>
+        {label}
+        {hint && <small>{hint}</small>}
+      </span>
+    </label>
+  );
+}
+
+export function Fieldset({ legend, children }: { legend: string; children: ReactNode }): ReactElement {
+  return (
+    <fieldset>
+      <legend>{legend}</legend>
+      {children}
+    </fieldset>
+  );
+}
+
+/** Fields side by side, where there is room. */
+export function Row({ children }: { children: ReactNode }): ReactElement {
+  return <div className="field-row">{children}</div>;
+}

@@ -1,0 +1,32 @@
+import { Plus } from 'lucide-react';
+import type { ReactElement, ReactNode } from 'react';
+import type { Permission } from '../../core/rules/access.js';
+import { useMay } from '../app/session.js';
+import { Opener } from './dialog.js';
+
+interface IntroProps {
+  /** Who may add one. */
+  needs?: Permission;
+  dialog: (close: () => void) => ReactNode;
+  children: ReactNode;
+}
+
+/** What a list is for, and the button that adds to it. */
+export function Intro({ needs = 'administer', dialog, children }: IntroProps): ReactElement {
+  const label = (
+    <>
+      <Plus />
+      New
+    </>
+  );
+  return (
+    <div className="intro">
+      <p className="muted">{children}</p>
+      {useMay(needs) && (
+        <Opener label={label} className="primary">
+          {dialog}
+        </Opener>
+      )}
+    </div>
+  );
+}

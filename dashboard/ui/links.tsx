@@ -1,0 +1,20 @@
+import { ExternalLink } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useSession } from '../app/session.js';
+
+/** Addresses come from reports, so anything but http and https stays text. */
+export function OutsideLink({ href, children = href }: { href: string; children?: ReactNode }): ReactNode {
+  if (!/^https?:\/\//i.test(href)) return children;
+  return (
+    <a href={href} target="_blank" rel="noreferrer" className="outside">
+      {children}
+      <ExternalLink />
+    </a>
+  );
+}
+
+export function WorkflowLink({ id }: { id: string }): ReactNode {
+  const { workflows_url } = useSession();
+  if (!workflows_url) return <code title="Set TEMPORAL_UI_URL to make this a link">{id}</code>;
+  return <OutsideLink href={workflows_url + encodeURIComponent(id)}>Workflow</OutsideLink>;
+}

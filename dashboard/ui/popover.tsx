@@ -1,0 +1,66 @@
+import { ChevronDown } from 'lucide-react';
+import { useEffect, useRef, useState, type ReactElement, type ReactNode } from 'react';
+
+interface PopoverProps {
+  label: ReactNode;
+  active?: boolean;
+  children: (close: () => void) => ReactNode;
+}
+
+const MARGIN = 8;
+
+function keepOnScreen(panel: HTMLDivElement | null): void {
+  if (!panel) return;
+  panel.style.translate = '';
+  const beyond = panel.getBoundingClientRect().right + MARGIN - document.documentElement.clientWidth;
+  if (beyond > 0) panel.style.translate = `${-beyond}px`;
+  panel.querySelector<HTMLElement>('input, button, a')?.focus({ preventScroll: true });
+}
+
+/** A button that shows a panel, until Escape or until a click or the focus goes elsewhere. */
+export function Popover({ label, active, children }: PopoverProps): ReactElement {
+  const [isOpen, setOpen] = useState(false);
+  const [button, setButton] = useState<HTMLButtonElement | null>(null);
+  const whole = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (!isOpen) return undefined;
+    const listening = new AbortController();
+    const closeIfOutside = ({ target }: Event): void => {
+      // A dialog that the panel has opened would go with it.
+      if (!whole.current?.contains(target as Node) && !document.querySelector('dialog[open]')) setOpen(false);
+    };
+    for (const type of ['pointerdown', 'focusin']) document.addEventListener(type, closeIfOutside, listening);
+    return () => listening.abort();
+  }, [isOpen]);
+  const close = (): void => {
+    setOpen(false);
+    button?.focus();
+  };
+  return (
+    <div
+      ref={whole}
+      className="popover"
+      onKeyDown={(event) => {
+        if (!isOpen || !whole.current?.contains(event.target as Node)) return;
+        event.stopPropagation();
+        if (event.key === 'Escape') close();
+      }}
+    >
+      <button
+        ref={setButton}
+        type="button"
+        className={active ? 'active' : undefined}
+        aria-expanded={isOpen}
+        onClick={() => setOpen(!isOpen)}
+      >
+        {label}
+        <ChevronDown />
+      </button>
+      {isOpen && (
+        <div ref={keepOnScreen} className="popover-panel">
+          {children(close)}
+        </div>
+      )}
+    </div>
+  );
+}
