@@ -16,6 +16,7 @@ import { queries } from './data/queries.js';
 applyTheme(storedTheme());
 createRoot(document.getElementById('root') as HTMLElement).render(
   <QueryClientProvider client={queries}>
-    <RouterProvider router={router} />
+    {/* Without transitions, a key always acts on what the key before it has changed in the address. */}
+    <RouterProvider router={router} useTransitions={false} />
   </QueryClientProvider>,
 );

@@ -60,9 +60,10 @@ function Whole({ finding, heading }: { finding: FindingDetail } & Pick<FindingPr
       </header>
       {mayChange && (
         <div className="actions">
-          <TriageButtons triage={triage} ids={[finding.id]} state={finding.state} />
-          {finding.request && <RetestButton finding={finding} />}
-          <RemedyButtons finding={finding} />
+          <TriageButtons triage={triage} ids={[finding.id]} state={finding.state}>
+            {finding.request && <RetestButton finding={finding} />}
+            <RemedyButtons finding={finding} />
+          </TriageButtons>
         </div>
       )}
       <Standing finding={finding} />

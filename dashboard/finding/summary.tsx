@@ -10,7 +10,7 @@ import { Time } from '../ui/time.js';
 import { counted, words } from '../ui/words.js';
 
 const DECIDED_BY: Record<FindingDetail['severity_rule'], string> = {
-  cvss: 'Its CVSS score decides.',
+  cvss: 'Its score decides.',
   impact: 'What the test achieved decides.',
   confidence: 'The tester’s confidence decides.',
   speculative: 'It is not confirmed.',

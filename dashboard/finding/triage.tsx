@@ -121,8 +121,16 @@ const MORE: [Decision, string][] = [
   ['comment', 'Comment…'],
 ];
 
-/** `state` is that of a single finding. The button that would leave it there is left out. */
-export function TriageButtons({ triage, ids, state }: { triage: Triage; ids: string[]; state?: State }): ReactElement {
+interface ButtonsProps {
+  triage: Triage;
+  ids: string[];
+  /** Of a single finding. The button that would leave it there is left out. */
+  state?: State;
+  /** Further buttons, before the menu. */
+  children?: ReactNode;
+}
+
+export function TriageButtons({ triage, ids, state, children }: ButtonsProps): ReactElement {
   const preview = usePreviewFix();
   return (
     <>
@@ -132,6 +140,7 @@ export function TriageButtons({ triage, ids, state }: { triage: Triage; ids: str
           {RULES[decision].verb}
         </button>
       ))}
+      {children}
       <Popover label="More">
         {(close) => (
           <div className="choices" onClick={close}>

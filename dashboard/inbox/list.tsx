@@ -144,7 +144,9 @@ export function FindingList({ firstPage, groups, selection, triage }: ListProps)
         type="checkbox"
         aria-label="Select all"
         checked={hasSelection}
-        ref={(box) => void (box && (box.indeterminate = hasSelection && selection.ids.length < firstPage.count))}
+        ref={(box) => {
+          if (box) box.indeterminate = hasSelection && selection.ids.length < firstPage.count;
+        }}
         onChange={() => (hasSelection ? selection.clear() : selectMany(params, 0, firstPage.count))}
       />
     </label>

@@ -38,7 +38,7 @@ export function Bars({ description, rows, series, lying, stacked }: ChartProps):
     >
       <CartesianGrid stroke="var(--line)" horizontal={!lying} vertical={lying === true} />
       {lying ? <XAxis {...COUNTS} /> : <XAxis {...labels} minTickGap={32} />}
-      {lying ? <YAxis {...labels} width={84} /> : <YAxis {...COUNTS} width={40} />}
+      {lying ? <YAxis {...labels} width={104} /> : <YAxis {...COUNTS} width={40} />}
       <Tooltip
         cursor={{ fill: 'var(--hover)' }}
         contentStyle={{ background: 'var(--surface)', border: '1px solid var(--line)', borderRadius: 6 }}

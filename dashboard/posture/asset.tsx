@@ -15,7 +15,8 @@ import { ISSUE_COLUMNS } from './issue-columns.js';
 import { EVIDENCE_COLUMNS, Factors, isStale } from './parts.js';
 
 function Surroundings({ exposure }: { exposure: Exposure }): ReactElement {
-  const route = (places: Exposure['nodes']): string => places.map(({ name }) => name).join(' → ');
+  const route = (places: Exposure['nodes']): string =>
+    places.map(({ kind, type, name }) => (kind === 'internet' ? name : `${type} ${name}`)).join(' → ');
   return (
     <>
       <Graph

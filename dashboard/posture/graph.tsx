@@ -1,6 +1,6 @@
 import '@xyflow/react/dist/base.css';
 import '../styles/graph.css';
-import dagre from '@dagrejs/dagre';
+import { Graph as Layout, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from '@dagrejs/dagre';
 import { Controls, Handle, MarkerType, Position, ReactFlow, type Edge, type Node, type NodeProps } from '@xyflow/react';
 import {
   AppWindow,
@@ -27,9 +27,9 @@ type Place = Exposure['nodes'][number];
 type Step = Pick<Exposure['edges'][number], 'from' | 'to' | 'type' | 'why'>;
 type PlaceNode = Node<{ place: Place; isFocus: boolean }>;
 
-const NODE = { width: 176, height: 48 };
+const NODE = { width: 132, height: 60 };
 /** A drawing that would have to shrink below this to fit across is drawn downwards. */
-const MIN_SCALE = 0.7;
+const MIN_SCALE = 0.65;
 const ICONS: Record<Place['kind'], LucideIcon> = {
   compute: Server,
   data_store: Database,
@@ -56,19 +56,28 @@ function PlaceBox({
   return (
     <div className={`place-node${isFocus ? ' focus' : ''}${place.crown_jewel ? ' jewel' : ''}`} title={place.name}>
       <Handle type="target" position={targetPosition} isConnectable={false} />
-      <Icon />
-      <TwoLines main={<PlaceLink place={place} />} detail={place.crown_jewel ? 'Crown jewel' : place.type} />
+      <small>
+        <Icon />
+        <span className="cut">{place.crown_jewel ? 'Crown jewel' : place.type}</span>
+      </small>
+      <span>
+        <PlaceLink place={place} />
+      </span>
       <Handle type="source" position={sourcePosition} isConnectable={false} />
     </div>
   );
 }
 const NODE_TYPES = { place: PlaceBox };
 
-function arranged(places: Place[], steps: Step[], rankdir: 'LR' | 'TB'): dagre.graphlib.Graph {
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir, nodesep: 20, ranksep: rankdir === 'LR' ? 84 : 48 });
+function arranged(places: Place[], steps: Step[], rankdir: 'LR' | 'TB'): Layout<GraphLabel, NodeLabel, EdgeLabel> {
+  const graph = new Layout<GraphLabel, NodeLabel, EdgeLabel>().setGraph({
+    rankdir,
+    nodesep: 20,
+    ranksep: rankdir === 'LR' ? 72 : 44,
+  });
   for (const { id } of places) graph.setNode(id, { ...NODE });
   for (const { from, to } of steps) graph.setEdge(from, to, {});
-  dagre.layout(graph);
+  layout(graph);
   return graph;
 }
 
@@ -89,7 +98,7 @@ function drawing(
   const graph = isAcross ? across : arranged(nodes, edges, 'TB');
   const [sourcePosition, targetPosition] = isAcross ? [Position.Right, Position.Left] : [Position.Bottom, Position.Top];
   return {
-    height: Math.min(Math.max((graph.graph().height ?? 0) + 64, 180), 760),
+    height: Math.min(Math.max((graph.graph().height ?? 0) + 88, 160), 760),
     nodes: nodes.map((place) => {
       const { x = 0, y = 0 } = graph.node(place.id);
       const position = { x: x - NODE.width / 2, y: y - NODE.height / 2 };

@@ -209,11 +209,9 @@ test('an agent adds evidence as it goes, also to a finding that it reported befo
 
 test('a browser saves stored markup as a file, and never shows it as a page', async () => {
   const markup = '<!doctype html><script>document.title="ran"</script>';
-  const page = await newPage();
-  await page
-    .context()
-    .addCookies([{ name: 'fixpoint_session', value: member.headers.cookie.split('=')[1], url: shared.url }]);
-  await page.goto(shared.url);
+  const page = await newPage(member);
+  await page.goto('/account');
+  await page.getByRole('heading', { name: 'Your account' }).waitFor();
   for (const evidence of [
     await add('response', markup),
     await add('exfiltrated', markup),
@@ -225,7 +223,7 @@ test('a browser saves stored markup as a file, and never shows it as a page', as
     ]);
     expect([download.suggestedFilename(), await page.title()]).toEqual([
       expect.stringMatching(/\.(bin|txt|png)$/),
-      'Fixpoint',
+      'Your account · Fixpoint',
     ]);
     expect((await fetched(evidence)).headers.get('content-security-policy')).toContain('sandbox');
   }

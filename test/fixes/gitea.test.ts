@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { newPage } from '../support/browser.js';
+import { newPage, signIn } from '../support/browser.js';
 import { outsideCluster } from '../support/cluster.js';
 import { proxyTo } from '../support/fake-server.js';
 import { connected, FILES, FIXED_SOURCE, semgrepOf, SOURCE, weakHash } from '../support/fixing.js';
@@ -94,9 +94,7 @@ test.concurrent('a Semgrep fix is approved in a browser, merged and verified', a
 
   const [approver, page] = await Promise.all([newUser('approver'), newPage()]);
   await page.goto(attempt.approval_url);
-  await page.getByLabel('Email').fill(approver.email);
-  await page.getByLabel('Password', { exact: true }).fill(approver.password);
-  await page.getByRole('button', { name: 'Sign in' }).click();
+  await signIn(page, approver);
   await page.getByText("+  return crypto.createHash('sha256')").waitFor();
   await page.getByText('<img src=x onerror=alert(1)>').waitFor();
   await page.getByRole('button', { name: 'Approve' }).click();

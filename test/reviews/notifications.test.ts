@@ -3,7 +3,7 @@ import { createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { Webhook } from 'standardwebhooks';
 import { accept, eventsOf } from '../support/acceptance.js';
-import { newPage } from '../support/browser.js';
+import { newPage, signIn } from '../support/browser.js';
 import { startMailpit } from '../support/mailpit.js';
 import { receiver } from '../support/receiver.js';
 import { agentFinding, agentReport, sarifReport, sarifResult, word } from '../support/reports.js';
@@ -220,11 +220,11 @@ test("a message's link opens the finding after signing in, beside the unread not
   const [{ findings, title }] = (await admin.get('/notifications')).items;
   const page = await newPage();
   await page.goto(findings[0].url);
-  await page.getByLabel('Email').fill(admin.email);
-  await page.getByLabel('Password', { exact: true }).fill(admin.password);
-  await page.getByRole('button', { name: 'Sign in' }).click();
-  await page.getByRole('link', { name: title }).waitFor();
-  expect(await page.getByRole('heading', { level: 2 }).innerText()).toBe('linked');
+  await signIn(page, admin);
+  await page.getByRole('heading', { name: 'linked', level: 1 }).waitFor();
+  await page.getByRole('link', { name: 'Notifications 1' }).click();
+  await page.getByRole('link', { name: title }).click();
+  expect(await page.getByRole('table').getByRole('link').first().innerText()).toBe('linked');
 });
 
 test('a recipient whom the mail server puts off is tried again, alone', async () => {

@@ -1,13 +1,73 @@
 import { chromium } from 'playwright-core';
 import { onPath } from '../../infra/embedded/programs.js';
-import { cleanUp } from './shared.js';
+import { cleanUp, shared } from './shared.js';
 
-export async function newPage() {
+let launched;
+
+async function launch() {
   const [executablePath] = process.env.CHROMIUM_PATH
     ? [process.env.CHROMIUM_PATH]
     : ['chromium', 'chromium-browser', 'google-chrome'].flatMap(onPath);
   const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic'];
   const browser = await chromium.launch({ executablePath, args });
   cleanUp(() => browser.close());
-  return browser.newPage();
+  return browser;
+}
+
+/** A page with cookies of its own, signed in if a user is given. `troubles` gathers what no page of ours should cause. */
+export async function newPage(user?, options = {}) {
+  const browser = await (launched ??= launch());
+  const page = await browser.newPage({ baseURL: shared.url, viewport: { width: 1440, height: 860 }, ...options });
+  page.setDefaultTimeout(60_000);
+  if (user) {
+    const [name, value] = user.headers.cookie.split('=');
+    await page.context().addCookies([{ name, value, url: shared.url }]);
+  }
+  const troubles = [];
+  page.on('pageerror', ({ message }) => troubles.push(message));
+  page.on('request', (request) => request.url().startsWith(shared.url) || troubles.push(`Loaded ${request.url()}`));
+  await page.exposeFunction('reportViolation', (directive) => troubles.push(`Violated ${directive}`));
+  await page.addInitScript(`addEventListener('securitypolicyviolation', (e) => reportViolation(e.violatedDirective))`);
+  return Object.assign(page, { troubles });
+}
+
+export async function signIn(page, { email, password }) {
+  await page.getByLabel('Email').fill(email);
+  await page.getByLabel('Password', { exact: true }).fill(password);
+  await page.getByRole('button', { name: 'Sign in' }).click();
+}
+
+export function button(within, name) {
+  return within.getByRole('button', { name, exact: true });
+}
+
+/** Fills the open dialog's fields by their labels, and presses its button. */
+export async function fillDialog(page, fields, submit) {
+  const dialog = page.getByRole('dialog');
+  for (const [label, value] of Object.entries(fields)) {
+    const field = dialog.getByLabel(value === true ? new RegExp(`^${label}`) : label, { exact: true });
+    if (value === true) await field.check();
+    else if ((await field.evaluate(({ tagName }) => tagName)) === 'SELECT') await field.selectOption(value);
+    else await field.fill(value);
+  }
+  await button(dialog, submit).click();
+}
+
+/** The same, for a dialog that then closes. Fails with the dialog's own error if it shows one. */
+export async function completeDialog(page, fields, submit) {
+  await fillDialog(page, fields, submit);
+  await page.locator('body:not(:has(dialog)), dialog [role=alert]').waitFor();
+  expect(await page.locator('dialog [role=alert]').allInnerTexts()).toEqual([]);
+}
+
+/** Waits until `read` gives the value, and shows the difference if it never does. */
+export async function eventually(read, wanted) {
+  for (let tries = 0; tries < 600 && JSON.stringify(await read()) !== JSON.stringify(wanted); tries += 1)
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  expect(await read()).toEqual(wanted);
+}
+
+export async function download(page, start) {
+  const [file] = await Promise.all([page.waitForEvent('download'), start()]);
+  return { name: file.suggestedFilename(), path: await file.path() };
 }

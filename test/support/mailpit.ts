@@ -35,6 +35,10 @@ export async function startMailpit(...flags) {
   return {
     call,
     inbox,
+    async attachment(message, part) {
+      const response = await fetch(`http://127.0.0.1:${ports.http}/api/v1/message/${message}/part/${part}`);
+      return Buffer.from(await response.arrayBuffer());
+    },
     received: (address, count) => until(async () => (await inbox(address)).length >= count).then(() => inbox(address)),
     channel: (to, extra = {}) => ({
       name: to,
