@@ -1,5 +1,6 @@
 import type { ReactElement } from 'react';
 import { api, at } from '../data/client.js';
+import { usePeople } from '../data/people.js';
 import type { Key } from '../data/types.js';
 import { StatusBadge } from '../ui/badges.js';
 import { Confirm } from '../ui/dialog.js';
@@ -15,6 +16,10 @@ function statusOf({ revoked_at, expires_at }: Key): string {
   return expires_at && new Date(expires_at) < new Date() ? 'expired' : 'active';
 }
 
+function Owner({ id }: { id: string | null }): string {
+  return usePeople().find((person) => person.id === id)?.email ?? (id ? '–' : 'The operator');
+}
+
 const COLUMNS: Columns<Key> = {
   Key: ({ name, prefix }) => <TwoLines main={name} detail={<code>{prefix}…</code>} />,
   For: ({ surfaces, type, configs }) => (
@@ -23,6 +28,7 @@ const COLUMNS: Columns<Key> = {
       detail={[type, ...(configs ?? [])].join(' · ')}
     />
   ),
+  Owner: (key) => <Owner id={key.owner} />,
   Status: (key) => <StatusBadge status={statusOf(key)} />,
   'Last used': ({ last_used_at }) => <Time at={last_used_at} none="Never" />,
   Expires: ({ expires_at }) => <Time at={expires_at} none="Never" />,

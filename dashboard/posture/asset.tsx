@@ -12,11 +12,11 @@ import { PagedTable, Table } from '../ui/table.js';
 import { Time } from '../ui/time.js';
 import { Graph } from './graph.js';
 import { ISSUE_COLUMNS } from './issue-columns.js';
-import { EVIDENCE_COLUMNS, Factors, isStale } from './parts.js';
+import { EVIDENCE_COLUMNS, Factors, isStale, typeName } from './parts.js';
 
 function Surroundings({ exposure }: { exposure: Exposure }): ReactElement {
   const route = (places: Exposure['nodes']): string =>
-    places.map(({ kind, type, name }) => (kind === 'internet' ? name : `${type} ${name}`)).join(' → ');
+    places.map(({ kind, type, name }) => (kind === 'internet' ? name : `${typeName(type)} ${name}`)).join(' → ');
   return (
     <>
       <Graph
@@ -46,7 +46,7 @@ function Details({ asset }: { asset: AssetInFull }): ReactElement {
     </button>
   );
   const facts = {
-    Type: asset.type,
+    Type: typeName(asset.type),
     Id: asset.uid && <code>{asset.uid}</code>,
     Where: [asset.provider, asset.account, asset.region, asset.namespace].filter(Boolean).join(' · '),
     Exposure: <StatusBadge status={asset.exposure} />,

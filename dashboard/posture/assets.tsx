@@ -14,7 +14,7 @@ import { Empty } from '../ui/states.js';
 import { PagedTable, type Columns } from '../ui/table.js';
 import { toast } from '../ui/toasts.js';
 import { counted } from '../ui/words.js';
-import { gapsOf, isStale } from './parts.js';
+import { gapsOf, isStale, typeName } from './parts.js';
 
 const KINDS = ['compute', 'data_store', 'network', 'identity', 'image', 'repository', 'web_app', 'other'];
 const JEWELS = [
@@ -32,7 +32,7 @@ const COLUMNS: Columns<Asset> = {
           <Link to={at`/assets/${id}`}>{name}</Link> {crown_jewel && <Badge tone="warning">Crown jewel</Badge>}
         </>
       }
-      detail={type}
+      detail={typeName(type)}
     />
   ),
   Where: ({ provider, account, region, namespace }) =>

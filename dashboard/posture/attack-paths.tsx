@@ -10,7 +10,7 @@ import { Paged } from '../ui/table.js';
 import { Time } from '../ui/time.js';
 import { counted } from '../ui/words.js';
 import { Graph, PlaceLink } from './graph.js';
-import { Factors, FindingLinks, gapsOf, isStale } from './parts.js';
+import { Factors, FindingLinks, gapsOf, isStale, typeName } from './parts.js';
 
 type Path = Paths['items'][number];
 
@@ -45,7 +45,14 @@ function PathDetails({ path }: { path: Path }): ReactElement {
           <ol className="narrative">
             {steps.map(({ asset, why, finding_ids }, index) => (
               <li key={index}>
-                <TwoLines main={<PlaceLink place={asset} />} detail={why} />
+                <TwoLines
+                  main={
+                    <>
+                      {typeName(asset.type)} <PlaceLink place={asset} />
+                    </>
+                  }
+                  detail={why}
+                />
                 <FindingLinks ids={finding_ids} />
               </li>
             ))}

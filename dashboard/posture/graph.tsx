@@ -22,6 +22,7 @@ import { at } from '../data/client.js';
 import type { Exposure } from '../data/types.js';
 import { TwoLines } from '../ui/layout.js';
 import { counted, words } from '../ui/words.js';
+import { typeName } from './parts.js';
 
 type Place = Exposure['nodes'][number];
 type Step = Pick<Exposure['edges'][number], 'from' | 'to' | 'type' | 'why'>;
@@ -58,7 +59,7 @@ function PlaceBox({
       <Handle type="target" position={targetPosition} isConnectable={false} />
       <small>
         <Icon />
-        <span className="cut">{place.crown_jewel ? 'Crown jewel' : place.type}</span>
+        <span className="cut">{place.crown_jewel ? 'Crown jewel' : typeName(place.type)}</span>
       </small>
       <span>
         <PlaceLink place={place} />

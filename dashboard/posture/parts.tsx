@@ -6,10 +6,15 @@ import { Badge, SeverityBadge, StatusBadge } from '../ui/badges.js';
 import { TwoLines } from '../ui/layout.js';
 import { Notice } from '../ui/states.js';
 import type { Columns } from '../ui/table.js';
-import { counted, PRODUCT_NAMES } from '../ui/words.js';
+import { counted, PRODUCT_NAMES, words } from '../ui/words.js';
 
 export function isStale({ up_to_date }: Pick<Coverage, 'up_to_date'>): boolean {
   return !up_to_date;
+}
+
+/** Our own types read as words. A provider's, such as AWS::S3::Bucket, stay as they are. */
+export function typeName(type: string): string {
+  return /^[a-z_]+$/.test(type) ? words(type) : type;
 }
 
 /** So that an empty list is not taken for a safe one. */
@@ -61,7 +66,8 @@ export const EVIDENCE_COLUMNS: Columns<IssueInFull['evidence'][number]> = {
   ),
 };
 
-export function FindingLinks({ ids }: { ids: string[] }): ReactElement {
+export function FindingLinks({ ids }: { ids: string[] }): ReactNode {
+  if (ids.length === 0) return null;
   return (
     <span className="inline">
       {ids.slice(0, 5).map((id, index) => (

@@ -3,9 +3,10 @@ import { Link } from 'react-router';
 import { SCAN_STATUSES } from '../../core/rules/vocabulary.js';
 import { useMay } from '../app/session.js';
 import { at } from '../data/client.js';
-import type { Scan } from '../data/types.js';
+import { useRead } from '../data/queries.js';
+import type { Config, Page, Scan } from '../data/types.js';
 import { useUrlState } from '../data/url-state.js';
-import { UrlSearch, UrlSelect } from '../ui/filters.js';
+import { UrlSelect } from '../ui/filters.js';
 import { TwoLines } from '../ui/layout.js';
 import { WorkflowLink } from '../ui/links.js';
 import { Empty } from '../ui/states.js';
@@ -27,11 +28,16 @@ const COLUMNS: Columns<Scan> = {
 
 export default function Scans(): ReactElement {
   const [{ status, config }] = useUrlState();
+  const configs = useRead<Page<Config>>('/configs', { limit: 500 }).data?.items ?? [];
   return (
     <ScansFrame>
       {useMay('change') && <DropZone />}
       <div className="toolbar">
-        <UrlSearch label="Config name" name="config" />
+        <UrlSelect
+          label="Config"
+          name="config"
+          choices={[['', 'Any config'], ...configs.map(({ name }) => [name, name] as const)]}
+        />
         <UrlSelect label="Status" name="status" choices={[['', 'Any status'], ...SCAN_STATUSES]} />
       </div>
       <PagedTable

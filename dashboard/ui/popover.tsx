@@ -9,12 +9,16 @@ interface PopoverProps {
 
 const MARGIN = 8;
 
-function keepOnScreen(panel: HTMLDivElement | null): void {
-  if (!panel) return;
-  panel.style.translate = '';
-  const beyond = panel.getBoundingClientRect().right + MARGIN - document.documentElement.clientWidth;
-  if (beyond > 0) panel.style.translate = `${-beyond}px`;
+/** Also when its content arrives and makes it wider. */
+function keepOnScreen(panel: HTMLDivElement): () => void {
+  const observer = new ResizeObserver(() => {
+    panel.style.left = '0';
+    const beyond = panel.getBoundingClientRect().right + MARGIN - document.documentElement.clientWidth;
+    panel.style.left = `${Math.min(-beyond, 0)}px`;
+  });
+  observer.observe(panel);
   panel.querySelector<HTMLElement>('input, button, a')?.focus({ preventScroll: true });
+  return () => observer.disconnect();
 }
 
 /** A button that shows a panel, until Escape or until a click or the focus goes elsewhere. */

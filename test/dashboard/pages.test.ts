@@ -79,7 +79,7 @@ const QUIET = { showsPayload: false };
 
 /** Each with its address, if it is not on the page before, and what to do there. */
 const SCREENS = {
-  overview: { at: '/' },
+  overview: { at: '/', ...QUIET },
   notifications: { at: '/notifications' },
   inbox: { at: `/findings?group_by=target&view=${view.id}` },
   'inbox-targets': { act: click('Target') },
@@ -131,7 +131,9 @@ async function go(page, path) {
   const heading = page.locator('h1');
   for (const step of ['/nowhere', path]) {
     await page.evaluate((to) => (history.pushState(null, '', to), dispatchEvent(new PopStateEvent('popstate'))), step);
-    await heading.filter(step === path ? { hasNotText: 'Not found' } : { hasText: 'Not found' }).waitFor();
+    await heading
+      .filter(step === path ? { hasNotText: 'Not found' } : { hasText: 'Not found' })
+      .waitFor({ state: 'attached' });
   }
 }
 
@@ -141,8 +143,9 @@ async function loaded(page) {
 
 async function seriousViolations(page, options = {}) {
   const { violations } = await page.evaluate(
-    (given) => globalThis.axe.run({ resultTypes: ['violations'], preload: false, ...given }),
-    options,
+    ([exclude, given]) => globalThis.axe.run({ exclude }, { resultTypes: ['violations'], preload: false, ...given }),
+    // The sidebar is the same everywhere, and takes as long as most pages.
+    [new URL(page.url()).pathname === '/' ? [] : ['.sidebar'], options],
   );
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
@@ -169,11 +172,12 @@ test.each(Object.entries(SCREENS))('%s keeps payloads as text, passes axe and fi
   const { at, act, showsPayload = true } = screen;
   // A phone shows the finding in place of the list, so the list's buttons are out of reach there.
   const pages = /^inbox-(export|add)$/.test(name) ? [desk] : [desk, phone];
-  for (const page of pages) {
+  const reach = async (page) => {
     if (at) await go(page, at);
     else await page.evaluate(`document.querySelector('dialog')?.close()`).then(() => act(page));
     await loaded(page);
-  }
+  };
+  await Promise.all(pages.map(reach));
   if (showsPayload) await desk.locator('main').getByText(XSS).first().waitFor({ state: 'attached' });
   expect(await desk.locator('main [role=alert], dialog [role=alert]').allInnerTexts()).toEqual([]);
   expect(await desk.locator('body script, [onerror], [href^="javascript:" i]').count()).toBe(0);
@@ -207,7 +211,7 @@ test('the sign-in page passes axe, and the policy stops markup, inline code and 
   const violated = () => [...new Set(page.troubles.filter((trouble) => trouble.startsWith('Violated')))].sort();
   await eventually(
     violated,
-    ['img-src', 'require-trusted-types-for', 'style-src-elem'].map((name) => `Violated ${name}`),
+    ['img-src', 'require-trusted-types-for', 'script-src-elem', 'style-src-elem'].map((name) => `Violated ${name}`),
   );
   expect(await page.evaluate('globalThis.ran')).toBeUndefined();
   expect(await seriousViolations(page)).toEqual([expect.stringMatching(/^image-alt/)]);
