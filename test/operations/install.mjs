@@ -80,7 +80,9 @@ async function use(project, FIXPOINT_CACHE_DIR) {
     const answer = await toolsOverStdio(launch([], { ...settings, ...client }, as('fixpoint-mcp')));
     assert.equal(answer.structuredContent.count, counts.new);
     // Its font is a file of a dependency, which an installation may put elsewhere than a clone does.
-    const headers = { authorization: `Bearer ${client.FIXPOINT_API_KEY}` };
+    const body = JSON.stringify({ email: server.printed('Sign in as'), password: server.printed('Password') });
+    const session = await fetch(`${server.url}/api/v1/session`, { method: 'POST', body });
+    const headers = { cookie: session.headers.get('set-cookie').split(';')[0] };
     assert.match(
       await (await fetch(`${server.url}/api/v1/exports/download?format=pdf`, { headers })).text(),
       /^%PDF[^]+%%EOF/,
