@@ -1,4 +1,4 @@
-import { cut, mapStrings } from '../../core/rules/text.js';
+import { cut, mapStrings, remembering } from '../../core/rules/text.js';
 import { cleanForModel, defused, markUntrusted, withoutMarks } from '../../core/rules/untrusted.js';
 import { jsonSchema } from '../json-schema.js';
 import { NOTICE } from './identity.js';
@@ -55,20 +55,20 @@ export function resultScreen(tool: Tool): (result: object) => Record<string, unk
     words.has(`${field}=${text}`) ||
     OWN_FORMS.some(([name, form]) => name.test(field) && form.test(text));
 
-  function defuse(value: unknown, field: string): unknown {
-    if (typeof value === 'string') return isOwn(value, field) ? value : new Foreign(defused(value), field === 'title');
-    if (Array.isArray(value)) return value.map((item) => defuse(item, field));
+  function defuse(value: unknown, field: string, clean: (text: string) => string): unknown {
+    if (typeof value === 'string') return isOwn(value, field) ? value : new Foreign(clean(value), field === 'title');
+    if (Array.isArray(value)) return value.map((item) => defuse(item, field, clean));
     if (typeof value !== 'object' || value === null) return value;
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [
         words.has(key) && !key.includes('=') ? key : markUntrusted(cut(defused(key), 200)),
-        defuse(item, key),
+        defuse(item, key, clean),
       ]),
     );
   }
 
   return (result) => {
-    const safe = { notice: NOTICE, ...(defuse(result, '') as object) };
+    const safe = { notice: NOTICE, ...(defuse(result, '', remembering(defused)) as object) };
     const budget = tool.budget?.(result) ?? Infinity;
     for (let limit = tool.textLimit; ; limit = Math.floor(limit * 0.8)) {
       const shortened = ({ text, isTitle }: Foreign): string => {

@@ -18,7 +18,7 @@ function decoded(run: string): string | undefined {
 
 /** Lets `judge` see the text that each run of base64 stands for, and puts what it returns in the run's place. */
 export function replaceBase64(text: string, judge: (plain: string) => string | undefined): string {
-  if (!UNBROKEN.test(text)) return text;
+  if (!UNBROKEN.test(text) || !/[A-Z]/.test(text)) return text;
   const replacement = (run: string): string | undefined => {
     const plain = decoded(run);
     return plain === undefined ? undefined : judge(plain);

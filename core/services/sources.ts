@@ -6,8 +6,10 @@ import { unique } from '../rules/text.js';
 import { ago, DAY_MS } from '../rules/time.js';
 import { STATUSES_OF, type Product } from '../rules/vocabulary.js';
 import type { ScanRecord } from '../store/models/scans.js';
+import type { Selection } from '../store/mirror/selection.js';
 import type { Context } from './context.js';
 import { visibleTo } from './findings/filter.js';
+import { fromMirror } from './findings/selecting.js';
 import { Timestamp } from './views.js';
 
 const STALE_MS = 30 * DAY_MS;
@@ -52,7 +54,28 @@ function statusOf({ status, scanned_at }: ScanRecord): SourceView['status'] {
   return status === 'failed' ? 'failed' : 'scanning';
 }
 
-async function sightings({ store }: Context, actor: Actor): Promise<Sighting[]> {
+function mirroredSightings(selection: Selection): Sighting[] {
+  const { columns, image, state } = selection.table;
+  const by = {
+    config: columns.config,
+    product: columns['details.product'],
+    provider: columns['details.resource.provider'],
+    account: columns['details.resource.account'],
+    repository: columns['details.resource.repository'],
+    image,
+  };
+  return selection.combinations([...Object.values(by), state]).map(({ values, count }) => ({
+    ...(Object.fromEntries(
+      Object.keys(by).map((name, index) => [name, values[index] ?? undefined]),
+    ) as unknown as Sighting),
+    findings: count,
+    open: values.at(-1) === 'NEW' ? count : 0,
+  }));
+}
+
+async function sightings(context: Context, actor: Actor): Promise<Sighting[]> {
+  const { store } = context;
+  const mirrored = await fromMirror(context, visibleTo(actor), mirroredSightings);
   const by = (product: string, resource: string): object => ({
     config: '$config',
     product,
@@ -61,10 +84,11 @@ async function sightings({ store }: Context, actor: Actor): Promise<Sighting[]> 
   });
   const isOpen = { $toInt: { $in: ['$standing.status', STATUSES_OF.NEW] } };
   const groups = await Promise.all([
-    store.findings.aggregate<{ _id: Sighting }>([
-      { $match: visibleTo(actor) },
-      { $group: { _id: by('$details.product', '$details.resource'), findings: { $sum: 1 }, open: { $sum: isOpen } } },
-    ]),
+    mirrored?.map((_id) => ({ _id })) ??
+      store.findings.aggregate<{ _id: Sighting }>([
+        { $match: visibleTo(actor) },
+        { $group: { _id: by('$details.product', '$details.resource'), findings: { $sum: 1 }, open: { $sum: isOpen } } },
+      ]),
     store.checks.aggregate<{ _id: Sighting }>([
       { $match: { org: actor.org.id, product: { $in: actor.org.products } } },
       { $group: { _id: by('$product', '$resource') } },

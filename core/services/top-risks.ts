@@ -6,6 +6,8 @@ import type { FindingRecord } from '../store/models/findings.js';
 import type { Context } from './context.js';
 import { findingQuery } from './findings/filter.js';
 import type { FindingSummary } from './findings/schemas.js';
+import { countMatching, fetchListed } from './findings/search.js';
+import { fromMirror } from './findings/selecting.js';
 import { NOT_IN_SUMMARY, summaries } from './findings/view.js';
 import { currentPosture } from './posture/freshness.js';
 import { factOf } from './posture/load.js';
@@ -35,29 +37,36 @@ export async function topRisks(
     .sort({ 'facts.risk_score': -1 })
     .limit(ISSUES_READ)
     .lean();
-  const best = (filter: object): Promise<FindingRecord[]> =>
-    findings
-      .find({ ...query, ...filter }, NOT_IN_SUMMARY)
+  const best = async (filter: object): Promise<FindingRecord[]> => {
+    const narrower = { ...query, ...filter };
+    const positions = await fromMirror(context, narrower, (selection) => {
+      const { rank, epss } = selection.table.columns;
+      const [rankAt, epssAt] = [rank.numbers(Number), epss.numbers((score) => Number(score ?? -1))];
+      return selection.slice({ key: (row) => 4 * rankAt(row) + epssAt(row), direction: -1, from: 0, to: limit });
+    });
+    if (positions)
+      return fetchListed(
+        context,
+        narrower,
+        positions.map(({ id }) => id),
+      );
+    return findings
+      .find(narrower, NOT_IN_SUMMARY)
       .sort({ rank: -1, epss: -1, _id: -1 })
       .limit(limit)
-      .lean<FindingRecord[]>()
-      .exec();
+      .lean<FindingRecord[]>();
+  };
   const exploited = {
     'details.product': 'pentest',
     $or: [{ 'details.confidence': 'high' }, { 'details.impacts.0': { $exists: true } }, { tool: 'strix' }],
   };
   // Whatever ranks first is among the best of some factor, so the rest need not be read.
   const [count, ...candidates] = await Promise.all([
-    findings.countDocuments(query),
+    countMatching(context, query),
     best({}),
     best({ kev: true }),
     actor.org.products.includes('pentest') ? best(exploited) : [],
-    findings
-      .find(
-        { ...query, _id: { $in: unique(open.flatMap(({ facts }) => facts.findings.slice(0, limit))) } },
-        NOT_IN_SUMMARY,
-      )
-      .lean<FindingRecord[]>(),
+    fetchListed(context, query, unique(open.flatMap(({ facts }) => facts.findings.slice(0, limit)))),
   ]);
   const ranked = [...new Map(candidates.flat().map((finding) => [finding._id, finding])).values()]
     .map((finding) => {

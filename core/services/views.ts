@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { may, type Actor } from '../rules/access.js';
-import { maskSecrets } from '../rules/secrets.js';
+import { rememberingMask } from '../rules/secrets.js';
 import { mapStrings } from '../rules/text.js';
 
 export const Timestamp = z.iso.datetime();
@@ -16,5 +16,5 @@ export function timestamp(date: Date | undefined): string | null {
 
 /** People paste secrets into justifications too, so what others read is masked whole. */
 export function maskedFor<T>(actor: Actor, view: T): T {
-  return may(actor, 'see_credentials') ? view : mapStrings(view, maskSecrets);
+  return may(actor, 'see_credentials') ? view : mapStrings(view, rememberingMask());
 }

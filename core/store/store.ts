@@ -97,9 +97,13 @@ export async function transaction<T>({ connection }: Store, work: (session: Sess
   );
 }
 
+const collections = new WeakMap<object, unknown>();
+
 /** The driver's own collection, for bulk work where casting each document would cost more than storing it. */
 export function native<T extends { _id: string }>(model: Model<T>): mongoose.mongo.Collection<T> {
-  return model.db.getClient().db(model.db.name).collection<T>(model.collection.name);
+  if (!collections.has(model))
+    collections.set(model, model.db.getClient().db(model.db.name).collection(model.collection.name));
+  return collections.get(model) as mongoose.mongo.Collection<T>;
 }
 
 /** An update that sets the given fields and removes those given as null. */

@@ -59,7 +59,7 @@ async function fill(server, size) {
     const { record, ...report } = KINDS[number % KINDS.length](number);
     const scan = async (share, daysAgo) => {
       await writeReport(path, { ...report, record: (index) => record(number * each + index) }, share * each);
-      await importFile(server, path, { config, scanned_at: new Date(Date.now() - daysAgo * DAY_MS).toISOString() });
+      await importFile(server, path, config, { scanned_at: new Date(Date.now() - daysAgo * DAY_MS).toISOString() });
     };
     const age = 3 * (CONFIGS - number);
     await scan(1, age);

@@ -19,7 +19,7 @@ await withInstance(async (server) => {
   const [small, large] = ['small.json', 'large.json'].map((name) => join(server.folder, name));
   await writeReport(small, REPORTS.fixpoint, 20);
   await writeReport(large, REPORTS.fixpoint, COUNT);
-  await importFile(server, small, { config: 'small' });
+  await importFile(server, small, 'small');
   const [{ id }] = (await rest(server, '/findings')).items;
   const time = async (work) => 1000 * (await timed(work)).seconds;
   let scans = 0;
@@ -27,7 +27,7 @@ await withInstance(async (server) => {
   const probes = {
     'a page of the importer': () => time(() => rest(server, '/findings?limit=100')),
     "another's page": () => time(() => rest(other, '/findings?limit=100')),
-    "another's small scan": () => time(() => importFile(other, small, { config: `small-${scans++}` }, 20)),
+    "another's small scan": () => time(() => importFile(other, small, `small-${scans++}`, { pollMs: 20 })),
     // An approval takes the same way: a transaction, the outbox, a workflow and an activity.
     async 'a timer, after it is due'() {
       const due = Date.now() + EXPIRY_MS;

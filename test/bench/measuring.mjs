@@ -28,8 +28,8 @@ export async function rest({ url, headers }, path, method = 'GET', body = undefi
 }
 
 /** From the first byte sent until the scan reads as completed. */
-export async function importFile(server, path, options = {}, pollMs = 200) {
-  const query = new URLSearchParams({ config: 'bench', ...options });
+export async function importFile(server, path, config = 'bench', { pollMs = 200, ...options } = {}) {
+  const query = new URLSearchParams({ config, ...options });
   let scan = await rest(server, `/scans?${query}`, 'POST', await openAsBlob(path));
   while (scan.status === 'queued' || scan.status === 'running') {
     await sleep(pollMs);

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
+import mongoose from 'mongoose';
 import { closeContext } from '../../dist/core/services/context.js';
 import { findingTotals, groupFindings, GroupQuery } from '../../dist/core/services/findings/counts.js';
 import { FindingFilter } from '../../dist/core/services/findings/filter.js';
@@ -9,6 +10,7 @@ import { findingTrend, TrendQuery } from '../../dist/core/services/findings/tren
 import { withEstate } from './estate.mjs';
 import {
   against,
+  databaseOf,
   latencies,
   megabytesOf,
   memoryDuring,
@@ -26,7 +28,7 @@ import {
 import { word } from './reports.mjs';
 
 const SIZES = (process.env.BENCH_SIZES ?? '100000,1000000').split(',').map(Number);
-const CALLS = 40;
+const CALLS = Number(process.env.BENCH_CALLS ?? 40);
 
 /** The same services with no mirror, so that MongoDB does all the work. */
 const IN_DATABASE = {
@@ -112,16 +114,24 @@ async function measureKind(server, { context, actor }, [kind, target, paths]) {
   );
 }
 
+/** The first request starts the load, and is answered by MongoDB if that takes long. Its end shows in MongoDB's cursors. */
+async function loadMirror(server) {
+  const ask = () => rest(server, '/findings/summary?config=config-0');
+  const client = await new mongoose.mongo.MongoClient(databaseOf(server, 'root')).connect();
+  const reading = [{ $currentOp: { allUsers: true, idleCursors: true } }, { $match: { ns: /\.finding/ } }];
+  await ask();
+  for (let quiet = 0; quiet < 2; await sleep(100))
+    quiet = (await client.db('admin').aggregate(reading).toArray()).length > 0 ? 0 : quiet + 1;
+  await Promise.all([ask(), client.close()]);
+}
+
 async function measure(server, size) {
   const services = await servicesOf(server);
   try {
     await untilCorrelated(server);
     console.log(`reads: ${thousands(size)} findings`);
     const before = megabytesOf(server.child.pid);
-    // Until the mirror is loaded MongoDB answers, which for this request takes longer than the limit below.
-    const load = await timed(async () => {
-      while ((await timed(() => rest(server, '/findings/summary?config=config-0'))).seconds > 0.05) await sleep(500);
-    });
+    const load = await timed(() => loadMirror(server));
     row('loading the mirror', load.seconds);
     for (const kind of kindsFor(size)) await measureKind(server, services, kind);
     const products = ['code', 'pentest', 'container', 'cloud'];

@@ -10,6 +10,8 @@ import { FindingSearch, orderedIds, searchFindings } from '../../core/services/f
 import { fromMirror, keepMirrors, resetMirrors } from '../../core/services/findings/selecting.js';
 import { findingTrend, TrendQuery } from '../../core/services/findings/trend.js';
 import { changeFindings } from '../../core/services/findings/triage.js';
+import { listSources } from '../../core/services/sources.js';
+import { topRisks } from '../../core/services/top-risks.js';
 import { closeRound, journal } from '../../core/store/journal.js';
 import { sortedSlice } from '../../core/store/mirror/sorted-slice.js';
 import { TextColumn, ValueColumn } from '../../core/store/mirror/columns.js';
@@ -18,6 +20,7 @@ import { transaction } from '../../core/store/store.js';
 import { agentFinding, agentReport, sarifReport, sarifResult, word } from '../support/reports.js';
 import { shared } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';
+import { until } from '../support/waiting.js';
 
 const plain = shared.context;
 const { store } = plain;
@@ -51,6 +54,8 @@ const agentReports = fc
           resource: `https://site-${place % 3}.example/${word(place % 25)}%3Cb`,
           category: place < 25 ? 'idor' : 'csrf',
           cwe: place % 2 ? 'CWE-79' : undefined,
+          confidence: place % 5 ? undefined : 'high',
+          impacts: place % 7 ? undefined : ['rce'],
           severity,
           cvss,
         }),
@@ -165,6 +170,10 @@ test('mirrors answer as MongoDB does, through imports, rescans, triage and archi
       const [expected, actual] = await Promise.all([plain, context].map((one) => answers(one, operator, question)));
       expect({ question, answers: actual }).toEqual({ question, answers: expected });
       expect(await mirrored(context, operator, question.filter)).toBe(expected[0].count);
+    }
+    for (const read of [listSources, (context, actor) => topRisks(context, actor, 5)]) {
+      await until(async () => (await api.get('/attack-paths')).up_to_date);
+      expect(await read(following, operator)).toEqual(await read(plain, operator));
     }
     const all = FindingSearch.parse({ sort: SORTS[index], limit: 500 });
     expect(await orderedIds(plain, operator, all)).toEqual(

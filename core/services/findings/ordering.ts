@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Organisation } from '../../rules/access.js';
 import { Refusal } from '../../rules/refusal.js';
-import type { Position, SortKey } from '../../store/mirror/selection.js';
+import type { Position, SortKey } from '../../store/mirror/ordering.js';
 import type { FindingTable } from '../../store/mirror/table.js';
 import type { Context } from '../context.js';
 import { dueExpression, dueKey } from './deadlines.js';
@@ -20,13 +20,13 @@ export interface SortValue {
 export async function sortValue({ store }: Context, org: Organisation, sort: Sort): Promise<SortValue> {
   switch (sort) {
     case 'severity':
-      return { key: ({ columns }) => columns.rank.numbers(Number) };
+      return { key: ({ columns }) => columns.rank.asNumbers(Number) };
     case 'title':
       return { expression: { $toLower: '$details.title' }, key: ({ title }) => title };
     case 'due_at':
       return { expression: dueExpression(org), key: (table) => dueKey(table, org) };
     case 'first_seen':
-      return { expression: { $toLong: '$first_seen' }, key: ({ columns }) => columns.first_seen.numbers(Number) };
+      return { expression: { $toLong: '$first_seen' }, key: ({ columns }) => columns.first_seen.asNumbers(Number) };
     case 'last_seen': {
       const scopes = await store.scopes.find({ org: org.id }, 'seen_at').lean();
       return { expression: { $toLong: lastSeenExpression(scopes) }, key: (table) => lastSeenKey(table, scopes) };
@@ -35,7 +35,7 @@ export async function sortValue({ store }: Context, org: Organisation, sort: Sor
       const field = sort === 'epss' ? 'epss' : 'details.cvss';
       return {
         expression: { $ifNull: [`$${field}`, -1] },
-        key: ({ columns }) => columns[field].numbers((value) => Number(value ?? -1)),
+        key: ({ columns }) => columns[field].asNumbers((value) => Number(value ?? -1)),
       };
     }
   }

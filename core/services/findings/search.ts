@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Actor } from '../../rules/access.js';
 import { anyCase } from '../../rules/input.js';
 import { Refusal } from '../../rules/refusal.js';
-import type { Position } from '../../store/mirror/selection.js';
+import type { Position } from '../../store/mirror/ordering.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import { native } from '../../store/store.js';
 import type { Context } from '../context.js';
@@ -65,6 +65,10 @@ async function locateInDatabase(
   return { positions, count };
 }
 
+export async function countMatching(context: Context, query: Query): Promise<number> {
+  return (await fromMirror(context, query, ({ count }) => count)) ?? context.store.findings.countDocuments(query);
+}
+
 /** In the order of `ids`, without any that has just stopped matching the query. */
 export async function fetchListed({ store }: Context, query: Query, ids: string[]): Promise<FindingRecord[]> {
   if (ids.length === 0) return [];
@@ -112,7 +116,7 @@ export async function searchFindings(
   const { count, positions } =
     (await fromMirror(context, query, (selection) => ({
       count: selection.count,
-      positions: selection.slice(offset, offset + limit + 1, key(selection.table), direction, after),
+      positions: selection.slice({ key: key(selection.table), direction, after, from: offset, to: offset + limit + 1 }),
     }))) ?? (await locateInDatabase(context, query, { expression, direction, after }, search));
   const last = positions.length > limit ? positions[limit - 1] : undefined;
   const ids = positions.slice(0, limit).map(({ id }) => id);

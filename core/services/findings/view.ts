@@ -1,9 +1,12 @@
+import type { Model, mongo } from 'mongoose';
 import { may, type Actor, type Organisation } from '../../rules/access.js';
 import { curlCommand } from '../../rules/curl.js';
 import { deadlines } from '../../rules/sla.js';
 import { unique } from '../../rules/text.js';
 import { severityAt, stateOf } from '../../rules/vocabulary.js';
 import type { FindingRecord } from '../../store/models/findings.js';
+import type { TenantRecord } from '../../store/schema.js';
+import { native } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { recordedExchange } from '../evidence/reported.js';
 import { evidencePage } from '../evidence/view.js';
@@ -32,14 +35,22 @@ async function summariser(
   { id: org, sla_days }: Organisation,
   findings: FindingRecord[],
 ): Promise<(finding: FindingRecord) => FindingSummary> {
-  const among = (field: 'config' | 'target' | 'scope'): { org: string; _id: { $in: string[] } } => ({
-    org,
-    _id: { $in: unique(findings.flatMap((finding) => finding[field] ?? [])) },
-  });
+  const referred = async <T extends TenantRecord>(
+    model: Model<T>,
+    field: 'config' | 'target' | 'scope',
+  ): Promise<T[]> => {
+    const $in = unique(findings.flatMap((finding) => finding[field] ?? []));
+    const filter = { org, _id: { $in } } as mongo.Filter<T>;
+    return $in.length > 0
+      ? native(model)
+          .find<T>(filter, { batchSize: $in.length + 1 })
+          .toArray()
+      : [];
+  };
   const [configs, targets, scopes] = await Promise.all([
-    store.configs.find(among('config')).lean(),
-    store.targets.find(among('target')).lean(),
-    store.scopes.find(among('scope')).lean(),
+    referred(store.configs, 'config'),
+    referred(store.targets, 'target'),
+    referred(store.scopes, 'scope'),
   ]);
   return (finding) => {
     const { details, standing, occurrences } = finding;

@@ -5,12 +5,6 @@ export function noBits(size: number): Bits {
   return new Int32Array((size + 31) >>> 5);
 }
 
-export function allBits(size: number): Bits {
-  const bits = noBits(size).fill(-1);
-  if (size & 31) bits[bits.length - 1] = -1 >>> (32 - (size & 31));
-  return bits;
-}
-
 export function hasBit(bits: Bits, index: number): boolean {
   return (((bits[index >>> 5] ?? 0) >>> index) & 1) === 1;
 }

@@ -7,7 +7,7 @@ export function roomFor(length: number): number {
   return (Math.ceil((1.5 * length) / 32) + 1) * 32;
 }
 
-export function grown<T extends CodeArray | Int32Array>(array: T, length: number): T {
+export function grown<T extends CodeArray | Int32Array | Float64Array>(array: T, length: number): T {
   if (length <= array.length) return array;
   const larger = new (array.constructor as new (length: number) => T)(roomFor(length));
   larger.set(array);
@@ -26,6 +26,17 @@ export class Codes {
     }
     if (row >= this.array.length) this.array = grown(this.array, row + 1);
     this.array[row] = code;
+  }
+
+  /** How many of these rows have each code below `size`. */
+  count(rows: Int32Array, size: number): Uint32Array {
+    const { array } = this;
+    const counts = new Uint32Array(size);
+    for (let index = 0; index < rows.length; index += 1) {
+      const code = array[rows[index] ?? 0] ?? 0;
+      counts[code] = (counts[code] ?? 0) + 1;
+    }
+    return counts;
   }
 
   /** The rows among `within` whose code is marked 1 in `wanted`. */

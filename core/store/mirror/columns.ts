@@ -26,6 +26,7 @@ export class ValueColumn implements Column {
   readonly values: Value[] = [null];
   private readonly known = new Map<unknown, number>([[null, 0]]);
   private valueBytes = 0;
+  private hasNull = false;
   private lastKey: unknown = null;
   private lastCode = 0;
 
@@ -49,6 +50,7 @@ export class ValueColumn implements Column {
       this.lastKey = key;
       this.lastCode = code;
     }
+    this.hasNull ||= key === null;
     this.codes.set(row, this.lastCode);
   }
 
@@ -64,13 +66,31 @@ export class ValueColumn implements Column {
   select(isWanted: (value: Value) => boolean, within: Bits): Bits {
     const wanted = new Uint8Array(this.size);
     for (const [code, value] of this.values.entries()) wanted[code] = Number(isWanted(value));
-    return wanted.includes(1) ? this.codes.select(wanted, within) : new Int32Array(within.length);
+    const occurring = wanted.subarray(this.hasNull ? 0 : 1);
+    if (!occurring.includes(0)) return within;
+    return occurring.includes(1) ? this.codes.select(wanted, within) : new Int32Array(within.length);
+  }
+
+  asNumbers(numberOf: (value: Value) => number): NumberColumn {
+    return new NumberColumn(this.codes, new Float64Array(this.values.map(numberOf)));
   }
 
   /** A function from a row to its number. */
   numbers(numberOf: (value: Value) => number): (row: number) => number {
-    const [numbers, { array }] = [new Float64Array(this.values.map(numberOf)), this.codes];
-    return (row) => numbers[array[row] ?? 0] ?? NaN;
+    return this.asNumbers(numberOf).at;
+  }
+}
+
+/** A column's values as numbers to sort by. */
+export class NumberColumn {
+  readonly at: (row: number) => number;
+
+  constructor(
+    readonly codes: Codes,
+    readonly byCode: Float64Array,
+  ) {
+    const { array } = codes;
+    this.at = (row) => byCode[array[row] ?? 0] ?? NaN;
   }
 }
 

@@ -1,4 +1,4 @@
-import { allBits, without, type Bits } from './bits.js';
+import { without, type Bits } from './bits.js';
 import type { Value, ValueColumn } from './columns.js';
 import type { FindingTable } from './table.js';
 
@@ -76,7 +76,7 @@ export function matchingRows(table: FindingTable, query: Query): Bits | undefine
   const { org, search, ...conditions } = query;
   const text = soughtText(query);
   try {
-    const rows = narrow(table, conditions, allBits(table.ids.size));
+    const rows = narrow(table, conditions, table.allRows);
     if (search === undefined) return rows;
     return text === undefined ? undefined : table.search?.select(text, rows);
   } catch (error) {

@@ -12,11 +12,13 @@ const TOO_LARGE_MS = 60 * MINUTE_MS;
 const LARGEST_TABLE = 2 ** 31;
 
 class TooLarge extends Error {}
+/** The room is taken by mirrors that are being read right now. */
+class Crowded extends Error {}
 
 interface Held {
   mirror?: Mirror;
   withSearch: boolean;
-  tooLargeUntil: number;
+  pausedUntil: number;
   running?: { done: Promise<FindingTable | undefined>; since: number };
   /** Shared by all who came while another was running, since that one may have missed their writes. */
   queued?: Promise<FindingTable | undefined>;
@@ -34,10 +36,10 @@ export class Mirrors {
 
   /** The table with every change that was committed before this call, or nothing if it cannot be had soon. */
   async current(store: Store, org: string): Promise<FindingTable | undefined> {
-    const held = this.held.get(org) ?? { withSearch: true, tooLargeUntil: 0 };
+    const held = this.held.get(org) ?? { withSearch: true, pausedUntil: 0 };
     this.held.delete(org);
     this.held.set(org, held);
-    if (Date.now() < held.tooLargeUntil) return undefined;
+    if (Date.now() < held.pausedUntil) return undefined;
     const start = (): Promise<FindingTable | undefined> => {
       const done = this.refresh(store, org, held).finally(() => (held.running = undefined));
       [held.running, held.queued] = [{ done, since: Date.now() }, undefined];
@@ -58,20 +60,23 @@ export class Mirrors {
       excess -= other.mirror?.table.bytes ?? 0;
       other.mirror = undefined;
     }
-    if (excess > 0) throw new TooLarge();
+    if (excess > 0) throw new Crowded();
   }
 
   private async refresh(store: Store, org: string, held: Held): Promise<FindingTable | undefined> {
-    while (Date.now() >= held.tooLargeUntil) {
+    while (Date.now() >= held.pausedUntil) {
       const mirror = (held.mirror ??= new Mirror(org, held.withSearch, () => this.makeRoom(held)));
       const { isLoaded } = mirror;
       try {
         if (await mirror.catchUp(store)) return mirror.table;
       } catch (error) {
-        if (!(error instanceof TooLarge)) throw error;
+        if (error instanceof Crowded) held.pausedUntil = Date.now() + MINUTE_MS;
+        else if (!(error instanceof TooLarge)) throw error;
         // An old table holds texts that nothing uses any more, so a new one may fit. Failing that, one without search may.
-        if (!isLoaded && !held.withSearch) held.tooLargeUntil = Date.now() + TOO_LARGE_MS;
-        if (!isLoaded) held.withSearch = !held.withSearch;
+        else if (!isLoaded) {
+          if (!held.withSearch) held.pausedUntil = Date.now() + TOO_LARGE_MS;
+          held.withSearch = !held.withSearch;
+        }
       }
       held.mirror = undefined;
     }

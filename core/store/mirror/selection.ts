@@ -1,17 +1,9 @@
 import { DAY_MS } from '../../rules/time.js';
 import { hasBit, membersOf, noBits, setBit, type Bits } from './bits.js';
-import { TextColumn, type Column, type Value } from './columns.js';
+import type { Column, Value } from './columns.js';
+import { orderedSlice, type Position, type Slicing } from './ordering.js';
 import { sortedSlice } from './sorted-slice.js';
 import type { FindingTable } from './table.js';
-import type { TextPool } from './text-pool.js';
-
-export type SortKey = TextColumn | ((row: number) => number);
-
-/** A finding's place in an order. */
-export interface Position {
-  value: string | number;
-  id: string;
-}
 
 export interface Group {
   key: Value;
@@ -19,33 +11,9 @@ export interface Group {
   ranks: { rank: number; count: number }[];
 }
 
-interface Order {
-  valueOf: (row: number) => Position['value'];
-  compare: (a: number, b: number) => number;
-  comparedWith: (value: Position['value']) => (row: number) => number;
-}
-
-function textOrder({ pool, codes: { array } }: TextColumn, ids: TextPool): Order {
-  return {
-    valueOf: (row) => pool.textOf(array[row] ?? 0),
-    compare: (a, b) => pool.compare(array[a] ?? 0, array[b] ?? 0) || ids.compare(a, b),
-    comparedWith(value) {
-      const text = Buffer.from(String(value));
-      return (row) => pool.compareWith(array[row] ?? 0, text);
-    },
-  };
-}
-
-function numberOrder(valueOf: (row: number) => number, ids: TextPool): Order {
-  return {
-    valueOf,
-    compare: (a, b) => valueOf(a) - valueOf(b) || ids.compare(a, b),
-    comparedWith: (value) => (row) => valueOf(row) - Number(value),
-  };
-}
-
 /** The findings that match a query. Use it at once: the table moves on at the next `await`. */
 export class Selection {
+  readonly count: number;
   private readonly rows: Int32Array;
 
   constructor(
@@ -53,43 +21,16 @@ export class Selection {
     private readonly bits: Bits,
   ) {
     this.rows = membersOf(bits);
+    this.count = this.rows.length;
   }
 
-  get count(): number {
-    return this.rows.length;
+  /** Uses the selection up. */
+  slice(slicing: Slicing): Position[] {
+    return orderedSlice(this.rows, this.table.ids, slicing);
   }
 
-  /** A slice of those beyond `after`, ordered by the key and then by id. */
-  slice(from: number, to: number, key: SortKey, direction: 1 | -1, after?: Position): Position[] {
-    const { ids } = this.table;
-    const { valueOf, compare, comparedWith } = key instanceof TextColumn ? textOrder(key, ids) : numberOrder(key, ids);
-    let { rows } = this;
-    if (after) {
-      const [sideOf, id] = [comparedWith(after.value), Buffer.from(after.id)];
-      let kept = 0;
-      for (let index = 0; index < rows.length; index += 1) {
-        const row = rows[index] ?? 0;
-        if (direction * (sideOf(row) || ids.compareWith(row, id)) <= 0) continue;
-        rows[index] = rows[kept] ?? 0;
-        rows[kept++] = row;
-      }
-      rows = rows.subarray(0, kept);
-    }
-    const slice =
-      direction > 0
-        ? sortedSlice(rows, from, to, compare)
-        : sortedSlice(rows, Math.max(0, rows.length - to), Math.max(0, rows.length - from), compare).reverse();
-    return slice.map((row) => ({ value: valueOf(row), id: ids.textOf(row) }));
-  }
-
-  private countsBy({ codes: { array }, size }: Column): Uint32Array {
-    const { rows } = this;
-    const counts = new Uint32Array(size);
-    for (let index = 0; index < rows.length; index += 1) {
-      const code = array[rows[index] ?? 0] ?? 0;
-      counts[code] = (counts[code] ?? 0) + 1;
-    }
-    return counts;
+  private countsBy({ codes, size }: Column): Uint32Array {
+    return codes.count(this.rows, size);
   }
 
   /** How many different values the column has. */
@@ -133,6 +74,24 @@ export class Selection {
       ),
     }));
     return { groups, total };
+  }
+
+  /** Each combination of these columns' values that occurs, and how often. */
+  combinations(columns: Column[]): { values: Value[]; count: number }[] {
+    const arrays = columns.map(({ codes }) => codes.array);
+    const found = new Map<string, { values: Value[]; count: number }>();
+    let [previous, combination] = [-1, { values: [] as Value[], count: 0 }];
+    for (const row of this.rows) {
+      // Neighbouring rows are mostly alike.
+      if (previous < 0 || arrays.some((array) => array[row] !== array[previous])) {
+        const key = arrays.map((array) => array[row]).join();
+        const values = (): Value[] => columns.map((column) => column.valueAt(column.codes.array[row] ?? 0));
+        found.set(key, (combination = found.get(key) ?? { values: values(), count: 0 }));
+      }
+      combination.count += 1;
+      previous = row;
+    }
+    return [...found.values()];
   }
 
   /** For each of `days` days from `start`, how many of them were first seen, were resolved and came back. */

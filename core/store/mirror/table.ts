@@ -1,7 +1,9 @@
 import { DAY_MS } from '../../rules/time.js';
 import { stateOf, type Status } from '../../rules/vocabulary.js';
-import { Codes } from './codes.js';
+import { noBits, setBit, type Bits } from './bits.js';
+import { Codes, grown } from './codes.js';
 import { TextColumn, ValueColumn } from './columns.js';
+import { IdPool } from './id-pool.js';
 import { SearchColumn } from './search-column.js';
 import { SearchablePool, TextPool } from './text-pool.js';
 
@@ -33,6 +35,8 @@ const FIELDS = [
   'details.category',
   'details.cwe',
   'details.cvss',
+  'details.confidence',
+  'details.impacts.0',
   'details.resource.provider',
   'details.resource.account',
   'details.resource.region',
@@ -41,6 +45,11 @@ const FIELDS = [
   'details.resource.namespace',
 ] as const;
 export type Field = (typeof FIELDS)[number];
+
+const FIRST_OF: Partial<Record<Field, object>> = {
+  'tickets.0': { $first: '$tickets.provider' },
+  'details.impacts.0': { $first: '$details.impacts' },
+};
 
 /** A finding as `rowProjection` gives it. A flat list decodes several times faster than a document. */
 export interface Row {
@@ -61,11 +70,13 @@ export interface Turn {
 }
 
 const REPOSITORY = FIELDS.indexOf('details.resource.repository');
+const TYPE = FIELDS.indexOf('details.resource.type');
 
 /** One organisation's findings, column by column. */
 export class FindingTable {
   /** A finding's number here is its row. */
-  readonly ids = new TextPool();
+  readonly ids = new IdPool();
+  private filled: Bits = new Int32Array(0);
   private readonly texts = new SearchablePool();
   private readonly ordered = FIELDS.map(() => new ValueColumn());
   readonly columns = Object.fromEntries(FIELDS.map((field, index) => [field, this.ordered[index]])) as Record<
@@ -73,6 +84,8 @@ export class FindingTable {
     ValueColumn
   >;
   readonly state = new ValueColumn();
+  /** The resource's id, if it is an image. */
+  readonly image = new ValueColumn();
   /** In lower case. */
   readonly title = new TextColumn(this.texts);
   readonly resourceName = new TextColumn(this.texts);
@@ -87,16 +100,31 @@ export class FindingTable {
 
   get bytes(): number {
     const { ids, rows, days, regressed } = this.turns;
-    const parts = [this.ids, this.texts, this.state, this.title, this.resourceName, this.resource, this.resource.pool];
+    const parts = [
+      this.ids,
+      this.texts,
+      this.state,
+      this.image,
+      this.title,
+      this.resourceName,
+      this.resource,
+      this.resource.pool,
+    ];
     return (
       [...parts, ...this.ordered, ids].reduce((sum, { bytes }) => sum + bytes, this.search?.bytes ?? 0) +
       [rows, days, regressed].reduce((sum, { array }) => sum + array.byteLength, 0)
     );
   }
 
+  get allRows(): Bits {
+    const rows = noBits(this.ids.size);
+    rows.set(this.filled.subarray(0, rows.length));
+    return rows;
+  }
+
   get rowProjection(): object {
     return {
-      values: FIELDS.map((field) => (field === 'tickets.0' ? { $first: '$tickets.provider' } : `$${field}`)),
+      values: FIELDS.map((field) => FIRST_OF[field] ?? `$${field}`),
       title: { $toLower: '$details.title' },
       name: '$details.resource.name',
       uid: '$details.resource.uid',
@@ -109,14 +137,16 @@ export class FindingTable {
     const row = this.ids.add(_id);
     for (let index = 0; index < values.length; index += 1) this.ordered[index]?.set(row, values[index]);
     this.state.set(row, values[0] && stateOf(values[0] as Status));
+    this.image.set(row, values[TYPE] === 'image' ? (uid ?? null) : null);
     this.title.set(row, title);
     this.resourceName.set(row, name);
     const place = uid === undefined ? this.resourceName.codes.array[row] : this.texts.add(uid);
     this.resource.set(row, `${place ?? 0} ${this.ordered[REPOSITORY]?.codes.array[row] ?? 0}`);
     this.search?.set(row, search);
+    setBit((this.filled = grown(this.filled, (row >>> 5) + 1)), row);
   }
 
-  /** If its finding is not held yet, that gets an empty row, which has no product and so is in no selection. */
+  /** If its finding is not held yet, that gets an empty row, which is in no selection. */
   putTurn({ _id, finding, since, cause }: Turn): void {
     const { ids, rows, days, regressed } = this.turns;
     const turn = ids.add(_id);
