@@ -5,8 +5,15 @@ import { messageOf, Refusal } from '../core/rules/refusal.js';
 import { HOUR_MS } from '../core/rules/time.js';
 
 const CLOSE_IDLE_EVERY_MS = 100;
+const WAIT_FOR_START_MS = 5000;
+const STARTING = {
+  type: 'about:blank',
+  title: 'Service Unavailable',
+  status: 503,
+  detail: 'The server is starting. Try again shortly.',
+};
 
-/** Holds the port from the start, so that a taken one is found out first. Requests wait until there is a handler. */
+/** Holds the port from the start, so that a taken one is found out first. Requests wait a moment for a handler. */
 export class Listener {
   private readonly server: Server;
   private handler?: RequestListener;
@@ -21,7 +28,8 @@ export class Listener {
     this.server = createServer({ requestTimeout: 2 * HOUR_MS, keepAliveTimeout: 65_000 }, (request, response) => {
       this.open.add(response.once('close', () => this.open.delete(response)));
       if (!this.server.listening) response.shouldKeepAlive = false;
-      this.handler?.(request, response);
+      if (this.handler) this.handler(request, response);
+      else setTimeout(() => this.turnAway(response), WAIT_FOR_START_MS);
     });
   }
 
@@ -47,6 +55,13 @@ export class Listener {
   serve(handler: RequestListener): void {
     this.handler = handler;
     for (const response of this.open) handler(response.req, response);
+  }
+
+  /** A start can take long, as when it waits for the database. */
+  private turnAway(response: ServerResponse): void {
+    if (this.handler || !this.open.delete(response)) return;
+    const headers = { 'Content-Type': 'application/problem+json', 'Retry-After': 5, Connection: 'close' };
+    response.writeHead(STARTING.status, headers).end(JSON.stringify(STARTING));
   }
 
   /** Takes no new connection, and gives the requests under way this long to end. */

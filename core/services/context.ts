@@ -8,7 +8,7 @@ import type { Vault } from '../store/vault.js';
 
 export { isMigrated } from '../store/migrations.js';
 export { requestScope, type RequestScope } from '../store/request-scope.js';
-export { isDatabaseError, isDatabaseOutage } from '../store/store.js';
+export { isDatabaseError, isDatabaseOutage } from '../store/outages.js';
 
 /** Where fixers look up packages. */
 export interface Registries {
