@@ -1,13 +1,17 @@
-import { randomUUID } from 'node:crypto';
+import { randomUUID, scryptSync } from 'node:crypto';
 import { systemActor } from '../../core/rules/access.js';
 import { PRODUCTS, SURFACES } from '../../core/rules/vocabulary.js';
 import { createKey } from '../../core/services/tenancy/keys.js';
 import { createOrganisation } from '../../core/services/tenancy/organisations.js';
-import { createUser } from '../../core/services/tenancy/users.js';
 import { Api } from './client.js';
 import { shared } from './shared.js';
 
 export const unique = (prefix) => `${prefix}-${randomUUID().slice(0, 8)}`;
+
+/** A stored hash names its own cost. The real one, twice for each user of each test, would add a minute. */
+function quickHash(password) {
+  return `scrypt$2$1$1$salt$${scryptSync(password, 'salt', 32, { N: 2, r: 1, p: 1 }).toString('base64url')}`;
+}
 
 /** A new organisation, made as the operator makes one, with a read-write key as `api`. */
 export async function newTenant({ products = [...PRODUCTS], on: { context, url } = shared } = {}) {
@@ -19,7 +23,9 @@ export async function newTenant({ products = [...PRODUCTS], on: { context, url }
     return Object.assign(Api.withKey(url, key), { id });
   };
   const newUser = async (role) => {
-    const { email, password } = await createUser(context, operator, { email: `${unique(role)}@example.com`, role });
+    const [email, password] = [`${unique(role)}@example.com`, randomUUID()];
+    const account = { password_hash: quickHash(password), must_change_password: false, disabled: false };
+    await context.store.users.create({ org: org.id, email, role, ...account, created_at: new Date() });
     return Api.signIn(url, { email, password });
   };
   return { org, operator, newKey, newUser, api: await newKey() };
