@@ -10,7 +10,7 @@ export const unique = (prefix) => `${prefix}-${randomUUID().slice(0, 8)}`;
 
 /** A stored hash names its own cost. The real one, twice for each user of each test, would add a minute. */
 function quickHash(password) {
-  return `scrypt$2$1$1$salt$${scryptSync(password, 'salt', 32, { N: 2, r: 1, p: 1 }).toString('base64url')}`;
+  return `scrypt$64$1$1$salt$${scryptSync(password, 'salt', 32, { N: 64, r: 1, p: 1 }).toString('base64url')}`;
 }
 
 /** A new organisation, made as the operator makes one, with a read-write key as `api`. */
