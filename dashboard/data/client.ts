@@ -46,14 +46,24 @@ function answerOf(status: number, text: string): unknown {
   throw new ApiError(status, (body as { detail?: string } | undefined)?.detail ?? `The server answered ${status}.`);
 }
 
-async function call(method: string, url: string, body?: object, signal?: AbortSignal): Promise<unknown> {
+function send(method: string, url: string, body?: object, signal?: AbortSignal): Promise<Response> {
   const headers = { 'Content-Type': 'application/json', 'X-CSRF-Token': csrfToken };
-  const response = await fetch(url, { method, headers, signal, body: body && JSON.stringify(body) }).catch(
-    (error: unknown) => {
-      throw signal?.aborted ? error : new ApiError(0, UNREACHABLE);
-    },
-  );
+  return fetch(url, { method, headers, signal, body: body && JSON.stringify(body) }).catch((error: unknown) => {
+    throw signal?.aborted ? error : new ApiError(0, UNREACHABLE);
+  });
+}
+
+async function call(...request: Parameters<typeof send>): Promise<unknown> {
+  const response = await send(...request);
   return answerOf(response.status, await response.text());
+}
+
+/** A download that is held in memory, so that a refusal can be shown. */
+export async function fetchFile(url: string): Promise<File> {
+  const response = await send('GET', url);
+  if (!response.ok) answerOf(response.status, await response.text());
+  const [, name = 'download'] = /filename="?([^";]+)/.exec(response.headers.get('Content-Disposition') ?? '') ?? [];
+  return new File([await response.blob()], name);
 }
 
 export const api = {
@@ -69,15 +79,17 @@ export async function upload<T>(
   path: string,
   params: Params,
   file: File,
-  onProgress?: (fraction: number) => void,
+  { onProgress, signal }: { onProgress?: (fraction: number) => void; signal?: AbortSignal } = {},
 ): Promise<T> {
+  signal?.throwIfAborted();
   const request = new XMLHttpRequest();
+  signal?.addEventListener('abort', () => request.abort());
   await new Promise((resolve, reject) => {
     request.open('POST', apiUrl(path, params));
     request.setRequestHeader('X-CSRF-Token', csrfToken);
     request.upload.onprogress = ({ loaded, total }) => onProgress?.(total ? loaded / total : 0);
     request.onload = resolve;
-    request.onerror = () => reject(new ApiError(0, `The upload of ${file.name} broke off.`));
+    request.onerror = request.onabort = () => reject(new ApiError(0, `The upload of ${file.name} broke off.`));
     request.send(file);
   });
   return answerOf(request.status, request.responseText) as T;

@@ -46,14 +46,17 @@ export interface ReadOptions<T> {
   /** Reads again every second while this holds. */
   pollWhile?: (data: T) => boolean;
   everyMs?: number;
+  /** Never an answer from an earlier visit, which a form would take as its starting values. */
+  fresh?: boolean;
 }
 
 export function reading<T>(path: string, params?: Params, options: ReadOptions<T> = {}): UseQueryOptions<T> {
-  const { enabled, keep, pollWhile, everyMs } = options;
+  const { enabled, keep, pollWhile, everyMs, fresh } = options;
   return {
     queryKey: [path, params],
     queryFn: ({ signal }) => api.get<T>(path, params, signal),
     enabled,
+    ...(fresh && { gcTime: 0 }),
     placeholderData: keep ? keepPreviousData : undefined,
     refetchInterval: ({ state: { data } }) => (data !== undefined && pollWhile?.(data) ? POLL_MS : (everyMs ?? false)),
   };

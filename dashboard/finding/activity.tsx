@@ -1,6 +1,7 @@
-import type { ReactElement } from 'react';
+import { useState, type ReactElement } from 'react';
 import { useMay } from '../app/session.js';
 import { api, at } from '../data/client.js';
+import { queries } from '../data/queries.js';
 import type { FindingDetail, HistoryEntry, Page } from '../data/types.js';
 import { TextArea } from '../ui/fields.js';
 import { Form } from '../ui/form.js';
@@ -48,19 +49,37 @@ function Entry({ entry }: { entry: HistoryEntry }): ReactElement {
   );
 }
 
+function CommentForm({ id }: { id: string }): ReactElement {
+  // Among the answers, it outlasts a look at another tab or finding, and goes when the person signs out.
+  const draft = ['comment draft', id];
+  const [text, setText] = useState(() => queries.getQueryData<string>(draft) ?? '');
+  const write = (next: string): void => {
+    queries.setQueryData(draft, next);
+    setText(next);
+  };
+  return (
+    <Form
+      submit="Add comment"
+      onSubmit={() => api.post(at`/findings/${id}/comments`, { text })}
+      onDone={() => write('')}
+    >
+      <TextArea
+        label="Comment"
+        name="text"
+        rows={2}
+        maxLength={10_000}
+        value={text}
+        onChange={({ target }) => write(target.value)}
+        required
+      />
+    </Form>
+  );
+}
+
 export function Activity({ finding: { id } }: { finding: FindingDetail }): ReactElement {
-  const mayComment = useMay('change');
   return (
     <>
-      {mayComment && (
-        <Form
-          submit="Add comment"
-          resets
-          onSubmit={(values) => api.post(at`/findings/${id}/comments`, { text: values.text('text') })}
-        >
-          <TextArea label="Comment" name="text" rows={2} maxLength={10_000} required />
-        </Form>
-      )}
+      {useMay('change') && <CommentForm id={id} />}
       <Paged<Page<HistoryEntry>> path={at`/findings/${id}/history`} empty={<Empty title="Nothing has happened yet" />}>
         {({ items }) => (
           <ol className="timeline" aria-label="History, newest first">

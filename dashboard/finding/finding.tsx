@@ -24,6 +24,7 @@ const TABS = { Summary, Reproduce, Evidence: EvidenceTab, Remediation, History: 
 interface FindingProps {
   id: string;
   heading: (title: string, product: Product) => ReactNode;
+  onTriaged?: () => void;
 }
 
 function Standing({ finding }: { finding: FindingDetail }): ReactNode {
@@ -43,9 +44,9 @@ function Standing({ finding }: { finding: FindingDetail }): ReactNode {
   );
 }
 
-function Whole({ finding, heading }: { finding: FindingDetail } & Pick<FindingProps, 'heading'>): ReactElement {
+function Whole({ finding, heading, onTriaged }: { finding: FindingDetail } & Omit<FindingProps, 'id'>): ReactElement {
   const mayChange = useMay('change');
-  const triage = useTriage();
+  const triage = useTriage(onTriaged);
   useRefreshAfter(isRetesting(finding));
   return (
     <article className="finding stack">
@@ -81,12 +82,12 @@ function Whole({ finding, heading }: { finding: FindingDetail } & Pick<FindingPr
 }
 
 /** Going from one finding to the next keeps the chosen tab. */
-export function Finding({ id, heading }: FindingProps): ReactElement {
+export function Finding({ id, ...props }: FindingProps): ReactElement {
   const query = useRead<FindingDetail>(at`/findings/${id}`, undefined, { keep: true, pollWhile: isRetesting });
   return (
     // While the last finding still shows, its buttons must not be taken for the next one's.
     <div inert={query.isPlaceholderData}>
-      <Loaded query={query}>{(finding) => <Whole finding={finding} heading={heading} />}</Loaded>
+      <Loaded query={query}>{(finding) => <Whole finding={finding} {...props} />}</Loaded>
     </div>
   );
 }

@@ -1,6 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import { Link } from 'react-router';
-import { api, apiUrl, withParams } from '../data/client.js';
+import { api, apiUrl, fetchFile, withParams } from '../data/client.js';
 import { useRead } from '../data/queries.js';
 import type { Export } from '../data/types.js';
 import { FORMATS } from '../reports/formats.js';
@@ -11,20 +11,36 @@ import { Notice } from '../ui/states.js';
 import { counted } from '../ui/words.js';
 import { useInboxAddress } from './address.js';
 import { chipsOf } from './chips.js';
+import { useSavedViews } from './saved-views.js';
+
+const SAVING_MS = 60_000;
+
+function save(href: string, name = ''): void {
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+}
 
 export function ExportDialog({ onClose }: Closable): ReactElement {
-  const { filters, sorting, view } = useInboxAddress();
+  const { filters, sorting } = useInboxAddress();
+  const { current, isChanged } = useSavedViews();
+  const view = isChanged ? undefined : current?.id;
   const [format, setFormat] = useState('csv');
   const scope = { ...filters, format };
   const { data: preview, error } = useRead<Export>('/exports/preview', scope);
   const obstacle = error?.message ?? preview?.obstacle;
   const download = async (): Promise<void> => {
-    // A link cannot show why it failed, so what can go wrong is found out first.
+    const address = apiUrl('/exports/download', { ...scope, ...sorting });
+    if (format === 'pdf') {
+      // It is made whole before its first byte is sent, and can fail until then.
+      const file = await fetchFile(address);
+      const href = URL.createObjectURL(file);
+      save(href, file.name);
+      setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
+      return;
+    }
+    // The browser streams these to disk, however large. A link cannot show why it failed, so that is found out first.
     const { obstacle: refusal } = await api.get<Export>('/exports/preview', scope);
     if (refusal) throw new Error(refusal);
-    // The browser streams the file to disk, however large it is.
-    const href = apiUrl('/exports/download', { ...scope, ...sorting });
-    Object.assign(document.createElement('a'), { href, download: '' }).click();
+    save(address);
   };
   return (
     <FormDialog
@@ -43,7 +59,13 @@ export function ExportDialog({ onClose }: Closable): ReactElement {
       ))}
       {obstacle && <Notice tone="error">{obstacle}</Notice>}
       <p className="muted">
-        To get this regularly, save the view and <Link to={withParams('/reports', { view })}>schedule a report</Link>.
+        To get this regularly,{' '}
+        {view ? (
+          <Link to={withParams('/reports', { view })}>schedule a report</Link>
+        ) : (
+          'save it as a view and schedule a report'
+        )}
+        .
       </p>
     </FormDialog>
   );

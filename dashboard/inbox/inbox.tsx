@@ -7,6 +7,7 @@ import { useRead } from '../data/queries.js';
 import type { FindingSummary, Group, Page } from '../data/types.js';
 import { Finding } from '../finding/finding.js';
 import { TriageButtons, useTriage } from '../finding/triage.js';
+import type { Closable } from '../ui/dialog.js';
 import { PageHeader } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { counted, number, PRODUCT_NAMES } from '../ui/words.js';
@@ -39,7 +40,7 @@ function NoFindings(): ReactElement {
   );
 }
 
-function Panel({ id, onClose }: { id: string; onClose: () => void }): ReactElement {
+function Panel({ id, onTriaged, onClose }: Closable & { id: string; onTriaged: () => void }): ReactElement {
   return (
     <aside className="panel" aria-label="Finding">
       <div className="panel-controls">
@@ -50,7 +51,7 @@ function Panel({ id, onClose }: { id: string; onClose: () => void }): ReactEleme
           <X />
         </button>
       </div>
-      <Finding id={id} heading={(title) => <h2 className="finding-title">{title}</h2>} />
+      <Finding id={id} onTriaged={onTriaged} heading={(title) => <h2 className="finding-title">{title}</h2>} />
     </aside>
   );
 }
@@ -64,7 +65,8 @@ export default function Inbox(): ReactElement {
     { ...filters, group_by: grouping, limit: 500 },
     { enabled: grouping !== undefined },
   );
-  const selection = useSelection(JSON.stringify(filters));
+  const scope = JSON.stringify(filters);
+  const selection = useSelection(scope);
   const triage = useTriage(selection.clear);
   const [dialog, setDialog] = useState<keyof typeof DIALOGS>();
   const OpenDialog = dialog && DIALOGS[dialog];
@@ -80,10 +82,10 @@ export default function Inbox(): ReactElement {
     escape: () => (open ? closePanel() : selection.clear()),
   });
   const list = (firstPage: Page<FindingSummary>): ReactNode => {
-    const shared = { firstPage, selection, triage };
+    const shared = { firstPage, isOutdated: first.isPlaceholderData, selection, triage };
     if (firstPage.count === 0) return <NoFindings />;
     if (!grouping) return <FindingList {...shared} />;
-    return <Loaded query={groups}>{(page) => <FindingList key={grouping} {...shared} groups={page} />}</Loaded>;
+    return <Loaded query={groups}>{(page) => <FindingList key={grouping + scope} {...shared} groups={page} />}</Loaded>;
   };
   const total = first.data?.count;
   return (
@@ -133,7 +135,7 @@ export default function Inbox(): ReactElement {
           </div>
         )}
       </div>
-      {open && <Panel id={open} onClose={closePanel} />}
+      {open && <Panel id={open} onTriaged={() => selection.set([open], false)} onClose={closePanel} />}
       {OpenDialog && <OpenDialog onClose={() => setDialog(undefined)} />}
       {triage.dialog}
     </div>

@@ -1,46 +1,39 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useEffect, useRef, useState, type ReactElement, type ReactNode } from 'react';
+import { useEffect, useRef, type ReactElement, type ReactNode } from 'react';
 import { useMay } from '../app/session.js';
 import type { Params } from '../data/client.js';
+import { queries } from '../data/queries.js';
 import type { FindingSummary, Group, Page } from '../data/types.js';
 import type { Decision, Triage } from '../finding/triage.js';
 import { Notice } from '../ui/states.js';
 import { toast } from '../ui/toasts.js';
 import { number } from '../ui/words.js';
 import { useInboxAddress } from './address.js';
-import { lineCount, MOST_LINES, placeOf, useLines, type Part } from './lines.js';
+import { linesAround, locate, useMark, type Mark } from './cursor.js';
+import { groupValue, useGroups } from './groups.js';
+import { lineCount, MOST_LINES, placeOf, useLines } from './lines.js';
 import { FindingCells, GroupCell, HeadingRow } from './rows.js';
 import { idsOf, type Selection } from './selection.js';
 import { useShortcuts } from './shortcuts.js';
 
 const LINE_PX = 48;
 const HEADING_PX = 34;
-/** With more findings than this, groups start closed, or the first would hide the others. */
-const OPEN_GROUPS_UP_TO = 100;
 
 interface ListProps {
   firstPage: Page<FindingSummary>;
+  /** The rows are still those of the filters before, so nothing may act on them. */
+  isOutdated: boolean;
   groups?: Page<Group>;
   selection: Selection;
   triage: Triage;
 }
 
-function groupValue({ id, key }: Group): string {
-  return id ?? key ?? 'none';
-}
-
-export function FindingList({ firstPage, groups, selection, triage }: ListProps): ReactElement {
-  const { filters, sorting, grouping, open, change } = useInboxAddress();
+export function FindingList({ firstPage, isOutdated, groups, selection, triage }: ListProps): ReactElement {
+  const { filters, sorting, grouping = '', open, change } = useInboxAddress();
   const mayTriage = useMay('change');
   const params = { ...filters, ...sorting };
-  const [toggled, setToggled] = useState<Map<string, boolean>>(new Map());
-  const isOpen = (group: Group): boolean => toggled.get(groupValue(group)) ?? firstPage.count <= OPEN_GROUPS_UP_TO;
-  const toggle = (group: Group): void => setToggled(new Map(toggled).set(groupValue(group), !isOpen(group)));
-  const parts: Part[] = groups?.items.map((group) => ({
-    group,
-    params: { ...params, [grouping ?? '']: groupValue(group) },
-    shown: isOpen(group) ? group.count : 0,
-  })) ?? [{ params, shown: firstPage.count }];
+  const { isOpen, toggle, ...grouped } = useGroups(groups?.items ?? [], grouping, params);
+  const parts = groups ? grouped.parts : [{ params, shown: firstPage.count }];
   const count = Math.min(lineCount(parts), MOST_LINES);
 
   const scroller = useRef<HTMLDivElement>(null);
@@ -53,15 +46,25 @@ export function FindingList({ firstPage, groups, selection, triage }: ListProps)
     scrollPaddingStart: HEADING_PX,
   });
   const visible = virtualizer.getVirtualItems();
-  const [wantedLine, setLine] = useState(-1);
-  const line = Math.min(wantedLine, count - 1);
-  const { findingAt, failure } = useLines(parts, [line, ...visible.map(({ index }) => index)], firstPage);
-
   const scope = JSON.stringify(params);
   useEffect(() => {
     scroller.current?.scrollTo(0, 0);
-    setLine(-1);
   }, [scope]);
+
+  const [[cursor, setCursor], [anchor, setAnchor]] = [useMark(scope), useMark(scope)];
+  const wanted = [...linesAround(cursor), anchor.line, ...visible.map(({ index }) => index)];
+  const { findingAt, failure } = useLines(parts, wanted, firstPage);
+  const groupAt = (index: number): Group | undefined => {
+    const place = placeOf(parts, index);
+    return place?.position === -1 ? place.part.group : undefined;
+  };
+  const idAt = (index: number): string | undefined => {
+    const group = groupAt(index);
+    return group ? `group ${groupValue(group)}` : findingAt(index)?.id;
+  };
+  const markAt = (index: number): Mark => ({ line: index, id: idAt(index) });
+  const line = locate({ ...cursor, id: open ?? cursor.id }, idAt, count);
+  if (line !== cursor.line || (idAt(line) ?? cursor.id) !== cursor.id) setCursor(markAt(line));
 
   const wantsFocus = useRef(false);
   useEffect(() => {
@@ -72,54 +75,68 @@ export function FindingList({ firstPage, groups, selection, triage }: ListProps)
   });
 
   const show = (index: number): void => {
-    const [finding, group] = [findingAt(index), placeOf(parts, index)?.part.group];
-    setLine(index);
+    const [finding, group] = [findingAt(index), groupAt(index)];
+    setCursor(markAt(index));
     if (finding) change({ open: finding.id }, { replace: open !== undefined });
     else if (group) toggle(group);
   };
-  const step = (by: number): void => {
+  const step = (by: 1 | -1): void => {
     // When the open finding has left the list, the next one already stands in its place.
-    const hasLeft = open && by > 0 && line >= 0 && (findingAt(line)?.id ?? open) !== open;
-    const next = Math.max(0, Math.min(count - 1, hasLeft ? line : line + by));
+    const hasLeft = open && by > 0 && line >= 0 && idAt(line) !== open;
+    let next = Math.max(0, Math.min(count - 1, hasLeft ? line : line + by));
+    while (open && groupAt(next)) next += by;
+    if (open && !findingAt(next)) return;
     wantsFocus.current = true;
-    setLine(next);
     virtualizer.scrollToIndex(next);
-    if (open && findingAt(next)) show(next);
+    if (open) show(next);
+    else setCursor(markAt(next));
   };
-  const selectMany = (within: Params, offset: number, length: number): void =>
-    void idsOf(within, offset, length).then(
-      (ids) => selection.set(ids, true),
-      (error: unknown) => toast((error as Error).message, 'error'),
-    );
+  /** Much of it was never on screen, so it is read now, and must agree with every line that was. */
+  const selectRun = (within: Params, offset: number, length: number, firstLine?: number): void =>
+    void idsOf(within, offset, length)
+      .then((ids) => {
+        if (firstLine === undefined || ids.every((id, index) => (idAt(firstLine + index) ?? id) === id))
+          return selection.set(ids, true);
+        void queries.invalidateQueries();
+        throw new Error('The list has changed meanwhile. Look at it again, and select once more.');
+      })
+      .catch((error: unknown) => toast((error as Error).message, 'error'));
   const select = (index: number, isRange = false): void => {
-    const [from, to, id] = [placeOf(parts, line), placeOf(parts, index), findingAt(index)?.id];
-    setLine(index);
+    const start = locate(anchor, idAt, count);
+    const [from, to] = [placeOf(parts, Math.min(start, index)), placeOf(parts, Math.max(start, index))];
+    const id = findingAt(index)?.id;
+    if (!open) setCursor(markAt(index));
+    setAnchor(markAt(index));
     if (isRange && from && from.part === to?.part && from.position >= 0)
-      selectMany(to.part.params, Math.min(from.position, to.position), Math.abs(from.position - to.position) + 1);
+      selectRun(from.part.params, from.position, to.position - from.position + 1, Math.min(start, index));
     else if (id) selection.set([id], !selection.has(id));
   };
   const decide = (decision: Decision) => (): void => {
+    // On a narrow screen the open finding hides the list, and the selection with it.
+    const isInSight = scroller.current && getComputedStyle(scroller.current).visibility === 'visible';
     const current = open ?? findingAt(line)?.id;
-    const ids = selection.ids.length > 0 ? selection.ids : current && [current];
+    const ids = selection.ids.length > 0 && isInSight ? selection.ids : current && [current];
     if (ids) triage.start(decision, ids);
   };
-  useShortcuts({
-    j: () => step(1),
-    k: () => step(-1),
-    o: () => show(line),
-    ...(mayTriage && {
-      x: () => select(line),
-      m: decide('mute'),
-      a: decide('accept'),
-      r: decide('resolve'),
-      u: decide('reopen'),
-      i: decide('take'),
-    }),
-  });
+  useShortcuts(
+    {
+      j: () => step(1),
+      k: () => step(-1),
+      o: () => show(line),
+      ...(mayTriage && {
+        x: () => (open ?? idAt(line)) === idAt(line) && select(line),
+        m: decide('mute'),
+        a: decide('accept'),
+        r: decide('resolve'),
+        u: decide('reopen'),
+        i: decide('take'),
+      }),
+    },
+    !isOutdated,
+  );
 
   const cells = (index: number): ReactNode => {
-    const [place, finding] = [placeOf(parts, index), findingAt(index)];
-    const group = place?.position === -1 ? place.part.group : undefined;
+    const [group, finding] = [groupAt(index), findingAt(index)];
     if (group) return <GroupCell group={group} isOpen={isOpen(group)} onToggle={() => show(index)} />;
     if (!finding) return <div role="cell" className="cell-group skeleton" aria-label="Loading" />;
     return (
@@ -134,7 +151,7 @@ export function FindingList({ firstPage, groups, selection, triage }: ListProps)
   };
   const classOf = (index: number): string => {
     const id = findingAt(index)?.id ?? '';
-    const isCurrent = open && id ? id === open : index === line;
+    const isCurrent = open ? id === open : index === line;
     return `line${isCurrent ? ' current' : ''}${selection.has(id) ? ' selected' : ''}`;
   };
   const hasSelection = selection.ids.length > 0;
@@ -147,7 +164,9 @@ export function FindingList({ firstPage, groups, selection, triage }: ListProps)
         ref={(box) => {
           if (box) box.indeterminate = hasSelection && selection.ids.length < firstPage.count;
         }}
-        onChange={() => (hasSelection ? selection.clear() : selectMany(params, 0, firstPage.count))}
+        onChange={() =>
+          hasSelection ? selection.clear() : selectRun(params, 0, firstPage.count, groups ? undefined : 0)
+        }
       />
     </label>
   );
@@ -161,7 +180,14 @@ export function FindingList({ firstPage, groups, selection, triage }: ListProps)
           </button>
         </Notice>
       )}
-      <div ref={scroller} className="lines" role="table" aria-label="Findings" aria-rowcount={count + 1}>
+      <div
+        ref={scroller}
+        className="lines"
+        inert={isOutdated}
+        role="table"
+        aria-label="Findings"
+        aria-rowcount={count + 1}
+      >
         <HeadingRow selectAll={mayTriage ? selectAll : undefined} />
         <div role="rowgroup" style={{ height: virtualizer.getTotalSize() }}>
           {visible.map(({ index, start }) => (

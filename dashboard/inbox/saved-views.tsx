@@ -1,3 +1,4 @@
+import type { UseQueryResult } from '@tanstack/react-query';
 import { Bookmark, Pencil, Plus, Users } from 'lucide-react';
 import { useState, type ReactElement } from 'react';
 import { Link } from 'react-router';
@@ -15,7 +16,7 @@ import { chipsOf } from './chips.js';
 
 type Content = Pick<View, 'filters'> & Record<'group_by' | 'sort' | 'order', string | null>;
 
-export function viewPath({ id, filters, group_by, sort, order }: View): string {
+function viewPath({ id, filters, group_by, sort, order }: View): string {
   return inboxPath({ ...filters, group_by, sort, order, view: id });
 }
 
@@ -45,27 +46,29 @@ function ViewDialog({ view, onClose }: Closable & { view?: View }): ReactElement
         <Check label="Share with everyone in the organization" name="shared" defaultChecked={view?.shared} />
       )}
       {view && fingerprint(view) !== fingerprint(content) && (
-        <Check
-          label="Replace its filters with those on screen"
-          hint={scope.join(' · ')}
-          name="replace"
-          defaultChecked={view.id === address.view}
-        />
+        <Check label="Replace its filters with those on screen" hint={scope.join(' · ')} name="replace" />
       )}
     </FormDialog>
   );
 }
 
-export function SavedViews(): ReactElement {
+/** The inbox's views, the one that was last chosen, and whether the screen has moved on from that. */
+export function useSavedViews(): { views: UseQueryResult<Page<View>>; current?: View; isChanged: boolean } {
   const address = useInboxAddress();
   const views = useRead<Page<View>>('/views', { product: address.product, limit: 500 });
-  const [editing, setEditing] = useState<View | 'new'>();
   const current = views.data?.items.find(({ id }) => id === address.view);
+  const isChanged = current !== undefined && fingerprint(current) !== fingerprint(contentOf(address));
+  return { views, current, isChanged };
+}
+
+export function SavedViews(): ReactElement {
+  const { views, current, isChanged } = useSavedViews();
+  const [editing, setEditing] = useState<View | 'new'>();
   const label = (
     <>
       <Bookmark />
       <span className="cut">{current?.name ?? 'Views'}</span>
-      {current && fingerprint(current) !== fingerprint(contentOf(address)) && <span className="muted">changed</span>}
+      {isChanged && <span className="muted">changed</span>}
     </>
   );
   const edit = (view: View | 'new', close: () => void): void => {

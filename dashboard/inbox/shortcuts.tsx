@@ -26,13 +26,14 @@ function isForSomethingElse({ target, ctrlKey, metaKey, altKey }: KeyboardEvent)
 }
 
 /** By the character typed, so that they work on any keyboard layout. */
-export function useShortcuts(actions: Partial<Record<Key, () => unknown>>): void {
+export function useShortcuts(actions: Partial<Record<Key, () => unknown>>, enabled = true): void {
   const act = (event: KeyboardEvent): void => {
     const key = event.key.toLowerCase() as Key;
     // Holding a key down moves through the list, and must not triage all of it.
     if (!event.repeat || key === 'j' || key === 'k') actions[key]?.();
   };
   useHotkeys(Object.keys(actions), act, {
+    enabled,
     useKey: true,
     ignoreModifiers: true,
     enableOnFormTags: true,

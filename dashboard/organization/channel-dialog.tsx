@@ -18,6 +18,7 @@ const EVENT_NAMES: Record<(typeof EVENTS)[number], string> = {
   'fix.failed': 'Failed fixes',
 };
 const SECURITY = [
+  ['', 'By the port'],
   ['starttls', 'STARTTLS'],
   ['tls', 'TLS'],
   ['none', 'None'],
@@ -35,6 +36,8 @@ function mailOf(values: Values): object {
 }
 
 function MailFields({ channel }: { channel?: Channel }): ReactElement {
+  // The server is replaced whole, so that a stored password cannot be sent to a new host.
+  const [setsServer, setSetsServer] = useState(!channel);
   return (
     <>
       <Row>
@@ -46,18 +49,26 @@ function MailFields({ channel }: { channel?: Channel }): ReactElement {
         name="mail_recipients"
         defaultChecked={channel?.mail_recipients ?? true}
       />
-      <Fieldset legend="Mail server">
-        {channel && <small>Leave the host empty to keep {channel.host} and its password.</small>}
-        <Row>
-          <Input label="Host" name="smtp.host" required={!channel} />
-          <Input label="Port" name="smtp.port" type="number" min={1} max={65_535} defaultValue={587} />
-          <Select label="Encryption" name="smtp.security" choices={SECURITY} />
-        </Row>
-        <Row>
-          <Input label="User name" name="smtp.username" />
-          <Input label="Password" name="smtp.password" type="password" autoComplete="new-password" />
-        </Row>
-      </Fieldset>
+      {channel && (
+        <Check
+          label={`Replace the mail server, ${channel.host}, and its sign-in`}
+          checked={setsServer}
+          onChange={() => setSetsServer(!setsServer)}
+        />
+      )}
+      {setsServer && (
+        <Fieldset legend="Mail server">
+          <Row>
+            <Input label="Host" name="smtp.host" required />
+            <Input label="Port" name="smtp.port" type="number" min={1} max={65_535} defaultValue={587} />
+            <Select label="Encryption" name="smtp.security" choices={SECURITY} />
+          </Row>
+          <Row>
+            <Input label="User name" name="smtp.username" />
+            <Input label="Password" name="smtp.password" type="password" autoComplete="new-password" />
+          </Row>
+        </Fieldset>
+      )}
     </>
   );
 }

@@ -80,10 +80,22 @@ function ConnectionDialog({ connection, onClose }: Closable & { connection?: Con
       {provider === 'jira' && (
         <Row>
           <Input label="Account’s email" name="email" type="email" defaultValue={connection?.email ?? ''} required />
-          <Input label="Issue type" name="issue_type" defaultValue={connection?.issue_type ?? ''} placeholder="Task" />
+          <Input
+            label="Issue type"
+            name="issue_type"
+            defaultValue={connection?.issue_type ?? ''}
+            placeholder="Task"
+            required={Boolean(connection?.issue_type)}
+          />
         </Row>
       )}
-      <Input label="Name" name="name" defaultValue={connection?.name} placeholder="The project" />
+      <Input
+        label="Name"
+        name="name"
+        defaultValue={connection?.name}
+        placeholder="The project"
+        required={Boolean(connection)}
+      />
       <Check
         key={provider}
         label="Takes the tickets of configs that name no tracker"

@@ -39,7 +39,7 @@ function MemberDialog({ member, onPassword, onClose }: MemberDialogProps): React
   return (
     <FormDialog title={member?.email ?? 'New member'} submit="Save" onSubmit={save} onClose={onClose}>
       {!member && <Input label="Email" name="email" type="email" required />}
-      <Input label="Name" name="name" defaultValue={member?.name ?? ''} />
+      <Input label="Name" name="name" defaultValue={member?.name ?? ''} required={Boolean(member?.name)} />
       <Select label="Role" name="role" choices={ROLE_CHOICES} defaultValue={member?.role ?? 'member'} />
       {member && (
         <Check

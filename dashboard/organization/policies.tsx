@@ -1,10 +1,12 @@
-import type { ReactElement } from 'react';
-import { useSession } from '../app/session.js';
+import { useRef, type ReactElement } from 'react';
 import { api } from '../data/client.js';
+import { useRead } from '../data/queries.js';
+import type { Session } from '../data/types.js';
 import { WORST_FIRST } from '../ui/badges.js';
 import { Check, Input, Row, Select } from '../ui/fields.js';
 import { Form, type Values } from '../ui/form.js';
 import { Section } from '../ui/layout.js';
+import { Loaded } from '../ui/states.js';
 import { words } from '../ui/words.js';
 import { ToolPolicyFields, toolPolicyOf } from './tool-policy.js';
 
@@ -20,7 +22,9 @@ function dayList(values: Values, name: string): number[] {
   return days;
 }
 
-function policyOf(values: Values): object {
+type Policy = Record<string, unknown> & { sla_days: object };
+
+function policyOf(values: Values): Policy {
   return {
     sla_days: Object.fromEntries(
       WORST_FIRST.map((severity) => [severity, values.number(`sla_days.${severity}`) ?? null]),
@@ -35,15 +39,25 @@ function policyOf(values: Values): object {
   };
 }
 
-export function Policies(): ReactElement {
-  const { org } = useSession();
+/** So that saving does not undo what another admin has set meanwhile. */
+function changesTo(before: object, after: object): object {
+  const old = new Map<string, unknown>(Object.entries(before));
+  return Object.fromEntries(
+    Object.entries(after).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(old.get(name))),
+  );
+}
+
+function PolicyForm({ org }: { org: Session['org'] }): ReactElement {
+  const saved = useRef<Policy>(org);
+  const save = async (values: Values): Promise<void> => {
+    const policy = policyOf(values);
+    const sla_days = changesTo(saved.current.sla_days, policy.sla_days);
+    await api.patch('/org', { ...changesTo(saved.current, policy), sla_days });
+    saved.current = policy;
+  };
   return (
     <div className="narrow">
-      <Form
-        submit="Save policies"
-        done="The policies are saved."
-        onSubmit={(values) => api.patch('/org', policyOf(values))}
-      >
+      <Form submit="Save policies" done="The policies are saved." onSubmit={save}>
         <Section title="SLA" boxed>
           <p className="muted">The days that a finding may stay new. A change holds at once for existing findings.</p>
           <Row>
@@ -105,5 +119,13 @@ export function Policies(): ReactElement {
         </Section>
       </Form>
     </div>
+  );
+}
+
+export function Policies(): ReactElement {
+  return (
+    <Loaded query={useRead<Session['org']>('/org', undefined, { fresh: true })}>
+      {(org) => <PolicyForm org={org} />}
+    </Loaded>
   );
 }

@@ -92,7 +92,7 @@ export function ReplayDialog({ target, onClose }: Closable & { target: Target })
   const save = (values: Values): Promise<unknown> => (isOn ? api.patch(path, changeOf(values)) : api.delete(path));
   return (
     <Dialog title={`Re-tests of ${target.name}`} wide onClose={onClose}>
-      <Loaded query={useRead<Replay>(path)}>
+      <Loaded query={useRead<Replay>(path, undefined, { fresh: true })}>
         {(replay) => (
           <Form submit="Save" done="Saved." onSubmit={save} onDone={onClose} onCancel={onClose}>
             <Notice tone="warning">

@@ -1,6 +1,9 @@
 import type { ReactElement, ReactNode } from 'react';
 import { Link } from 'react-router';
+import { roleMay } from '../../core/rules/access.js';
+import { useMay } from '../app/session.js';
 import { api, at } from '../data/client.js';
+import { usePeople } from '../data/people.js';
 import { useRead } from '../data/queries.js';
 import type { Channel, Page, Report, View } from '../data/types.js';
 import { Dialog, type Closable } from '../ui/dialog.js';
@@ -22,9 +25,11 @@ interface ReportDialogProps extends Closable {
 export function ReportDialog({ report, view = report?.view.id, onClose }: ReportDialogProps): ReactElement {
   const views = useRead<Page<View>>('/views', { limit: 500 });
   const recipients = useRead<Page<Recipient>>('/report-channels');
+  const isAdmin = useMay('administer');
+  const heirs = usePeople().filter(({ id, role }) => id !== report?.owner.id && roleMay(role, 'change'));
   const save = (values: Values): Promise<unknown> => {
     const fields = {
-      ...values.texts('name', 'view', 'format'),
+      ...values.texts('name', 'view', 'format', 'owner'),
       channels: values.all('channels'),
       schedule: scheduleOf(values),
     };
@@ -46,6 +51,14 @@ export function ReportDialog({ report, view = report?.view.id, onClose }: Report
           <Select label="Saved view" name="view" choices={[...choices]} defaultValue={view} />
           <Select label="Format" name="format" choices={FORMATS} defaultValue={report?.format ?? 'pdf'} />
         </Row>
+        {report && isAdmin && (
+          <Select
+            label="Owner"
+            name="owner"
+            choices={[['', report.owner.name], ...heirs.map(({ id, email }) => [id, email] as const)]}
+            hint="It runs in their name."
+          />
+        )}
         <ScheduleFields schedule={report?.schedule} />
         <Fieldset legend="Deliver to">
           {channels.map(({ id, name, type, enabled }) => (

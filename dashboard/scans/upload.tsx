@@ -1,5 +1,5 @@
 import { Upload } from 'lucide-react';
-import { useState, type ReactElement } from 'react';
+import { useEffect, useState, type ReactElement } from 'react';
 import { describeBytes, LIMITS } from '../../core/rules/limits.js';
 import { useSession } from '../app/session.js';
 import { upload } from '../data/client.js';
@@ -16,6 +16,8 @@ function UploadDialog({ files, onClose }: Closable & { files: File[] }): ReactEl
   const configs = useRead<Page<Config>>('/configs', { archived: false, limit: 500 }).data?.items ?? [];
   const [sent, setSent] = useState(new Map<File, number>());
   const [received] = useState(new Set<File>());
+  const [cancelled] = useState(() => new AbortController());
+  useEffect(() => () => cancelled.abort(), [cancelled]);
   const send = async (values: Values): Promise<void> => {
     const options = {
       ...values.texts('config', 'format', 'product', 'target'),
@@ -26,7 +28,7 @@ function UploadDialog({ files, onClose }: Closable & { files: File[] }): ReactEl
     // Trying again after a failure sends only what has not arrived.
     for (const file of files.filter((candidate) => !received.has(candidate))) {
       const show = (fraction: number): void => setSent((before) => new Map(before).set(file, fraction));
-      await upload('/scans', options, file, show).catch((error: unknown) => {
+      await upload('/scans', options, file, { onProgress: show, signal: cancelled.signal }).catch((error: unknown) => {
         show(0);
         throw files.length > 1 ? new Error(`${file.name}: ${(error as Error).message}`) : error;
       });

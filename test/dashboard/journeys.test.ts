@@ -148,11 +148,16 @@ test('a long list draws only what is in sight, and can be worked by keyboard, in
   const expiry = inSeconds(40 * 86_400).slice(0, 10);
   await completeDialog(page, { 'Expires on': expiry, Justification: 'A jammed market, or a rumour.' }, 'Accept');
   await link('f002').waitFor({ state: 'detached' });
-  await press('Escape', 'x', 'j', 'x', 'i');
+  // Someone else takes a finding from above the cursor, which must stay on its own.
+  await api.decide((await api.findings({ search: 'f000' }))[0].id, { status: 'resolved' });
+  await press('Escape', 'i');
+  await link('f000').waitFor({ state: 'detached' });
+  await press('j', 'x', 'j', 'x', 'i');
   await page.getByText('Assigned 2 findings.').waitFor();
   await button(page, 'Mine').click();
-  await eventually(listed, ['f003', 'f004']);
+  await eventually(listed, ['f003', 'f004', 'f005']);
   expect(await api.findings({ state: 'resolved,accepted,muted' })).toMatchObject([
+    { title: 'f000' },
     { title: 'f001', status: 'resolved' },
     { title: 'f002', status: 'accepted', expires_at: `${expiry}T23:59:59.999Z` },
   ]);
@@ -163,14 +168,14 @@ test('a long list draws only what is in sight, and can be worked by keyboard, in
   await eventually(async () => (await listed()).slice(0, 3), ['f003', 'f005', 'f007']);
   await page.getByLabel('Select f003').click();
   await page.getByLabel('Select f009').click({ modifiers: ['Shift'] });
-  await page.getByText('4 of 618 selected').waitFor();
+  await page.getByText('4 of 617 selected').waitFor();
   await press('Escape');
   await page.getByLabel('Select all').click();
-  await page.getByText('618 of 618 selected').waitFor();
+  await page.getByText('617 of 617 selected').waitFor();
   await button(page, 'More').click();
   await button(page, 'Change tags…').click();
   await completeDialog(page, { 'Add tags': 'Swept' }, 'Tag');
-  expect((await api.get('/findings?tag=swept')).count).toBe(618);
+  expect((await api.get('/findings?tag=swept')).count).toBe(617);
 
   await page.route('**/api/v1/findings?*', (route) => route.fulfill({ status: 500, json: { detail: 'It broke.' } }), {
     times: 1,
@@ -288,9 +293,14 @@ test('an admin makes and revokes a key, sets policy, archives a config, renews a
   const before = await admin.get('/org');
   await link('Policies').click();
   await page.getByLabel('Critical').fill('3');
+  await admin.patch('/org', { four_eyes: true });
   await button(page, 'Save policies').click();
   await page.getByText('The policies are saved.').waitFor();
-  expect(await admin.get('/org')).toEqual({ ...before, sla_days: { ...before.sla_days, critical: 3 } });
+  expect(await admin.get('/org')).toEqual({
+    ...before,
+    four_eyes: true,
+    sla_days: { ...before.sla_days, critical: 3 },
+  });
 
   await link(/^Reviews/).click();
   await button(page.getByRole('table', { name: 'Due for review' }), 'Renew').click();

@@ -221,7 +221,10 @@ describe('reports', () => {
       true,
       1,
     ]);
-    await admin.patch(path, { owner: colleague.email, paused: false, format: 'json' });
+    const { view } = await admin.patch(path, { owner: colleague.email, paused: false, format: 'json' });
+    expect((await colleague.get('/views')).items).toContainEqual(
+      expect.objectContaining({ id: view.id, filters: expect.objectContaining({ assignee: 'me' }), editable: true }),
+    );
     expect(await runNow(colleague, report)).toMatchObject({ status: 'completed', findings: 0 });
   });
 

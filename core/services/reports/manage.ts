@@ -6,6 +6,7 @@ import { anyCase, Name } from '../../rules/input.js';
 import { LIMITS } from '../../rules/limits.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { nextRun, ReportSchedule } from '../../rules/report-schedule.js';
+import { cut } from '../../rules/text.js';
 import type { ReportRecord } from '../../store/models/reports.js';
 import { newId } from '../../store/schema.js';
 import { setOrUnset, type Session } from '../../store/store.js';
@@ -65,6 +66,21 @@ async function claimView(context: Context, actor: Actor, id: string, owner: stri
   if (!view.shared && view.owner !== owner)
     throw new Refusal('invalid', "view: must be shared, or belong to the report's owner");
   await context.store.savedViews.updateOne({ org: view.org, _id: id }, { $inc: { revision: 1 } }, { session });
+}
+
+/** A private view is copied for the new owner, or the old one would go on deciding what the report holds. */
+async function viewForHeir(
+  { store }: Context,
+  { org, view: id }: ReportRecord,
+  heir: string,
+  session: Session,
+): Promise<string> {
+  const view = await store.savedViews.findOne({ org, _id: id }, null, { session }).lean().orFail();
+  if (view.shared || view.owner === heir) return id;
+  const [_id, created_at] = [newId(), new Date()];
+  const name = `${cut(view.name, 60)} (handed over ${created_at.toISOString().slice(0, 19)})`;
+  await store.savedViews.create([{ ...view, _id, owner: heir, name, created_at }], { session });
+  return _id;
 }
 
 async function demandChannels({ store }: Context, org: string, ids: string[], session: Session): Promise<void> {
@@ -152,6 +168,7 @@ export async function changeReport(
     if (view !== old.view) await claimView(context, actor, view, owner, session);
     if (change.channels) await demandChannels(context, old.org, change.channels, session);
     const fields: Record<string, unknown> = { ...change, owner };
+    if (view === old.view && owner !== old.owner) fields.view = await viewForHeir(context, old, owner, session);
     if (paused !== old.paused || !isDeepStrictEqual(schedule, old.schedule)) {
       // Counted from now, so that resuming makes up for nothing.
       fields.next_run_at = paused ? null : firstRun(schedule);
