@@ -5,6 +5,7 @@ import type { Backend } from './backend.js';
 import { DATABASE_DOWN, sendProblem } from './problems.js';
 
 const READY_WITHIN_MS = 4000;
+const NOTICED_WITHIN_MS = 15_000;
 
 export function readiness({ context, temporal, database: watch }: Backend): RequestHandler {
   return async (_request, response) => {
@@ -42,7 +43,11 @@ export function refuseDuringOutage({ database }: Backend): RequestHandler {
       return;
     }
     waiting.set(response, requestScope.getStore());
-    response.once('close', () => waiting.delete(response));
+    response.once('close', () => {
+      // A caller may give up before the outage is noticed, and their change must not be applied after it either.
+      if (response.writableEnded) waiting.delete(response);
+      else setTimeout(() => waiting.delete(response), NOTICED_WITHIN_MS).unref();
+    });
     next();
   };
 }

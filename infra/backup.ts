@@ -47,6 +47,11 @@ export async function writeBackup(settings: Settings, path?: string): Promise<st
   return `Backed up ${describe(tally)}. Restoring it needs the encryption key.`;
 }
 
+async function orderWorkflows(settings: Settings): Promise<void> {
+  const context = await connectDatabase(settings);
+  await rearm(context).finally(() => closeContext(context));
+}
+
 export async function restoreBackup(settings: Settings, path: string, { check = false }): Promise<string> {
   const keys = deploymentKeys(settings);
   const file = await opened(path, 'r');
@@ -56,12 +61,15 @@ export async function restoreBackup(settings: Settings, path: string, { check = 
     const tally = await verifyArchive(archive);
     const contents = `${describe(tally)}, as of ${archive.header.created_at}`;
     if (check) return `The backup is whole. It holds ${contents}.`;
-    await withStore(settings, async (store, found) => {
+    const remark = await withStore(settings, async (store, found) => {
       await restoreArchive(store, archive, tally);
-      const context = await connectDatabase(found);
-      await rearm(context).finally(() => closeContext(context));
+      return orderWorkflows(found).then(
+        () => '',
+        (error: unknown) =>
+          ` Its workflows could not be ordered (${messageOf(error)}). A worker that starts on an empty Temporal does that.`,
+      );
     });
-    return `Restored ${contents}.`;
+    return `Restored ${contents}.${remark}`;
   } finally {
     await file.close();
   }

@@ -49,7 +49,13 @@ const CHECKS = {
     }
   },
 
-  async decisions({ store, org, ledger, audit, differs }) {
+  async decisions({ store, org, tenant: { triaged }, ledger, audit, differs }) {
+    const { _id: config } = await store.configs.findOne({ org, name: 'triage' }).lean();
+    differs(
+      'the rescanned findings',
+      (await store.findings.distinct('_id', { org, config })).sort(),
+      triaged.toSorted(),
+    );
     const ids = Object.keys(ledger.possibleStatuses);
     for (const { _id, standing } of await store.findings.find({ org, _id: { $in: ids } }, 'standing').lean()) {
       const possible = ledger.possibleStatuses[_id];
@@ -133,7 +139,8 @@ const CHECKS = {
 export const CHECK_NAMES = Object.keys(CHECKS);
 
 /** What is not as it should be, each line starting with its check's name. */
-export async function violations({ context, temporal, urls }, tenant, ledger) {
+export async function violations({ context, temporal, ...addresses }, tenant, ledger) {
+  const urls = [...addresses.urls, addresses.witnessUrl];
   const [{ store }, org, found] = [context, tenant.org.id, []];
   const audit = await store.audit.find({ org }).lean();
   const audited = (action, id) => count(audit, (entry) => entry.action === action && entry.subjects.includes(id));

@@ -72,7 +72,7 @@ export async function startDeployment() {
   const context = await connect(MONGODB_URI, shared.encryptionKey);
   const temporal = new Temporal(found, TEMPORAL_ADDRESS);
   cleanUp(() => temporal.close());
-  const ports = await freePorts({ first: 0, second: 0 });
+  const ports = await freePorts({ first: 0, second: 0, witness: 0 });
   const parts = {
     'api 1': replica('api', { ...settings, FIXPOINT_PORT: ports.first }),
     'api 2': replica('api', { ...settings, FIXPOINT_PORT: ports.second }),
@@ -81,6 +81,9 @@ export async function startDeployment() {
     mongodb: server(embedded.mongodb, () => context.store.deployment.exists({}).exec()),
     temporal: server(embedded.temporal, () => temporal.requireNamespace()),
   };
-  await Promise.all(Object.values(parts).map((part) => part.start()));
-  return { parts, context, temporal, settings, urls: Object.values(ports).map((port) => `http://127.0.0.1:${port}`) };
+  // A restart discards a replica's mirror. This one keeps its own through every outage, so any drift stays to be found.
+  const witness = replica('api', { ...settings, FIXPOINT_PORT: ports.witness });
+  await Promise.all([...Object.values(parts), witness].map((part) => part.start()));
+  const [witnessUrl, ...urls] = [ports.witness, ports.first, ports.second].map((port) => `http://127.0.0.1:${port}`);
+  return { parts, context, temporal, settings, urls, witnessUrl };
 }

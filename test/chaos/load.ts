@@ -30,7 +30,7 @@ export async function prepareTenant({ context, urls: [url] }, kills) {
 }
 
 /** Each does one step of one user's work, and writes down what it was told. */
-function clients({ api, admin, ids, triaged, expiring }, caller, ledger) {
+function clients({ api, admin, ids, triaged, expiring }, caller, witness, ledger) {
   const reaches = async (path, isThere) => {
     for (const end = Date.now() + 300_000; Date.now() < end; await sleep(500)) {
       const record = await caller.insist(api, 'GET', path);
@@ -93,12 +93,13 @@ function clients({ api, admin, ids, triaged, expiring }, caller, ledger) {
       ledger.fixes.push({ id, finding: ids[step] });
     },
     reads: (_step, { pick }) => caller.attempt(api, 'GET', pick(['/findings', '/findings/summary', '/issues'])),
+    watches: () => witness.attempt(api, 'GET', '/findings/summary'),
   };
 }
 
 /** Runs every client until `stop`, which returns what they were told. */
-export function startLoad({ urls }, tenant, seed) {
-  const caller = new Caller(urls);
+export function startLoad({ urls, witnessUrl }, tenant, seed) {
+  const [caller, witness] = [new Caller(urls), new Caller([witnessUrl])];
   const ledger = {
     uploads: {},
     possibleStatuses: {},
@@ -109,7 +110,7 @@ export function startLoad({ urls }, tenant, seed) {
     fixes: [],
   };
   let isStopped = false;
-  const running = Object.entries(clients(tenant, caller, ledger)).map(async ([name, act]) => {
+  const running = Object.entries(clients(tenant, caller, witness, ledger)).map(async ([name, act]) => {
     const rolls = dice(seed, name);
     try {
       for (let step = 0; !isStopped; step += 1) await act(step, rolls).then(() => sleep(150 + rolls.below(300)));
@@ -122,7 +123,7 @@ export function startLoad({ urls }, tenant, seed) {
     async stop() {
       isStopped = true;
       await Promise.all(running);
-      return { ...ledger, faults: caller.faults, answers: caller.answers };
+      return { ...ledger, faults: [...caller.faults, ...witness.faults], answers: caller.answers };
     },
   };
 }
