@@ -1,15 +1,10 @@
-import { chromium } from 'playwright-core';
-import { onPath } from '../../infra/embedded/programs.js';
+import { launchChromium } from './chromium.mjs';
 import { cleanUp, shared } from './shared.js';
 
 let launched;
 
 async function launch() {
-  const [executablePath] = process.env.CHROMIUM_PATH
-    ? [process.env.CHROMIUM_PATH]
-    : ['chromium', 'chromium-browser', 'google-chrome'].flatMap(onPath);
-  const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic'];
-  const browser = await chromium.launch({ executablePath, args });
+  const browser = await launchChromium();
   cleanUp(() => browser.close());
   return browser;
 }

@@ -1,0 +1,10 @@
+import { chromium } from 'playwright-core';
+import { onPath } from '../../dist/infra/embedded/programs.js';
+
+export function launchChromium() {
+  const [executablePath] = process.env.CHROMIUM_PATH
+    ? [process.env.CHROMIUM_PATH]
+    : ['chromium', 'chromium-browser', 'google-chrome'].flatMap(onPath);
+  const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic'];
+  return chromium.launch({ executablePath, args });
+}
