@@ -95,10 +95,11 @@ export function FindingList({ firstPage, isOutdated, groups, selection, triage }
   const selectRun = (within: Params, offset: number, length: number, firstLine?: number): void =>
     void idsOf(within, offset, length)
       .then((ids) => {
-        if (firstLine === undefined || ids.every((id, index) => (idAt(firstLine + index) ?? id) === id))
-          return selection.set(ids, true);
-        void queries.invalidateQueries();
-        throw new Error('The list has changed meanwhile. Look at it again, and select once more.');
+        if (firstLine !== undefined && ids.some((id, index) => (idAt(firstLine + index) ?? id) !== id)) {
+          void queries.invalidateQueries();
+          throw new Error('The list has changed meanwhile. Look at it again, and select once more.');
+        }
+        selection.set(ids, true);
       })
       .catch((error: unknown) => toast((error as Error).message, 'error'));
   const select = (index: number, isRange = false): void => {

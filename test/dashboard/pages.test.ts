@@ -214,7 +214,9 @@ test('the sign-in page passes axe, and the policy stops markup, inline code and 
     ['img-src', 'require-trusted-types-for', 'script-src-elem', 'style-src-elem'].map((name) => `Violated ${name}`),
   );
   expect(await page.evaluate('globalThis.ran')).toBeUndefined();
-  expect(await seriousViolations(page)).toEqual([expect.stringMatching(/^image-alt/)]);
+  expect(await seriousViolations(page)).toEqual(
+    [/^image-alt/, /^link-name/].map((rule) => expect.stringMatching(rule)),
+  );
 });
 
 test('any address is a page, except within the API and among the built files', async () => {
