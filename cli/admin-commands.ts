@@ -33,6 +33,7 @@ export function addAdminCommands(admin: Command): void {
     '--products <list>',
     `some of ${PRODUCTS.join(',')}`,
   );
+  inOrg('reset-mirrors', 'make lists and counts take in findings that were changed by hand in MongoDB');
   inOrg('create-user', 'create a user, and print the generated password alone')
     .requiredOption('--email <address>')
     .option('--name <name>')

@@ -5,6 +5,7 @@ import { parseInput } from '../core/rules/input.js';
 import { messageOf, Refusal } from '../core/rules/refusal.js';
 import { plural } from '../core/rules/text.js';
 import { closeContext, type Context } from '../core/services/context.js';
+import { resetMirrors } from '../core/services/findings/selecting.js';
 import { applyFeeds, loadFeed } from '../core/services/intel/load.js';
 import { createKey, NewKey, revokeKey } from '../core/services/tenancy/keys.js';
 import {
@@ -79,6 +80,10 @@ const ACTIONS = {
   },
   async 'revoke-key'(context, { org = '', id = '' }) {
     return `Revoked ${(await revokeKey(context, await operatorOf(context, org), id)).name}.`;
+  },
+  async 'reset-mirrors'(context, { org = '' }) {
+    await resetMirrors(context, (await operatorOf(context, org)).org.id);
+    return 'Every API process will read its findings anew.';
   },
 } satisfies Record<string, (context: Context, options: AdminOptions) => Promise<string>>;
 export type AdminAction = keyof typeof ACTIONS;

@@ -70,7 +70,9 @@ async function serveApi(
   { worker, demo }: { worker?: WorkerChild; demo?: boolean } = {},
 ): Promise<void> {
   const { context, temporal } = await connect('api', settings, onStop);
-  measureMirrors(keepMirrors(context, settings.FIXPOINT_MIRROR_MB * 2 ** 20));
+  measureMirrors(
+    keepMirrors(context, settings.FIXPOINT_MIRROR_MB * 2 ** 20, (about, message) => log.warn(about, message)),
+  );
   const reader = await connectReadOnly(settings, context);
   onStop(() => closeContext(reader));
   const [{ createApp }] = await Promise.all([import('../api/app.js'), worker?.start()]);
@@ -156,7 +158,7 @@ export function runWorker(): Promise<never> {
       connect('worker', settings, onStop),
     ]);
     await rearmIfNew(context, temporal);
-    const worker = await startWorker(context, temporal);
+    const worker = await startWorker(context, temporal, required(settings, 'MONGODB_URI'));
     onStop(worker.stop, WORKER_STOP_MS);
     // As the child of `fixpoint start`, it hands its metrics to its parent.
     const metrics = process.connected ? [] : await serveMetrics(settings, onStop);

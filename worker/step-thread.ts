@@ -2,9 +2,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { stepsHere, type StepInput, type StepName } from '../activities/heavy-steps.js';
 import { messageOf } from '../core/rules/refusal.js';
-import { isDatabaseError } from '../core/services/context.js';
-import { connectDatabase } from '../infra/connect.js';
-import type { Settings } from '../infra/settings.js';
+import { contextFrom, isDatabaseError, type ContextSeed } from '../core/services/context.js';
 
 export interface Job {
   id: number;
@@ -18,7 +16,7 @@ export interface Outcome {
   failure?: { message: string; stack?: string; isDatabaseError: boolean };
 }
 
-const run = stepsHere(await connectDatabase(workerData as Settings));
+const run = stepsHere(await contextFrom(workerData as ContextSeed));
 
 async function outcomeOf({ id, name, input }: Job): Promise<Outcome> {
   try {

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { StepFailure, type RunStep } from '../activities/heavy-steps.js';
-import type { Settings } from '../infra/settings.js';
+import type { ContextSeed } from '../core/services/context.js';
 import type { Job, Outcome } from './step-thread.js';
 
 const ENTRY = new URL('step-thread.js', import.meta.url);
@@ -17,6 +17,8 @@ export interface PoolSize {
 
 interface Pending {
   job: Job;
+  /** It shared a thread that died, and now gets one to itself, which shows whether it was the cause. */
+  alone?: boolean;
   resolve: (result: never) => void;
   reject: (error: Error) => void;
 }
@@ -34,7 +36,7 @@ export class StepThreads {
   private idle?: NodeJS.Timeout;
 
   constructor(
-    private readonly settings: Settings,
+    private readonly seed: ContextSeed,
     private readonly size: PoolSize,
     /** A step may have left orders in the outbox. */
     private readonly afterStep: () => void,
@@ -56,9 +58,12 @@ export class StepThreads {
     clearTimeout(this.idle);
     while (this.waiting.length > 0 && this.threads.size < this.size.threads) this.threads.add(this.start());
     for (;;) {
-      const [freest] = [...this.threads].sort((a, b) => a.running.size - b.running.size);
-      const next = freest && freest.running.size < this.size.stepsEach ? this.waiting.shift() : undefined;
-      if (!freest || !next) break;
+      const [next] = this.waiting;
+      const [freest] = [...this.threads]
+        .filter(({ running }) => ![...running.values()].some(({ alone }) => alone))
+        .sort((a, b) => a.running.size - b.running.size);
+      if (!next || !freest || freest.running.size >= (next.alone ? 1 : this.size.stepsEach)) break;
+      this.waiting.shift();
       freest.running.set(next.job.id, next);
       freest.worker.postMessage(next.job);
     }
@@ -68,7 +73,7 @@ export class StepThreads {
 
   private start(): Thread {
     const resourceLimits = { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB };
-    const worker = new Worker(ENTRY, { workerData: this.settings, resourceLimits });
+    const worker = new Worker(ENTRY, { workerData: this.seed, resourceLimits });
     const thread: Thread = { worker, running: new Map() };
     let [isConnected, cause] = [false, 'The thread was stopped.'];
     worker.on('message', (message: Outcome | 'connected') => {
@@ -79,7 +84,9 @@ export class StepThreads {
     worker.on('exit', () => {
       // Neither a database that is down nor a worker that stops is the step's fault.
       const mayPass = !this.threads.delete(thread) || !isConnected;
-      for (const { reject } of thread.running.values()) reject(new StepFailure(cause, mayPass));
+      const lost = [...thread.running.values()];
+      if (!mayPass && lost.length > 1) this.waiting.unshift(...lost.map((pending) => ({ ...pending, alone: true })));
+      else for (const { reject } of lost) reject(new StepFailure(cause, mayPass));
       this.dispatch();
     });
     return thread;

@@ -2,10 +2,8 @@ import { availableParallelism } from 'node:os';
 import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createActivities } from '../activities/index.js';
 import { messageOf, Refusal } from '../core/rules/refusal.js';
-import type { Context } from '../core/services/context.js';
-import { attachToEmbedded } from '../infra/embedded/embedded.js';
+import { seedOf, type Context } from '../core/services/context.js';
 import { log } from '../infra/log.js';
-import { readSettings, Settings } from '../infra/settings.js';
 import type { Temporal } from '../infra/temporal.js';
 import { BUNDLE_PATH } from './bundle-path.js';
 import { ensureSchedules } from './schedules.js';
@@ -23,7 +21,7 @@ export interface RunningWorker {
   stop: () => Promise<void>;
 }
 
-export async function startWorker(context: Context, temporal: Temporal): Promise<RunningWorker> {
+export async function startWorker(context: Context, temporal: Temporal, mongoUri: string): Promise<RunningWorker> {
   Runtime.install({
     logger: new DefaultLogger('WARN', ({ level, message, meta }) => {
       const { error, workflowId, activityType, attempt, scan } = (meta ?? {}) as Record<string, unknown>;
@@ -39,10 +37,10 @@ export async function startWorker(context: Context, temporal: Temporal): Promise
     throw new Refusal('invalid', `TEMPORAL_ADDRESS: cannot connect to ${options.address} (${messageOf(error)})`);
   });
   await temporal.requireNamespace();
-  const settings = attachToEmbedded(readSettings(Settings));
+  const seed = seedOf(context, mongoUri);
   const wakeDispatcher = (): void => void context.events.emit('outbox');
-  const scans = new StepThreads(settings, SCAN_THREADS, wakeDispatcher);
-  const posture = new StepThreads(settings, POSTURE_THREAD, wakeDispatcher);
+  const scans = new StepThreads(seed, SCAN_THREADS, wakeDispatcher);
+  const posture = new StepThreads(seed, POSTURE_THREAD, wakeDispatcher);
   const worker = await Worker.create({
     connection,
     namespace,

@@ -5,7 +5,7 @@ import { Flag, Name } from '../rules/input.js';
 import { found, Refusal } from '../rules/refusal.js';
 import type { ConfigRecord } from '../store/models/catalogue.js';
 import { newId } from '../store/schema.js';
-import { isDuplicateKey, setOrUnset, transaction } from '../store/store.js';
+import { isDuplicateKey, setOrUnset } from '../store/store.js';
 import { audit } from './audit.js';
 import { unlessTaken } from './conflicts.js';
 import { loadConnection } from './connections/manage.js';
@@ -114,8 +114,9 @@ async function insertConfig(context: Context, actor: Actor, input: z.infer<typeo
     queued_scans: 0,
     created_at: new Date(),
   };
-  await transaction(context.store, async (session) => {
+  await commit(context, async (session) => {
     await context.store.configs.create([record], { session });
+    if (record.repository ?? record.images) await requestRebuild(context, actor.org, session);
     await audit(context, actor, { action: 'config.created', subjects: [record._id], details: input }, session);
   });
   return record;

@@ -4,7 +4,7 @@ import { gridFsBlobs, type Blobs } from '../store/blobs.js';
 import type { DeploymentKeys } from '../store/deployment-key.js';
 import { prepareDatabase } from '../store/migrations.js';
 import { openStore, type Store } from '../store/store.js';
-import type { Vault } from '../store/vault.js';
+import { Vault } from '../store/vault.js';
 
 export { isMigrated } from '../store/migrations.js';
 export { requestScope, type RequestScope } from '../store/request-scope.js';
@@ -53,6 +53,24 @@ export async function openContext(
     await store.connection.close();
     throw error;
   }
+}
+
+/** What another thread needs to make the same context. It holds the data key, and must not leave the process. */
+export interface ContextSeed {
+  uri: string;
+  dataKey: Uint8Array;
+  deployment: Deployment;
+}
+
+export function seedOf({ store, vault, blobs, events, ...deployment }: Context, uri: string): ContextSeed {
+  // Address ranges do not survive the copy, so a thread may call no private address.
+  return { uri, dataKey: vault.revealSecret(), deployment: { ...deployment, outboundAllow: [] } };
+}
+
+/** It does not unwrap the data key again, so it still works after the deployment key is rotated. */
+export async function contextFrom({ uri, dataKey, deployment }: ContextSeed): Promise<Context> {
+  const [store, vault] = [await openStore(uri), new Vault(Buffer.from(dataKey))];
+  return { ...deployment, store, vault, blobs: gridFsBlobs(store, vault), events: new EventEmitter() };
 }
 
 /** The same deployment through another database user. */

@@ -7,7 +7,7 @@ import { literalPattern, unique } from '../rules/text.js';
 import { parseWebAddress } from '../rules/web-address.js';
 import type { TargetRecord } from '../store/models/catalogue.js';
 import { newId } from '../store/schema.js';
-import { isDuplicateKey, native, setOrUnset, transaction } from '../store/store.js';
+import { isDuplicateKey, native, setOrUnset } from '../store/store.js';
 import { audit } from './audit.js';
 import { unlessTaken } from './conflicts.js';
 import type { Context } from './context.js';
@@ -67,8 +67,9 @@ export async function createTarget(
 ): Promise<TargetView> {
   demand(actor, 'change');
   const record = newTarget(actor.org.id, input);
-  const work = transaction(context.store, async (session) => {
+  const work = commit(context, async (session) => {
     await context.store.targets.create([record], { session });
+    if (record.tags.length > 0) await requestRebuild(context, actor.org, session);
     await audit(context, actor, { action: 'target.created', subjects: [record._id], details: input }, session);
   });
   await unlessTaken(work, TAKEN);
@@ -93,7 +94,7 @@ export async function changeTarget(
     if (changed?.replay && !replayOf(changed))
       await context.store.targets.updateOne(filter, { $unset: { replay: 1 } }, { session });
     await audit(context, actor, { action: 'target.changed', subjects: [id], details: change }, session);
-    if (change.tags) await requestRebuild(context, actor.org, session);
+    if (change.tags ?? change.origin !== undefined) await requestRebuild(context, actor.org, session);
     return view;
   });
   return unlessTaken(work, TAKEN);

@@ -1,4 +1,4 @@
-import { isDatabaseError as isDriverError, isDatabaseOutage as isDriverOutage } from './store.js';
+import mongoose from 'mongoose';
 
 /** When the server dies just before a write, the driver passes on the socket's own error. */
 function isBrokenConnection(error: unknown): boolean {
@@ -6,10 +6,22 @@ function isBrokenConnection(error: unknown): boolean {
   return (code === 'EPIPE' || code === 'ECONNRESET') && stack.includes('Connection.writeCommand');
 }
 
+const PASSING_CODES = new Set([91, 189, 10107, 11600, 11602, 13435, 13436]);
+
+/** MongoDB is down, shutting down or between primaries. */
 export function isDatabaseOutage(error: unknown): boolean {
-  return isDriverOutage(error) || isBrokenConnection(error);
+  if (error instanceof mongoose.mongo.MongoServerError) return PASSING_CODES.has(Number(error.code));
+  if (isBrokenConnection(error)) return true;
+  return (
+    error instanceof Error &&
+    /^Mongo.*(Network|ServerSelection|NotConnected|Closed|Cleared)|^PoolCleared/.test(error.name)
+  );
 }
 
+const TOO_LARGE_CODES = new Set([10334, 17419, 17420]);
+
+/** Trouble with the database, which waiting may mend. A document that is too large stays so. */
 export function isDatabaseError(error: unknown): boolean {
-  return isDriverError(error) || isBrokenConnection(error);
+  if (error instanceof mongoose.mongo.MongoServerError) return !TOO_LARGE_CODES.has(Number(error.code));
+  return error instanceof mongoose.mongo.MongoError || isDatabaseOutage(error);
 }

@@ -121,22 +121,3 @@ export function setOrUnset(fields: Record<string, unknown>): {
 export function isDuplicateKey(error: unknown): boolean {
   return error instanceof mongoose.mongo.MongoServerError && error.code === 11000;
 }
-
-const PASSING_CODES = new Set([91, 189, 10107, 11600, 11602, 13435, 13436]);
-
-/** MongoDB is down, shutting down or between primaries. */
-export function isDatabaseOutage(error: unknown): boolean {
-  if (error instanceof mongoose.mongo.MongoServerError) return PASSING_CODES.has(Number(error.code));
-  return (
-    error instanceof Error &&
-    /^Mongo.*(Network|ServerSelection|NotConnected|Closed|Cleared)|^PoolCleared/.test(error.name)
-  );
-}
-
-const TOO_LARGE_CODES = new Set([10334, 17419, 17420]);
-
-/** Trouble with the database, which waiting may mend. A document that is too large stays so. */
-export function isDatabaseError(error: unknown): boolean {
-  if (error instanceof mongoose.mongo.MongoServerError) return !TOO_LARGE_CODES.has(Number(error.code));
-  return error instanceof mongoose.mongo.MongoError || isDatabaseOutage(error);
-}

@@ -33,11 +33,18 @@ function newNonce(): Buffer {
 export class Vault {
   private readonly cipherKey: KeyObject;
   private readonly digestKey: string;
+  readonly #secret: Buffer;
 
   constructor(secret: Buffer) {
+    this.#secret = secret;
     const derive = (purpose: string): Buffer => Buffer.from(hkdfSync('sha256', secret, '', purpose, 32));
     this.cipherKey = createSecretKey(derive('fixpoint cipher'));
     this.digestKey = derive('fixpoint digest').toString('base64');
+  }
+
+  /** For another thread of this process, which makes the same vault from it. */
+  revealSecret(): Uint8Array {
+    return new Uint8Array(this.#secret);
   }
 
   /** `owner` is authenticated with the data, so sealed data cannot be moved to another organisation. */

@@ -4,6 +4,7 @@ import { cpus } from 'node:os';
 const SUBJECTS = [
   'reads',
   'gateway',
+  'dashboard',
   'import',
   'growth',
   'fairness',

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { jest } from '@jest/globals';
 import fc from 'fast-check';
 import { DAY_MS } from '../../core/rules/time.js';
 import { SEVERITIES, STATES, STATUSES } from '../../core/rules/vocabulary.js';
@@ -7,7 +8,7 @@ import { FindingFilter, findingQuery } from '../../core/services/findings/filter
 import { SORTS } from '../../core/services/findings/ordering.js';
 import { differencesFromRecount } from '../../core/services/findings/recount.js';
 import { FindingSearch, orderedIds, searchFindings } from '../../core/services/findings/search.js';
-import { fromMirror, keepMirrors, resetMirrors } from '../../core/services/findings/selecting.js';
+import { fromMirror, keepMirrors } from '../../core/services/findings/selecting.js';
 import { findingTrend, TrendQuery } from '../../core/services/findings/trend.js';
 import { changeFindings } from '../../core/services/findings/triage.js';
 import { listSources } from '../../core/services/sources.js';
@@ -17,6 +18,7 @@ import { sortedSlice } from '../../core/store/mirror/sorted-slice.js';
 import { TextColumn, ValueColumn } from '../../core/store/mirror/columns.js';
 import { SearchablePool } from '../../core/store/mirror/text-pool.js';
 import { transaction } from '../../core/store/store.js';
+import { launch } from '../support/instance.mjs';
 import { agentFinding, agentReport, sarifReport, sarifResult, word } from '../support/reports.js';
 import { shared } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';
@@ -28,7 +30,11 @@ const { store } = plain;
 /** As another API process would be. */
 function replica(budget = 2 ** 30) {
   const context = { ...plain, events: new EventEmitter() };
-  return Object.assign(context, { mirrors: keepMirrors(context, budget) });
+  const warnings = [];
+  return Object.assign(context, {
+    warnings,
+    mirrors: keepMirrors(context, budget, (_about, text) => warnings.push(text)),
+  });
 }
 
 const mirrored = async (context, actor, filter = {}) =>
@@ -235,8 +241,16 @@ describe('a mirror', () => {
     expect(await differencesFromRecount(plain, org, api.get)).toEqual([]);
     await store.findings.updateOne({ org: org.id, _id: ids[0] }, { assignee: 'by hand' });
     expect(await differencesFromRecount(plain, org, api.get)).toEqual([expect.stringContaining('group_by=assignee')]);
-    await resetMirrors(plain, org.id);
+    await launch(['admin', 'reset-mirrors', '--org', org.name], { FIXPOINT_DATA_DIR: shared.folder }).ended;
     expect(await differencesFromRecount(plain, org, api.get)).toEqual([]);
+  });
+
+  test('that cannot read a finding says so once, and leaves the answers to MongoDB', async () => {
+    const [context, other] = [replica(), await newTenant()];
+    await other.api.scan(agentReport('a'));
+    await store.findings.updateOne({ org: other.org.id }, { 'details.resource.name': 7 });
+    for (let asked = 0; asked < 2; asked += 1) expect((await findingTotals(context, other.operator, {})).total).toBe(1);
+    expect(context.warnings).toEqual([expect.stringContaining('A mirror failed')]);
   });
 
   test.each([
@@ -250,13 +264,16 @@ describe('a mirror', () => {
     expect((await searchFindings(context, operator, FindingSearch.parse({ search: 'b b' }))).count).toBe(1);
   });
 
-  test('makes room for another organisation', async () => {
+  test('makes room for another organisation only once it is out of use', async () => {
     const [sizing, other] = [replica(), await newTenant()];
     await other.api.scan(agentReport('a'));
     await mirrored(sizing, operator);
     const context = replica(sizing.mirrors.bytes);
     await mirrored(context, operator);
-    expect(await mirrored(context, other.operator)).toBe(1);
+    expect([await mirrored(context, other.operator), await mirrored(context, operator)]).toEqual([undefined, 3]);
+    expect(context.warnings).toEqual([expect.stringContaining('FIXPOINT_MIRROR_MB')]);
+    const later = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 61_000);
+    expect(await mirrored(context, other.operator, { search: 'shop' }).finally(() => later.mockRestore())).toBe(1);
     expect(context.mirrors.bytes).toBeLessThan(sizing.mirrors.bytes / 10);
   });
 });

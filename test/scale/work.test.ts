@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { StepFailure } from '../../dist/activities/heavy-steps.js';
 import { StepThreads } from '../../dist/worker/step-threads.js';
 import { isPlainlyHarmless, withoutDisguisedInstructions } from '../../core/rules/injection/instructions.js';
+import { seedOf } from '../../core/services/context.js';
 import { newId } from '../../core/store/schema.js';
-import { Settings } from '../../infra/settings.js';
 import { agentFinding, agentReport } from '../support/reports.js';
 import { cleanUp, shared } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';
@@ -30,22 +30,29 @@ test('posture is rebuilt only after what bears on it', async () => {
     "a config's first report, though empty": () => api.scan(agentReport(), { config: 'empty' }),
     accepting: () => api.decide(id, { status: 'accepted', assignee: 'someone' }),
     muting: () => api.decide(id, { status: 'muted', justification: 'Test code.' }),
+    'a tagged target': () => api.post('/targets', { name: 'b', origin: 'https://b.example', tags: ['prod'] }),
+    'an origin': async () =>
+      api.patch(`/targets/${(await api.get('/targets')).items[0].id}`, { origin: 'https://c.example' }),
+    'a config with images': () => api.post('/configs', { name: 'built', images: ['shop'] }),
     'a branch': () => api.patch('/configs/main', { branch: 'trunk' }),
     'a cluster': () => api.patch('/configs/main', { cluster: null }),
   };
   const rebuilding = [];
   for (const [name, change] of Object.entries(changes)) if (await rebuilds(change)) rebuilding.push(name);
-  expect(rebuilding).toEqual(['another severity', "a config's first report, though empty", 'muting', 'a cluster']);
+  expect(Object.keys(changes).filter((name) => !rebuilding.includes(name))).toEqual([
+    'the same report',
+    'accepting',
+    'a branch',
+  ]);
 });
 
 describe('step threads', () => {
-  function pool(given = {}) {
-    const settings = Settings.parse({
-      MONGODB_URI: shared.mongoUri('fixpoint'),
-      FIXPOINT_ENCRYPTION_KEY: shared.encryptionKey.trim(),
-      ...given,
-    });
-    const threads = new StepThreads(settings, { threads: 1, stepsEach: 1, idleMs: 60_000 }, () => undefined);
+  function pool(uri = shared.mongoUri('fixpoint')) {
+    const threads = new StepThreads(
+      seedOf(shared.context, uri),
+      { threads: 1, stepsEach: 2, idleMs: 60_000 },
+      () => undefined,
+    );
     cleanUp(() => threads.stop());
     return threads;
   }
@@ -63,10 +70,22 @@ describe('step threads', () => {
     expect(next.value).toBe(0);
   });
 
+  test('run the steps of a thread that died again, and blame only one that was alone', async () => {
+    const threads = pool();
+    const run = () => threads.run('rebuildPosture', { org: newId() });
+    const dyingUnder = async (count) => {
+      await run();
+      const steps = Promise.allSettled(Array.from({ length: count }, run));
+      for (const { worker } of [...threads.threads]) await worker.terminate();
+      return (await steps).map(({ value, reason }) => value ?? reason.mayPass);
+    };
+    expect([await dyingUnder(2), await dyingUnder(1)]).toEqual([[0, 0], [false]]);
+  });
+
   test('that cannot use the database do not blame the step', async () => {
-    const threads = pool({ MONGODB_URI: shared.mongoUri('fixpoint').replace('fixpoint:', 'nobody:') });
+    const threads = pool(shared.mongoUri('fixpoint').replace('fixpoint:', 'nobody:'));
     await expect(threads.run('rebuildPosture', { org: newId() })).rejects.toMatchObject({
-      message: expect.stringContaining('cannot use the database'),
+      message: expect.stringContaining('Authentication failed'),
       mayPass: true,
     });
   });

@@ -1,6 +1,6 @@
 import { journal } from '../../store/journal.js';
 import { matchingRows, soughtText } from '../../store/mirror/match.js';
-import { Mirrors } from '../../store/mirror/mirrors.js';
+import { Mirrors, type Warn } from '../../store/mirror/mirrors.js';
 import { Selection } from '../../store/mirror/selection.js';
 import { transaction } from '../../store/store.js';
 import type { Context } from '../context.js';
@@ -9,8 +9,8 @@ import type { Context } from '../context.js';
 const mirrorsOf = new WeakMap<Context['events'], Mirrors>();
 
 /** From now on this context lists and counts findings from memory. Worth it only where many requests come. */
-export function keepMirrors({ events }: Context, budgetBytes: number): Mirrors {
-  const mirrors = new Mirrors(budgetBytes);
+export function keepMirrors({ events }: Context, budgetBytes: number, warn?: Warn): Mirrors {
+  const mirrors = new Mirrors(budgetBytes, warn);
   mirrorsOf.set(events, mirrors);
   return mirrors;
 }

@@ -3,6 +3,7 @@ import type { Keep } from '../../formats/feeds/feed.js';
 import { readKev } from '../../formats/feeds/kev.js';
 import { readHead } from '../../formats/reading/head.js';
 import { decodedSource, type ReportSource } from '../../formats/reading/source.js';
+import type { Organisation } from '../../rules/access.js';
 import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { maskSecrets } from '../../rules/secrets.js';
@@ -12,12 +13,12 @@ import { journal } from '../../store/journal.js';
 import type { FeedName, FeedRecord } from '../../store/models/feeds.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import { newId } from '../../store/schema.js';
-import { isDuplicateKey, native, setOrUnset, transaction } from '../../store/store.js';
+import { isDuplicateKey, native, setOrUnset } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
 import { requestRebuild } from '../posture/freshness.js';
 import { allOrganisations } from '../tenancy/organisations.js';
-import { exploitIntel } from './lookup.js';
+import { exploitIntel, isKevLoaded, NO_KEV_FEED } from './lookup.js';
 
 export type { FeedName };
 const FINDINGS_AT_ONCE = 2000;
@@ -93,7 +94,12 @@ export async function noteFeedError({ store }: Context, name: FeedName, error: s
   await store.feeds.updateOne({ _id: name }, { error: cut(maskSecrets(error), 300) }, { upsert: true });
 }
 
-async function refreshFindings(context: Context, org: string, findings: FindingRecord[]): Promise<number> {
+async function refreshFindings(
+  context: Context,
+  organisation: Organisation,
+  findings: FindingRecord[],
+): Promise<number> {
+  const org = organisation.id;
   const intelOf = await exploitIntel(
     context,
     findings.map(({ details }) => details),
@@ -112,9 +118,10 @@ async function refreshFindings(context: Context, org: string, findings: FindingR
   });
   if (updates.length === 0) return 0;
   const { store } = context;
-  await transaction(store, async (session) => {
+  await commit(context, async (session) => {
     await native(store.findings).bulkWrite(updates, { ordered: false, session });
     await journal(store, org, { findings: updates.map(({ updateOne }) => updateOne.filter._id), history: [] }, session);
+    await requestRebuild(context, organisation, session);
   });
   return updates.length;
 }
@@ -131,17 +138,20 @@ export async function applyFeeds(context: Context): Promise<number> {
     'details.kev': 1,
   };
   let changed = 0;
+  const hasKev = await isKevLoaded(context);
   for (const organisation of await allOrganisations(context)) {
-    const [org, before] = [organisation.id, changed];
+    const org = organisation.id;
     const batch: FindingRecord[] = [];
     for await (const finding of native(context.store.findings).find(
       { org, 'details.cve_id': { $exists: true } },
       { projection, batchSize: FINDINGS_AT_ONCE },
     )) {
-      if (batch.push(finding) >= FINDINGS_AT_ONCE) changed += await refreshFindings(context, org, batch.splice(0));
+      if (batch.push(finding) >= FINDINGS_AT_ONCE)
+        changed += await refreshFindings(context, organisation, batch.splice(0));
     }
-    changed += await refreshFindings(context, org, batch);
-    if (changed > before) await commit(context, (session) => requestRebuild(context, organisation, session));
+    changed += await refreshFindings(context, organisation, batch);
+    if (hasKev && (await context.store.posture.exists({ org, gaps: NO_KEV_FEED })))
+      await commit(context, (session) => requestRebuild(context, organisation, session));
   }
   return changed;
 }

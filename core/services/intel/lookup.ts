@@ -28,6 +28,12 @@ async function entriesFor({ store }: Context, cves: string[], session?: Session)
   );
 }
 
+export const NO_KEV_FEED = 'The KEV feed is not loaded, so only reports tell what is known to be exploited.';
+
+export async function isKevLoaded({ store }: Context): Promise<boolean> {
+  return (await store.feeds.exists({ _id: 'kev', generation: { $exists: true } })) !== null;
+}
+
 /** Looks up all these findings' CVEs at once. A feed is fresher than a report, so the report counts only where no feed speaks. */
 export async function exploitIntel(
   context: Context,

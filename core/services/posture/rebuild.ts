@@ -13,6 +13,7 @@ import type { OrgRef } from '../../rules/workflow-inputs.js';
 import type { IssueRecord, PostureRecord } from '../../store/models/posture.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
+import { isKevLoaded, NO_KEV_FEED } from '../intel/lookup.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
 import { storeDerived } from './derived.js';
 import { loadEstate } from './load.js';
@@ -38,21 +39,19 @@ const ISSUE_LIFE = {
   onGone: [{ $set: { status: { $cond: [{ $in: ['$status', STATUSES_OF.NEW] }, 'resolved', '$status'] } } }],
 };
 
-async function gapsOf({ store }: Context, graph: Graph): Promise<string[]> {
+async function gapsOf(context: Context, graph: Graph): Promise<string[]> {
   const nodes = [...graph.nodes.values()];
   for (const { kind, scanned, name, in: edges } of nodes) {
     if (kind === 'image' && !scanned && edges.some(({ type }) => type === 'runs'))
       graph.lacks('image', name, 'Running, but no report names it');
   }
-  const lacksFeed =
-    nodes.some(({ findings }) => findings.some(({ cve }) => cve)) &&
-    !(await store.feeds.exists({ _id: 'kev', generation: { $exists: true } }));
+  const lacksFeed = nodes.some(({ findings }) => findings.some(({ cve }) => cve)) && !(await isKevLoaded(context));
   return [
     ...(nodes.some(({ listed }) => listed) ? [] : ['No inventory is imported, so routes between assets are unknown.']),
     ...(nodes.some(({ crownJewel }) => crownJewel)
       ? []
       : ['No asset is a crown jewel, so no attack path can be found.']),
-    ...(lacksFeed ? ['The KEV feed is not loaded, so only reports tell what is known to be exploited.'] : []),
+    ...(lacksFeed ? [NO_KEV_FEED] : []),
     ...graph.gaps,
   ];
 }

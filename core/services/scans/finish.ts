@@ -38,7 +38,7 @@ async function recordCompletion({ store }: Context, scan: ScanRecord, session: S
   return { status: 'completed', counts, notes, progress: { done: batches.length, total: batches.length } };
 }
 
-/** A config's first scan is news even without findings, since the config itself may name a repository and images. */
+/** A config's first scan is news even without findings, since it may be the first thing that the organisation imports. */
 async function hasNews({ store }: Context, { org, _id: scan, config }: ScanRecord, session: Session): Promise<boolean> {
   if (await store.batches.exists({ org, scan, changed: true }).session(session)) return true;
   return !(await store.scopes.exists({ org, config }).session(session));

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE_MS } from '../../rules/time.js';
+import { isDatabaseOutage } from '../outages.js';
 import type { Store } from '../store.js';
 import { Mirror } from './mirror.js';
 import type { FindingTable } from './table.js';
@@ -12,23 +13,31 @@ const TOO_LARGE_MS = 60 * MINUTE_MS;
 const LARGEST_TABLE = 2 ** 31;
 
 class TooLarge extends Error {}
-/** The room is taken by mirrors that are being read right now. */
+/** The room is taken by mirrors that are in use. */
 class Crowded extends Error {}
+
+export type Warn = (about: { org: string; err?: unknown }, message: string) => void;
 
 interface Held {
   mirror?: Mirror;
   withSearch: boolean;
   pausedUntil: number;
+  readAt: number;
+  /** The most that it has taken, so that it is not loaded again only to fail. */
+  needs: number;
   running?: { done: Promise<FindingTable | undefined>; since: number };
   /** Shared by all who came while another was running, since that one may have missed their writes. */
   queued?: Promise<FindingTable | undefined>;
 }
 
-/** A process's mirrors, within a budget of memory. The organisation that was read longest ago makes room. */
+/** A process's mirrors, within a budget of memory. The organisation that was read longest ago makes room, unless it is still in use. */
 export class Mirrors {
   private readonly held = new Map<string, Held>();
 
-  constructor(private readonly budgetBytes: number) {}
+  constructor(
+    private readonly budgetBytes: number,
+    private readonly warn: Warn = () => undefined,
+  ) {}
 
   get bytes(): number {
     return [...this.held.values()].reduce((sum, { mirror }) => sum + (mirror?.table.bytes ?? 0), 0);
@@ -36,7 +45,8 @@ export class Mirrors {
 
   /** The table with every change that was committed before this call, or nothing if it cannot be had soon. */
   async current(store: Store, org: string): Promise<FindingTable | undefined> {
-    const held = this.held.get(org) ?? { withSearch: true, pausedUntil: 0 };
+    const held = this.held.get(org) ?? { withSearch: true, pausedUntil: 0, readAt: 0, needs: 0 };
+    held.readAt = Date.now();
     this.held.delete(org);
     this.held.set(org, held);
     if (Date.now() < held.pausedUntil) return undefined;
@@ -52,15 +62,36 @@ export class Mirrors {
   }
 
   private makeRoom(own: Held): void {
-    if ((own.mirror?.table.bytes ?? 0) > Math.min(this.budgetBytes, LARGEST_TABLE)) throw new TooLarge();
-    let excess = this.bytes - this.budgetBytes;
+    const size = own.mirror?.table.bytes ?? 0;
+    if (size > Math.min(this.budgetBytes, LARGEST_TABLE)) throw new TooLarge();
+    own.needs = Math.max(own.needs, size);
+    let excess = this.bytes - size + own.needs - this.budgetBytes;
     for (const other of this.held.values()) {
       if (excess <= 0) return;
-      if (other.running) continue;
+      if (other.running ?? Date.now() - other.readAt < MINUTE_MS) continue;
       excess -= other.mirror?.table.bytes ?? 0;
       other.mirror = undefined;
     }
     if (excess > 0) throw new Crowded();
+  }
+
+  private giveUp(org: string, held: Held, error: unknown, wasLoaded: boolean): void {
+    if (!(error instanceof TooLarge)) {
+      held.pausedUntil = Date.now() + MINUTE_MS;
+      if (error instanceof Crowded)
+        this.warn({ org }, 'Other mirrors fill FIXPOINT_MIRROR_MB, so MongoDB answers for a minute.');
+      else this.warn({ org, err: error }, 'A mirror failed, so MongoDB answers for a minute.');
+      return;
+    }
+    held.needs = 0;
+    // An old table holds texts that nothing uses any more, so a new one may fit.
+    if (wasLoaded) return;
+    this.warn(
+      { org },
+      `A mirror is too large, so MongoDB answers ${held.withSearch ? 'its searches' : 'for an hour'}.`,
+    );
+    if (!held.withSearch) held.pausedUntil = Date.now() + TOO_LARGE_MS;
+    held.withSearch = !held.withSearch;
   }
 
   private async refresh(store: Store, org: string, held: Held): Promise<FindingTable | undefined> {
@@ -70,13 +101,8 @@ export class Mirrors {
       try {
         if (await mirror.catchUp(store)) return mirror.table;
       } catch (error) {
-        if (error instanceof Crowded) held.pausedUntil = Date.now() + MINUTE_MS;
-        else if (!(error instanceof TooLarge)) throw error;
-        // An old table holds texts that nothing uses any more, so a new one may fit. Failing that, one without search may.
-        else if (!isLoaded) {
-          if (!held.withSearch) held.pausedUntil = Date.now() + TOO_LARGE_MS;
-          held.withSearch = !held.withSearch;
-        }
+        if (isDatabaseOutage(error)) throw error;
+        this.giveUp(org, held, error, isLoaded);
       }
       held.mirror = undefined;
     }
