@@ -12,7 +12,12 @@ async function launch() {
 /** A page with cookies of its own, signed in if a user is given. `troubles` gathers what no page of ours should cause. */
 export async function newPage(user?, options = {}) {
   const browser = await (launched ??= launch());
-  const page = await browser.newPage({ baseURL: shared.url, viewport: { width: 1440, height: 860 }, ...options });
+  const page = await browser.newPage({
+    baseURL: shared.url,
+    viewport: { width: 1440, height: 860 },
+    reducedMotion: 'reduce',
+    ...options,
+  });
   page.setDefaultTimeout(60_000);
   if (user) {
     const [name, value] = user.headers.cookie.split('=');

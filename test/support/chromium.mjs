@@ -6,5 +6,6 @@ export function launchChromium() {
     ? [process.env.CHROMIUM_PATH]
     : ['chromium', 'chromium-browser', 'google-chrome'].flatMap(onPath);
   const args = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic'];
-  return chromium.launch({ executablePath, args });
+  // With no graphics card, emulating one costs more than drawing without it.
+  return chromium.launch({ executablePath, args: [...args, '--disable-gpu'] });
 }

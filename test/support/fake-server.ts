@@ -52,7 +52,8 @@ export function proxyTo(target) {
   return fakeServer(async ({ method, url, headers: { authorization }, sent }) => {
     const response = await fetch(target + url, {
       method,
-      headers: { authorization, 'content-type': 'application/json' },
+      // A kept connection may be closed by the server just as it is used again.
+      headers: { authorization, 'content-type': 'application/json', connection: 'close' },
       body: sent || undefined,
     });
     const link = response.headers.get('link');

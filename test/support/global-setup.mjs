@@ -5,6 +5,8 @@ import { startNpmRegistry } from './npm-registry.mjs';
 
 /** One real Fixpoint for all test files. Each test keeps to organisations of its own. */
 export default async function setUp() {
+  // For Temporal, Gitea and Mailpit: memory in exchange for the processor time that limits this suite.
+  process.env.GOGC ??= '400';
   const folder = scratchFolder();
   const npmRegistry = await startNpmRegistry(join(folder, 'registry'));
   const server = await serve('start', {

@@ -6,7 +6,7 @@ export async function until(probe, limit = 150_000) {
   for (
     const start = Date.now();
     Date.now() < start + limit;
-    await sleep(Math.min(40 + (Date.now() - start) / 8, 400))
+    await sleep(Math.min(70 + (Date.now() - start) / 5, 600))
   ) {
     const result = await probe();
     if (result) return result;
