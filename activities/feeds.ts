@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { ApplicationFailure } from '@temporalio/activity';
+import { activityInfo, ApplicationFailure, log } from '@temporalio/activity';
 import { withinSizeLimit } from '../core/formats/reading/source.js';
 import { LIMITS } from '../core/rules/limits.js';
 import { messageOf } from '../core/rules/refusal.js';
@@ -24,6 +24,14 @@ async function download(url: string): Promise<Buffer> {
   return buffer(withinSizeLimit(Readable.fromWeb(response.body), LIMITS.feedBytes));
 }
 
+/** Being offline is ordinary, so it is logged as one line after the last attempt, and with no stack. */
+function notLoaded(name: FeedName, cause: string): ApplicationFailure {
+  const message = `The ${name.toUpperCase()} feed was not loaded.`;
+  const { attempt, retryPolicy } = activityInfo();
+  if (attempt >= (retryPolicy?.maximumAttempts ?? 1)) log.warn(`${message} ${cause}`);
+  return ApplicationFailure.create({ message: `${message} GET /feeds has the cause.`, category: 'BENIGN' });
+}
+
 export function feedActivities(context: Context): FeedActivities {
   return {
     downloadFeed: (name) =>
@@ -42,7 +50,7 @@ export function feedActivities(context: Context): FeedActivities {
               ? `The download failed (${messageOf(error.cause)}).`
               : messageOf(error);
           await noteFeedError(context, name, cause);
-          throw ApplicationFailure.create({ message: `The ${name} feed was not loaded. GET /feeds has the cause.` });
+          throw notLoaded(name, cause);
         }
       }),
     applyFeeds: () => withHeartbeat(() => applyFeeds(context)),

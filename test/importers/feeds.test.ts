@@ -71,6 +71,10 @@ test('with no feed, the look-up and the gate say so instead of zero or false', a
   expect((await api.get('/feeds')).items).toMatchObject(
     Array(2).fill({ entries: null, error: 'The server answered 503.' }),
   );
+  expect(worker.stderr.trim().split('\n').map(JSON.parse)).toMatchObject([
+    { level: 'warn', msg: 'The KEV feed was not loaded. The server answered 503.' },
+    { level: 'warn', msg: 'The EPSS feed was not loaded. The server answered 503.' },
+  ]);
 });
 
 test('the Schedule loads both, updates existing findings, and later scans are looked up at once', async () => {
