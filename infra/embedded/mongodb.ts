@@ -97,6 +97,8 @@ export async function startMongodb(
     '--slowOpSampleRate=0',
     // There is no other member to hand over to.
     '--setParameter=shutdownTimeoutMillisForSignaledShutdown=0',
+    // A backup reads one snapshot, and the default of five minutes is too short for much evidence.
+    '--setParameter=minSnapshotHistoryWindowInSeconds=3600',
     '--setParameter=diagnosticDataCollectionEnabled=false',
   ];
   await server.start(command, () => provision(folder, port));
