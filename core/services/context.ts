@@ -3,6 +3,7 @@ import type { AddressRange } from '../rules/outbound.js';
 import { gridFsBlobs, type Blobs } from '../store/blobs.js';
 import type { DeploymentKeys } from '../store/deployment-key.js';
 import { prepareDatabase } from '../store/migrations.js';
+import type { Mirrors } from '../store/mirror/mirrors.js';
 import { openStore, type Store } from '../store/store.js';
 import { Vault } from '../store/vault.js';
 
@@ -36,6 +37,8 @@ export interface Context extends Deployment {
   store: Store;
   vault: Vault;
   blobs: Blobs;
+  /** Only where `keepMirrors` was called. */
+  mirrors?: Mirrors;
   /** Tells this process's dispatcher that there is work, so that it need not wait for its next look. */
   events: EventEmitter<{ outbox: [] }>;
 }
@@ -62,7 +65,7 @@ export interface ContextSeed {
   deployment: Deployment;
 }
 
-export function seedOf({ store, vault, blobs, events, ...deployment }: Context, uri: string): ContextSeed {
+export function seedOf({ store, vault, blobs, mirrors, events, ...deployment }: Context, uri: string): ContextSeed {
   // Address ranges do not survive the copy, so a thread may call no private address.
   return { uri, dataKey: vault.revealSecret(), deployment: { ...deployment, outboundAllow: [] } };
 }

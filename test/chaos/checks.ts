@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { differencesFromRecount } from '../../core/services/findings/recount.js';
 import { Api } from '../support/client.js';
+import { differencesFromRecount } from '../support/recount.js';
 
 // Each check compares what the clients were told with what MongoDB, Temporal and the code host now hold.
 

@@ -1,4 +1,3 @@
-import { EventEmitter } from 'node:events';
 import { jest } from '@jest/globals';
 import fc from 'fast-check';
 import { DAY_MS } from '../../core/rules/time.js';
@@ -6,7 +5,6 @@ import { SEVERITIES, STATES, STATUSES } from '../../core/rules/vocabulary.js';
 import { findingTotals, groupFindings, GROUPINGS, GroupQuery } from '../../core/services/findings/counts.js';
 import { FindingFilter, findingQuery } from '../../core/services/findings/filter.js';
 import { SORTS } from '../../core/services/findings/ordering.js';
-import { differencesFromRecount } from '../../core/services/findings/recount.js';
 import { FindingSearch, orderedIds, searchFindings } from '../../core/services/findings/search.js';
 import { fromMirror, keepMirrors } from '../../core/services/findings/selecting.js';
 import { findingTrend, TrendQuery } from '../../core/services/findings/trend.js';
@@ -14,11 +12,13 @@ import { changeFindings } from '../../core/services/findings/triage.js';
 import { listSources } from '../../core/services/sources.js';
 import { topRisks } from '../../core/services/top-risks.js';
 import { closeRound, journal } from '../../core/store/journal.js';
+import { membersOf, noBits, setBit } from '../../core/store/mirror/bits.js';
 import { sortedSlice } from '../../core/store/mirror/sorted-slice.js';
 import { TextColumn, ValueColumn } from '../../core/store/mirror/columns.js';
 import { SearchablePool } from '../../core/store/mirror/text-pool.js';
 import { transaction } from '../../core/store/store.js';
 import { launch } from '../support/instance.mjs';
+import { differencesFromRecount } from '../support/recount.js';
 import { agentFinding, agentReport, sarifReport, sarifResult, word } from '../support/reports.js';
 import { shared } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';
@@ -29,12 +29,9 @@ const { store } = plain;
 
 /** As another API process would be. */
 function replica(budget = 2 ** 30) {
-  const context = { ...plain, events: new EventEmitter() };
-  const warnings = [];
-  return Object.assign(context, {
-    warnings,
-    mirrors: keepMirrors(context, budget, (_about, text) => warnings.push(text)),
-  });
+  const context = { ...plain, warnings: [] };
+  keepMirrors(context, budget, (_about, text) => context.warnings.push(text));
+  return context;
 }
 
 const mirrored = async (context, actor, filter = {}) =>
@@ -309,4 +306,22 @@ test('columns keep their values as their codes widen', () => {
     for (const [row, value] of values.entries()) column.set(row, value);
     expect(values.findIndex((value, row) => column.valueAt(column.codes.array[row]) !== value)).toBe(-1);
   }
+});
+
+test('a column selects the right rows among runs of one value, however they were overwritten', () => {
+  const runs = fc.array(fc.record({ from: fc.nat(150), length: fc.nat(80), value: fc.nat(3) }));
+  fc.assert(
+    fc.property(runs, fc.nat(3), (written, wanted) => {
+      const [column, values, within] = [new ValueColumn(), new Map(), noBits(230)];
+      for (const { from, length, value } of written) {
+        for (let row = from; row < from + length; row += 1) {
+          column.set(row, value);
+          values.set(row, value);
+          setBit(within, row);
+        }
+      }
+      const expected = [...values.keys()].filter((row) => values.get(row) === wanted).sort((a, b) => a - b);
+      expect([...membersOf(column.select((value) => value === wanted, within))]).toEqual(expected);
+    }),
+  );
 });

@@ -5,23 +5,18 @@ import { Selection } from '../../store/mirror/selection.js';
 import { transaction } from '../../store/store.js';
 import type { Context } from '../context.js';
 
-/** By a context's events, which its read-only twin shares. */
-const mirrorsOf = new WeakMap<Context['events'], Mirrors>();
-
 /** From now on this context lists and counts findings from memory. Worth it only where many requests come. */
-export function keepMirrors({ events }: Context, budgetBytes: number, warn?: Warn): Mirrors {
-  const mirrors = new Mirrors(budgetBytes, warn);
-  mirrorsOf.set(events, mirrors);
-  return mirrors;
+export function keepMirrors(context: Context, budgetBytes: number, warn?: Warn): Mirrors {
+  return (context.mirrors = new Mirrors(budgetBytes, warn));
 }
 
 /** Answers from the mirror's selection for a `findingQuery`. Gives nothing if MongoDB has to be asked instead. */
 export async function fromMirror<T>(
-  { events, store }: Context,
+  { mirrors, store }: Context,
   query: Record<string, unknown>,
   answer: (selection: Selection) => T,
 ): Promise<T | undefined> {
-  const table = await mirrorsOf.get(events)?.current(store, query.org as string);
+  const table = await mirrors?.current(store, query.org as string);
   if (!table) return undefined;
   const text = soughtText(query);
   if (text) await table.search?.prepare(text);

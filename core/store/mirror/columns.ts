@@ -35,7 +35,7 @@ export class ValueColumn implements Column {
   }
 
   get bytes(): number {
-    return this.codes.array.byteLength + this.valueBytes;
+    return this.codes.bytes + this.valueBytes;
   }
 
   set(row: number, given: unknown): void {
@@ -106,7 +106,7 @@ export class TextColumn implements Column {
 
   /** Without the pool, which columns share. */
   get bytes(): number {
-    return this.codes.array.byteLength;
+    return this.codes.bytes;
   }
 
   set(row: number, value: unknown): void {

@@ -99,21 +99,9 @@ export class FindingTable {
   }
 
   get bytes(): number {
-    const { ids, rows, days, regressed } = this.turns;
-    const parts = [
-      this.ids,
-      this.texts,
-      this.state,
-      this.image,
-      this.title,
-      this.resourceName,
-      this.resource,
-      this.resource.pool,
-    ];
-    return (
-      [...parts, ...this.ordered, ids].reduce((sum, { bytes }) => sum + bytes, this.search?.bytes ?? 0) +
-      [rows, days, regressed].reduce((sum, { array }) => sum + array.byteLength, 0)
-    );
+    const columns = [...this.ordered, this.state, this.image, this.title, this.resourceName, this.resource];
+    const parts = [this.ids, this.texts, this.resource.pool, ...columns, ...Object.values(this.turns)];
+    return parts.reduce((sum, { bytes }) => sum + bytes, this.search?.bytes ?? 0);
   }
 
   get allRows(): Bits {

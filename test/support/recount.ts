@@ -1,14 +1,12 @@
-import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import { systemActor, type Organisation } from '../../rules/access.js';
-import { maskSecrets } from '../../rules/secrets.js';
-import { mapStrings } from '../../rules/text.js';
-import { STATES } from '../../rules/vocabulary.js';
-import type { Context } from '../context.js';
-import { findingTotals, groupFindings, GroupQuery } from './counts.js';
-import { FindingFilter } from './filter.js';
-import { FindingSearch, searchFindings } from './search.js';
-import { findingTrend, TrendQuery } from './trend.js';
+import { systemActor } from '../../core/rules/access.js';
+import { maskSecrets } from '../../core/rules/secrets.js';
+import { mapStrings } from '../../core/rules/text.js';
+import { STATES } from '../../core/rules/vocabulary.js';
+import { findingTotals, groupFindings, GroupQuery } from '../../core/services/findings/counts.js';
+import { FindingFilter } from '../../core/services/findings/filter.js';
+import { FindingSearch, searchFindings } from '../../core/services/findings/search.js';
+import { findingTrend, TrendQuery } from '../../core/services/findings/trend.js';
 
 const EVERY_FINDING = { state: STATES.join(), include_archived: 'true' };
 
@@ -16,17 +14,13 @@ const EVERY_FINDING = { state: STATES.join(), include_archived: 'true' };
  * Compares what an API process answers from its mirror with MongoDB's own count, while nothing is being changed.
  * `ask` gets a path under /api/v1 from that process as JSON. Returns the paths whose answers differ.
  */
-export async function differencesFromRecount(
-  context: Context,
-  org: Organisation,
-  ask: (path: string) => Promise<unknown>,
-): Promise<string[]> {
-  const withoutMirrors: Context = { ...context, events: new EventEmitter() };
+export async function differencesFromRecount(context, org, ask) {
+  const withoutMirrors = { ...context, mirrors: undefined };
   const actor = systemActor(org, 'fixpoint');
-  const differing: string[] = [];
-  const compare = async (route: string, query: Record<string, string>, recount: Promise<object>): Promise<void> => {
+  const differing = [];
+  const compare = async (route, query, recount) => {
     const path = `/findings${route}?${new URLSearchParams(query).toString()}`;
-    const answers = [JSON.parse(JSON.stringify(await recount)) as unknown, await ask(path)];
+    const answers = [JSON.parse(JSON.stringify(await recount)), await ask(path)];
     const [expected, actual] = mapStrings(answers, maskSecrets);
     if (!isDeepStrictEqual(expected, actual)) differing.push(path);
   };
