@@ -1,3 +1,4 @@
+import { resetPassword } from '../../core/services/tenancy/users.js';
 import { Api } from '../support/client.js';
 import { agentReport } from '../support/reports.js';
 import { shared } from '../support/shared.js';
@@ -40,6 +41,20 @@ describe('signing in', () => {
     expect([locked.status, Number(locked.headers.get('retry-after')) > 0]).toEqual([429, true]);
     const reset = await admin.post(`/users/${id}/reset-password`);
     expect((await anyone.send('POST', '/session', { email, password: reset.password })).status).toBe(200);
+  });
+
+  test("an account under a stranger's email neither clears their count nor guesses for free", async () => {
+    const [{ email }, other] = await Promise.all([newUser('member'), newTenant()]);
+    const otherAdmin = await other.newUser('admin');
+    const { id, password } = await otherAdmin.post('/users', { email, role: 'viewer' });
+    const signIn = async (input) => (await anyone.send('POST', '/session', { email, ...input })).status;
+    expect(await Promise.all(Array.from({ length: 9 }, () => signIn({ password })))).toEqual(Array(9).fill(200));
+    expect(await signIn({ password, org: other.org.name })).toBe(200);
+    await otherAdmin.post(`/users/${id}/reset-password`);
+    const guess = { password: 'guess', org: org.name };
+    expect([await signIn(guess), await signIn(guess)]).toEqual([401, 429]);
+    await resetPassword(shared.context, other.operator, id);
+    expect(await signIn(guess)).toBe(401);
   });
 
   test("a change needs the session's own CSRF token and our origin", async () => {

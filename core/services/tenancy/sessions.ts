@@ -44,17 +44,21 @@ async function actorOf(context: Context, user: UserRecord, session: string): Pro
   };
 }
 
-async function verifiedUser(
-  context: Context,
-  { email, password, org }: z.infer<typeof SignIn>,
-  address: string,
-): Promise<UserRecord> {
+async function accountsFor(context: Context, { email, org }: z.infer<typeof SignIn>): Promise<UserRecord[]> {
   const within = org === undefined ? {} : { org: (await findOrganisation(context, org))?.id ?? '' };
-  const accounts = await context.store.users
+  return context.store.users
     .find({ email, disabled: false, ...within }, null, ANY_ORG)
     .sort({ _id: 1 })
     .limit(MAX_ACCOUNTS_TRIED)
     .lean();
+}
+
+async function verifiedUser(
+  context: Context,
+  accounts: UserRecord[],
+  { email, password }: z.infer<typeof SignIn>,
+  address: string,
+): Promise<UserRecord> {
   if (accounts.length === 0) await passwordMatches(password, undefined);
   const fits = await Promise.all(accounts.map((account) => passwordMatches(password, account.password_hash)));
   const [user, another] = accounts.filter((_, index) => fits[index]);
@@ -77,7 +81,9 @@ export async function signIn(
   input: z.infer<typeof SignIn>,
   address: string,
 ): Promise<{ actor: UserActor; token: string }> {
-  const user = await throttled(context, input.email, address, () => verifiedUser(context, input, address));
+  const accounts = await accountsFor(context, input);
+  const attempt = { email: input.email, address, triesSeveral: accounts.length > 1 };
+  const user = await throttled(context, attempt, () => verifiedUser(context, accounts, input, address));
   const token = randomToken(44);
   const actor = await actorOf(context, user, hashToken(token));
   await transaction(context.store, async (session) => {
@@ -142,7 +148,7 @@ export async function changePassword(
   const { session: kept } = signedIn(actor);
   const { store } = context;
   const user = await findUser(context, actor, actor.id);
-  await throttled(context, user.email, address, async () => {
+  await throttled(context, { email: user.email, address }, async () => {
     if (!(await passwordMatches(input.current_password, user.password_hash))) {
       throw new Refusal('forbidden', 'current_password: is wrong');
     }

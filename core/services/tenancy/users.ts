@@ -12,7 +12,7 @@ import type { Context } from '../context.js';
 import { pageOf, type Page, type Paging } from '../paging.js';
 import { Timestamp } from '../views.js';
 import { hashPassword, Password, randomToken } from './credentials.js';
-import { forgiveSignIns } from './sign-in-throttle.js';
+import { forgiveSignIns, isSharedEmail } from './sign-in-throttle.js';
 
 const PersonName = z.string().trim().min(1).max(200);
 
@@ -143,6 +143,6 @@ export async function resetPassword(context: Context, actor: Actor, idOrEmail: s
     await store.sessions.deleteMany({ org: user.org, user: user._id }, { session });
     await audit(context, actor, { action: 'user.password_reset', subjects: [user._id] }, session);
   });
-  await forgiveSignIns(context, user.email);
+  if (actor.kind === 'system' || !(await isSharedEmail(context, user.email))) await forgiveSignIns(context, user.email);
   return { ...userView({ ...user, ...change }), password };
 }
