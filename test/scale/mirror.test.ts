@@ -6,7 +6,7 @@ import { findingTotals, groupFindings, GROUPINGS, GroupQuery } from '../../core/
 import { FindingFilter, findingQuery } from '../../core/services/findings/filter.js';
 import { SORTS } from '../../core/services/findings/ordering.js';
 import { FindingSearch, orderedIds, searchFindings } from '../../core/services/findings/search.js';
-import { fromMirror, keepMirrors } from '../../core/services/findings/selecting.js';
+import { fromMirror, keepMirrors, resetMirrors } from '../../core/services/findings/selecting.js';
 import { findingTrend, TrendQuery } from '../../core/services/findings/trend.js';
 import { changeFindings } from '../../core/services/findings/triage.js';
 import { listSources } from '../../core/services/sources.js';
@@ -272,6 +272,21 @@ describe('a mirror', () => {
     const later = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 61_000);
     expect(await mirrored(context, other.operator, { search: 'shop' }).finally(() => later.mockRestore())).toBe(1);
     expect(context.mirrors.bytes).toBeLessThan(sizing.mirrors.bytes / 10);
+  });
+
+  test('that has shrunk claims only the room that it now takes', async () => {
+    const [sizing, other] = [replica(), await newTenant()];
+    await other.api.scan(agentReport('a'));
+    await mirrored(sizing, operator);
+    const { bytes } = sizing.mirrors;
+    const context = replica(1.5 * bytes);
+    const setSearch = async (search) => {
+      await store.findings.updateOne({ org: other.org.id }, { search });
+      await resetMirrors(plain, other.org.id);
+      return mirrored(context, other.operator);
+    };
+    expect([await setSearch('x'.repeat(bytes / 5)), await setSearch('x')]).toEqual([1, 1]);
+    expect([await mirrored(context, operator), await setSearch('y'), context.warnings]).toEqual([3, 1, []]);
   });
 });
 

@@ -23,7 +23,7 @@ interface Held {
   withSearch: boolean;
   pausedUntil: number;
   readAt: number;
-  /** The most that it has taken, so that it is not loaded again only to fail. */
+  /** The most that a load which found no room had taken, so that it is not loaded again only to fail. */
   needs: number;
   running?: { done: Promise<FindingTable | undefined>; since: number };
   /** Shared by all who came while another was running, since that one may have missed their writes. */
@@ -76,6 +76,8 @@ export class Mirrors {
   }
 
   private giveUp(org: string, held: Held, error: unknown, wasLoaded: boolean): void {
+    // An old table holds texts that nothing uses any more, so a new one may fit.
+    if (wasLoaded || error instanceof TooLarge) held.needs = 0;
     if (!(error instanceof TooLarge)) {
       held.pausedUntil = Date.now() + MINUTE_MS;
       if (error instanceof Crowded)
@@ -83,8 +85,6 @@ export class Mirrors {
       else this.warn({ org, err: error }, 'A mirror failed, so MongoDB answers for a minute.');
       return;
     }
-    held.needs = 0;
-    // An old table holds texts that nothing uses any more, so a new one may fit.
     if (wasLoaded) return;
     this.warn(
       { org },
@@ -99,7 +99,9 @@ export class Mirrors {
       const mirror = (held.mirror ??= new Mirror(org, held.withSearch, () => this.makeRoom(held)));
       const { isLoaded } = mirror;
       try {
-        if (await mirror.catchUp(store)) return mirror.table;
+        const isCurrent = await mirror.catchUp(store);
+        held.needs = 0;
+        if (isCurrent) return mirror.table;
       } catch (error) {
         if (isDatabaseOutage(error)) throw error;
         this.giveUp(org, held, error, isLoaded);
