@@ -1,8 +1,18 @@
 import assert from 'node:assert/strict';
 import { statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import mongoose from 'mongoose';
-import { against, databaseOf, importFile, row, timed, untilCorrelated, withInstance } from './measuring.mjs';
+import {
+  against,
+  databaseOf,
+  importFile,
+  processorDuring,
+  row,
+  timed,
+  untilCorrelated,
+  withInstance,
+} from './measuring.mjs';
 import { REPORTS, writeReport } from './reports.mjs';
 
 const count = Number(process.env.BENCH_FINDINGS ?? 100_000);
@@ -24,7 +34,7 @@ async function bareInsert(server) {
 async function measure(server, format) {
   const path = join(server.folder, 'report.json');
   await writeReport(path, REPORTS[format], count);
-  const first = await timed(() => importFile(server, path));
+  const first = await processorDuring(server, () => importFile(server, path));
   const correlation = await timed(() => untilCorrelated(server));
   const second = await timed(() => importFile(server, path));
   assert.equal(first.result.new, count);
@@ -34,6 +44,10 @@ async function measure(server, format) {
   row('bare insertMany', bare);
   const [ofBare, ofFirst] = [first.seconds / bare, second.seconds / first.seconds];
   row('first import', first.seconds, `${ofBare.toFixed(2)}× the bare insert, ${against(ofBare, 2, '×')}`);
+  const used = first.used.reduce((sum, [, seconds]) => sum + seconds, 0);
+  row('its processor time', used, first.used.map(([name, seconds]) => `${name} ${seconds.toFixed(1)} s`).join(', '));
+  const floor = used / availableParallelism();
+  row('with every core busy', floor, `${(floor / bare).toFixed(2)}× the bare insert`);
   row('its posture rebuild', correlation.seconds, 'afterwards, in the background');
   row(
     'the same report again',

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { openAsBlob, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemActor } from '../../dist/core/rules/access.js';
 import { allOrganisations } from '../../dist/core/services/tenancy/organisations.js';
@@ -67,9 +67,31 @@ export function databaseOf({ folder }, user = 'fixpoint') {
   return mongoUri(folder, JSON.parse(readFileSync(join(folder, 'ports.json'), 'utf8')).mongodb, user);
 }
 
-export function workerOf({ child: { pid } }) {
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ');
-  return children.find((child) => readFileSync(`/proc/${child}/cmdline`, 'utf8').includes('\0worker'));
+const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+const descendantsOf = (pid) => childrenOf(pid).flatMap((child) => [child, ...descendantsOf(child)]);
+const commandOf = (pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0');
+
+export function workerOf({ child }) {
+  return childrenOf(child.pid).find((pid) => commandOf(pid).includes('worker'));
+}
+
+/** Linux counts it in hundredths of a second, in fields 14 and 15. */
+function processorSecondsOf(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return (Number(fields[11]) + Number(fields[12])) / 100;
+}
+
+/** Like `timed`, with the seconds of processor time that each of an instance's processes used. */
+export async function processorDuring(server, work) {
+  const running = (program) => descendantsOf(server.child.pid).find((pid) => basename(commandOf(pid)[0]) === program);
+  const processes = Object.entries({
+    worker: workerOf(server),
+    MongoDB: running('mongod'),
+    API: server.child.pid,
+    Temporal: running('temporal'),
+  }).map(([name, pid]) => ({ name, pid, before: processorSecondsOf(pid) }));
+  const measured = await timed(work);
+  return { ...measured, used: processes.map(({ name, pid, before }) => [name, processorSecondsOf(pid) - before]) };
 }
 
 /** A process's resident memory in MB before `work`, and its peak during it, as Linux counts them. */
