@@ -2,7 +2,7 @@ const KIB = 1024;
 const MIB = 1024 * KIB;
 const GIB = 1024 * MIB;
 
-/** Every limit on input. docs/importing.md and docs/api.md state them. */
+/** Every limit on input. docs/limits.md states them. */
 export const LIMITS = {
   /** As uploaded, and again after gunzip. */
   reportBytes: 2 * GIB,

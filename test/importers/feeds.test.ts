@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { readEpss } from '../../core/formats/feeds/epss.js';
+import { NO_KEV_FEED } from '../../core/services/intel/lookup.js';
 import { outsideCluster } from '../support/cluster.js';
 import { workflowResult } from '../support/evidence.js';
 import { epssFile, kevFile } from '../support/feeds.js';
@@ -82,7 +83,11 @@ test('the Schedule loads both, updates existing findings, and later scans are lo
     '/epss': (response) => response.end(gzipSync(epssFile(SCORES))),
     '/kev': (response) => response.end(kevFile([SPRING])),
   });
+  const gaps = async () =>
+    (await until(() => api.get('/attack-paths').then((paths) => paths.up_to_date && paths))).gaps;
+  expect(await gaps()).toContain(NO_KEV_FEED);
   expect(await scheduledRun()).toEqual({ failed: [], changed: 2 });
+  expect(await gaps()).not.toContain(NO_KEV_FEED);
   await api.scan(report(SPRING, OTHER, LATER));
   expect([await cves({ kev_only: true }), await cves({ min_epss: 0.3 }), await cves({ sort: 'epss' })]).toEqual([
     [SPRING],
