@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Listener } from '../api/listener.js';
 import { messageOf } from '../core/rules/refusal.js';
 import { closeContext, type Context } from '../core/services/context.js';
@@ -63,6 +64,14 @@ async function connect(
   return { context, temporal };
 }
 
+/**
+ * A long download holds little and throws much away. Left alone, V8 lets the heap reach four times what is in use
+ * before it collects. This cannot wait for a download, because V8 reads it only at the end of a collection.
+ */
+function collectGarbageSooner(): void {
+  setFlagsFromString('--heap-growing-percent=50');
+}
+
 async function serveApi(
   settings: Settings,
   listener: Listener,
@@ -76,6 +85,7 @@ async function serveApi(
   const reader = await connectReadOnly(settings, context);
   onStop(() => closeContext(reader));
   const [{ createApp }] = await Promise.all([import('../api/app.js'), worker?.start()]);
+  collectGarbageSooner();
   const metrics = await serveMetrics(settings, onStop, worker && (() => worker.readings()));
   const database = new DatabaseWatch(required(settings, 'MONGODB_URI'));
   onStop(() => database.stop());

@@ -1,11 +1,6 @@
 import { pipeline } from 'node:stream/promises';
-import { setFlagsFromString } from 'node:v8';
 import type { Response } from 'express';
 import type { Download } from '../../core/services/evidence/download.js';
-
-// A long download holds little and throws much away. Left alone, V8 lets the heap reach four times what is in use
-// before it collects. This is set once, at the start, because V8 reads it only at the end of a collection.
-setFlagsFromString('--heap-growing-percent=50');
 
 /** As an attachment in a sandbox, so that nothing stored can run as a page on our origin. */
 export async function sendDownload(
