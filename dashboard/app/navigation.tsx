@@ -26,11 +26,10 @@ import type { Params } from '../data/client.js';
 import { useRead } from '../data/queries.js';
 import type { Group, Page } from '../data/types.js';
 import { inboxPath } from '../inbox/address.js';
-import { PRODUCT_NAMES } from '../ui/words.js';
+import { compact, PRODUCT_NAMES } from '../ui/words.js';
 import { useSession } from './session.js';
 
 const COUNTS_EVERY_MS = 30_000;
-const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
 const PRODUCT_ICONS: Record<Product, LucideIcon> = {
   pentest: Crosshair,
   code: CodeXml,
@@ -54,7 +53,7 @@ function Item({ to, icon: Icon, name, count, calling }: ItemProps): ReactElement
     <NavLink to={to} end={to === '/' || to.startsWith('/findings')}>
       <Icon />
       <span>{name}</span>
-      {count ? <span className={calling ? 'count calling' : 'count'}>{COMPACT.format(count)}</span> : null}
+      {count ? <span className={calling ? 'count calling' : 'count'}>{compact(count)}</span> : null}
     </NavLink>
   );
 }

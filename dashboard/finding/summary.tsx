@@ -1,5 +1,6 @@
 import type { ReactElement, ReactNode } from 'react';
 import { Link } from 'react-router';
+import { plural } from '../../core/rules/text.js';
 import type { FindingDetail } from '../data/types.js';
 import { inboxPath } from '../inbox/address.js';
 import { SeverityBadge, Tags } from '../ui/badges.js';
@@ -7,7 +8,7 @@ import { Code } from '../ui/code.js';
 import { Facts, Section } from '../ui/layout.js';
 import { OutsideLink } from '../ui/links.js';
 import { Time } from '../ui/time.js';
-import { counted, words } from '../ui/words.js';
+import { words } from '../ui/words.js';
 
 const DECIDED_BY: Record<FindingDetail['severity_rule'], string> = {
   cvss: 'Its score decides.',
@@ -99,7 +100,7 @@ function Tracking({ finding }: { finding: FindingDetail }): ReactElement {
           Namespace: resource.namespace,
           Config: <Link to={inboxPath({ product, config })}>{config}</Link>,
           Tool: finding.tool,
-          Occurred: occurrences && counted(occurrences.count, 'time'),
+          Occurred: occurrences && plural(occurrences.count, 'time'),
           'First seen': <Time at={finding.first_seen} />,
           'Last seen': <Time at={finding.last_seen} />,
         }}

@@ -1,5 +1,6 @@
 import { BellOff, Check, RotateCcw, ShieldCheck } from 'lucide-react';
 import { useState, type ComponentType, type ReactElement, type ReactNode } from 'react';
+import { plural } from '../../core/rules/text.js';
 import type { State } from '../../core/rules/vocabulary.js';
 import { useSession } from '../app/session.js';
 import { api } from '../data/client.js';
@@ -9,7 +10,6 @@ import { FormDialog } from '../ui/dialog.js';
 import { Values } from '../ui/form.js';
 import { Popover } from '../ui/popover.js';
 import { toast } from '../ui/toasts.js';
-import { counted } from '../ui/words.js';
 import * as fields from './decision-fields.js';
 import { usePreviewFix } from './preview-fix.js';
 
@@ -81,7 +81,7 @@ export function useTriage(onDone?: () => void): Triage {
   const [asking, setAsking] = useState<Pending>();
   const apply = async ({ rule, ids }: Pending, values = new Values(new FormData())): Promise<void> => {
     const { changed } = await api.post<Changed>('/findings/bulk', { ids, ...rule.change(values, me) });
-    toast(changed > 0 ? `${rule.past} ${counted(changed, 'finding')}.` : 'Nothing needed changing.');
+    toast(changed > 0 ? `${rule.past} ${plural(changed, 'finding')}.` : 'Nothing needed changing.');
     onDone?.();
   };
   const atOnce = useAction((pending: Pending) => apply(pending));
@@ -94,7 +94,7 @@ export function useTriage(onDone?: () => void): Triage {
     },
     dialog: asking && Fields && (
       <FormDialog
-        title={`${asking.rule.verb} ${counted(asking.ids.length, 'finding')}`}
+        title={`${asking.rule.verb} ${plural(asking.ids.length, 'finding')}`}
         submit={asking.rule.verb.replace(/ on$/, '')}
         onSubmit={(values) => apply(asking, values)}
         onClose={() => setAsking(undefined)}

@@ -1,5 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import { Link } from 'react-router';
+import { plural } from '../../core/rules/text.js';
 import { api, apiUrl, fetchFile, withParams } from '../data/client.js';
 import { useRead } from '../data/queries.js';
 import type { Export } from '../data/types.js';
@@ -8,7 +9,6 @@ import { Tags } from '../ui/badges.js';
 import { FormDialog, type Closable } from '../ui/dialog.js';
 import { Select } from '../ui/fields.js';
 import { Notice } from '../ui/states.js';
-import { counted } from '../ui/words.js';
 import { useInboxAddress } from './address.js';
 import { chipsOf } from './chips.js';
 import { useSavedViews } from './saved-views.js';
@@ -52,7 +52,7 @@ export function ExportDialog({ onClose }: Closable): ReactElement {
       onClose={onClose}
     >
       <Select label="Format" choices={FORMATS} value={format} onChange={({ target }) => setFormat(target.value)} />
-      <p aria-live="polite">{preview ? `${counted(preview.count, 'finding')}, with secrets masked.` : 'Counting…'}</p>
+      <p aria-live="polite">{preview ? `${plural(preview.count, 'finding')}, with secrets masked.` : 'Counting…'}</p>
       <Tags tags={chipsOf(filters).map(({ text }) => text)} />
       {preview?.notes.map((note) => (
         <Notice key={note}>{note}</Notice>

@@ -1,6 +1,7 @@
 import { Download, Keyboard, Maximize2, Plus, X } from 'lucide-react';
 import { useState, type ReactElement, type ReactNode } from 'react';
 import { Link } from 'react-router';
+import { plural } from '../../core/rules/text.js';
 import { useMay } from '../app/session.js';
 import { at } from '../data/client.js';
 import { useRead } from '../data/queries.js';
@@ -10,7 +11,7 @@ import { TriageButtons, useTriage } from '../finding/triage.js';
 import type { Closable } from '../ui/dialog.js';
 import { PageHeader } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { counted, number, PRODUCT_NAMES } from '../ui/words.js';
+import { number, PRODUCT_NAMES } from '../ui/words.js';
 import { useInboxAddress } from './address.js';
 import { Chips, useClearFilters } from './chips.js';
 import { ExportDialog } from './export-dialog.js';
@@ -117,7 +118,7 @@ export default function Inbox(): ReactElement {
           <Pills />
           <div className="tally">
             <strong aria-live="polite" aria-busy={first.isPlaceholderData}>
-              {total !== undefined && counted(total, 'finding')}
+              {total !== undefined && plural(total, 'finding')}
             </strong>
             <Chips />
           </div>

@@ -1,10 +1,11 @@
 import { ArrowDown, ArrowUp, ChevronDown, ChevronRight } from 'lucide-react';
 import type { MouseEvent, ReactElement, ReactNode } from 'react';
+import { plural } from '../../core/rules/text.js';
 import type { FindingSummary, Group } from '../data/types.js';
 import { Marks, placeOf } from '../finding/marks.js';
 import { SeverityBadge, SeverityCounts, StatusBadge } from '../ui/badges.js';
 import { Time } from '../ui/time.js';
-import { counted, PRODUCT_NAMES, words } from '../ui/words.js';
+import { PRODUCT_NAMES, words } from '../ui/words.js';
 import { useInboxAddress } from './address.js';
 
 const COLUMNS = [
@@ -127,7 +128,7 @@ export function GroupCell(props: { group: Group; isOpen: boolean; onToggle: () =
     <div role="cell" className="cell-group">
       <button aria-expanded={isOpen} data-current onClick={onToggle}>
         {isOpen ? <ChevronDown /> : <ChevronRight />}
-        <strong className="cut">{name}</strong> <span className="muted">{counted(group.count, 'finding')}</span>{' '}
+        <strong className="cut">{name}</strong> <span className="muted">{plural(group.count, 'finding')}</span>{' '}
         {grouping !== 'severity' && <SeverityCounts counts={group.by_severity} />}
       </button>
     </div>

@@ -1,4 +1,5 @@
 import { useState, type ReactElement, type ReactNode } from 'react';
+import { plural } from '../../core/rules/text.js';
 import { api, at } from '../data/client.js';
 import { useAction, useRead } from '../data/queries.js';
 import type { Channel, Delivery, Page } from '../data/types.js';
@@ -11,7 +12,7 @@ import { SecretDialog } from '../ui/secret-dialog.js';
 import { Empty } from '../ui/states.js';
 import { PagedTable, type Columns } from '../ui/table.js';
 import { Time } from '../ui/time.js';
-import { counted, words } from '../ui/words.js';
+import { words } from '../ui/words.js';
 import { ChannelDialog } from './channel-dialog.js';
 
 function Deliveries(): ReactElement {
@@ -80,7 +81,7 @@ export function Channels(): ReactElement {
     Channel: ({ name, type, host, to }) => (
       <TwoLines main={name} detail={`${words(type)} to ${to.join(', ') || host}`} />
     ),
-    Events: ({ events }) => (events ? counted(events.length, 'event') : 'All'),
+    Events: ({ events }) => (events ? plural(events.length, 'event') : 'All'),
     Status: ({ enabled, disabled_reason }) => (
       <TwoLines main={<StatusBadge status={enabled ? 'active' : 'disabled'} />} detail={disabled_reason} />
     ),

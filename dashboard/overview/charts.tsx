@@ -1,15 +1,14 @@
 import type { ReactElement } from 'react';
 import { Bar, BarChart, CartesianGrid, Legend, Tooltip, XAxis, YAxis } from 'recharts';
-import { number, words } from '../ui/words.js';
+import { compact, number, words } from '../ui/words.js';
 
 const TICK = { fill: 'var(--muted)', fontSize: 12 };
 const AXIS = { tick: TICK, tickLine: false, axisLine: false };
-const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
 const COUNTS = {
   ...AXIS,
   type: 'number',
   allowDecimals: false,
-  tickFormatter: (value: number) => COMPACT.format(value),
+  tickFormatter: compact,
 } as const;
 
 interface ChartProps {

@@ -1,5 +1,6 @@
 import type { ReactElement, ReactNode } from 'react';
 import { Link } from 'react-router';
+import { plural } from '../../core/rules/text.js';
 import { PRODUCTS, type Severity } from '../../core/rules/vocabulary.js';
 import { useSession } from '../app/session.js';
 import { at, type Params } from '../data/client.js';
@@ -11,7 +12,7 @@ import { SeverityBadge, WORST_FIRST } from '../ui/badges.js';
 import { UrlSelect } from '../ui/filters.js';
 import { Screen, Section, Stat } from '../ui/layout.js';
 import { Empty, Loaded, Notice } from '../ui/states.js';
-import { counted, number, PRODUCT_NAMES, words } from '../ui/words.js';
+import { number, PRODUCT_NAMES, words } from '../ui/words.js';
 import { Bars } from './charts.js';
 
 const DAY = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
@@ -69,7 +70,7 @@ function SlaChart({ product }: { product?: string }): ReactElement {
     const [over, within] = (['breached', 'within_limit'] as const).map((name) =>
       rows.reduce((sum, row) => sum + row[name], 0),
     );
-    const sums = `${counted(within ?? 0, 'open finding')} within the SLA, and ${number(over ?? 0)} past it`;
+    const sums = `${plural(within ?? 0, 'open finding')} within the SLA, and ${number(over ?? 0)} past it`;
     return (
       <>
         <p className="muted">{sums}.</p>

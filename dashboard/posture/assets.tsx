@@ -1,5 +1,6 @@
 import type { ReactElement } from 'react';
 import { Link } from 'react-router';
+import { plural } from '../../core/rules/text.js';
 import { useMay } from '../app/session.js';
 import { at, upload } from '../data/client.js';
 import type { Asset, Coverage, Inventory } from '../data/types.js';
@@ -13,7 +14,6 @@ import { Screen, TwoLines } from '../ui/layout.js';
 import { Empty } from '../ui/states.js';
 import { PagedTable, type Columns } from '../ui/table.js';
 import { toast } from '../ui/toasts.js';
-import { counted } from '../ui/words.js';
 import { gapsOf, isStale, typeName } from './parts.js';
 
 const KINDS = ['compute', 'data_store', 'network', 'identity', 'image', 'repository', 'web_app', 'other'];
@@ -49,7 +49,7 @@ function InventoryDialog({ onClose }: Closable): ReactElement {
       options,
       values.file('file'),
     );
-    const read = `Read ${counted(counts.records, 'record')}`;
+    const read = `Read ${plural(counts.records, 'record')}`;
     if (skipped[0]) toast(`${read}, and skipped ${counts.skipped}. The first: ${skipped[0].reason}`, 'error');
     else toast(`${read}.`);
   };

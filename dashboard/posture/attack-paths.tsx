@@ -1,5 +1,6 @@
 import { useState, type ReactElement, type ReactNode } from 'react';
 import { Link } from 'react-router';
+import { plural } from '../../core/rules/text.js';
 import type { Paths } from '../data/types.js';
 import { useUrlState } from '../data/url-state.js';
 import { SeverityBadge, Tags, WORST_FIRST } from '../ui/badges.js';
@@ -8,7 +9,6 @@ import { Facts, Screen, Section, TwoLines } from '../ui/layout.js';
 import { Empty, Notice } from '../ui/states.js';
 import { Paged } from '../ui/table.js';
 import { Time } from '../ui/time.js';
-import { counted } from '../ui/words.js';
 import { Graph, PlaceLink } from './graph.js';
 import { Factors, FindingLinks, gapsOf, isStale, typeName } from './parts.js';
 
@@ -32,7 +32,7 @@ function PathDetails({ path }: { path: Path }): ReactElement {
   }));
   const footholds = steps.filter(({ finding_ids }) => finding_ids.length > 0).map(({ asset }) => asset.id);
   const facts = {
-    Reaches: `${counted(radius.assets, 'asset')}, with ${counted(radius.data_stores, 'data store')} and ${counted(radius.crown_jewels, 'crown jewel')}`,
+    Reaches: `${plural(radius.assets, 'asset')}, with ${plural(radius.data_stores, 'data store')} and ${plural(radius.crown_jewels, 'crown jewel')}`,
     'MITRE ATT&CK': <Tags tags={path.mitre_techniques.map(({ id, name }) => `${id} ${name}`)} />,
     'First seen': <Time at={path.first_seen} />,
     Resolved: path.resolved_at && <Time at={path.resolved_at} />,
@@ -74,7 +74,7 @@ function PathCard({ path, startsOpen }: { path: Path; startsOpen: boolean }): Re
       <summary>
         <SeverityBadge severity={path.severity} /> <strong>{path.title}</strong>{' '}
         <span className="muted">
-          risk {path.risk_score} · {counted(path.steps.length, 'step')}
+          risk {path.risk_score} · {plural(path.steps.length, 'step')}
         </span>
       </summary>
       {isOpen && <PathDetails path={path} />}
@@ -91,7 +91,7 @@ function advice(paths: Paths): ReactNode {
       {choke && (
         <Notice>
           <strong>
-            One fix breaks {choke.breaks} of {counted(choke.of, 'path')}.
+            One fix breaks {choke.breaks} of {plural(choke.of, 'path')}.
           </strong>{' '}
           {choke.fix} <FindingLinks ids={choke.finding_ids} />
         </Notice>

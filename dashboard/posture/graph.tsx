@@ -1,4 +1,5 @@
 import '@xyflow/react/dist/base.css';
+import { plural } from '../../core/rules/text.js';
 import '../styles/graph.css';
 import { Graph as Layout, layout, type EdgeLabel, type GraphLabel, type NodeLabel } from '@dagrejs/dagre';
 import { Controls, Handle, MarkerType, Position, ReactFlow, type Edge, type Node, type NodeProps } from '@xyflow/react';
@@ -21,7 +22,7 @@ import { Link } from 'react-router';
 import { at } from '../data/client.js';
 import type { Exposure } from '../data/types.js';
 import { TwoLines } from '../ui/layout.js';
-import { counted, words } from '../ui/words.js';
+import { words } from '../ui/words.js';
 import { typeName } from './parts.js';
 
 type Place = Exposure['nodes'][number];
@@ -150,7 +151,7 @@ export function Graph({ nodes, edges, focus, omitted = 0 }: GraphProps): ReactEl
           </ReactFlow>
         )}
       </div>
-      {omitted > 0 && <p className="muted">{counted(omitted, 'further connection')} left out.</p>}
+      {omitted > 0 && <p className="muted">{plural(omitted, 'further connection')} left out.</p>}
       {edges.length > 0 && (
         <details>
           <summary>Why these are connected</summary>

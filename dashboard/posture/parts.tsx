@@ -1,12 +1,13 @@
 import type { ReactElement, ReactNode } from 'react';
 import { Link } from 'react-router';
+import { plural } from '../../core/rules/text.js';
 import { at } from '../data/client.js';
 import type { Coverage, IssueInFull } from '../data/types.js';
 import { Badge, SeverityBadge, StatusBadge } from '../ui/badges.js';
 import { TwoLines } from '../ui/layout.js';
 import { Notice } from '../ui/states.js';
 import type { Columns } from '../ui/table.js';
-import { counted, PRODUCT_NAMES, words } from '../ui/words.js';
+import { PRODUCT_NAMES, words } from '../ui/words.js';
 
 export function isStale({ up_to_date }: Pick<Coverage, 'up_to_date'>): boolean {
   return !up_to_date;
@@ -25,7 +26,7 @@ export function gapsOf({ gaps, up_to_date }: Coverage): ReactNode {
       {gaps.length > 0 && (
         <Notice tone="warning">
           <details>
-            <summary>The data has {counted(gaps.length, 'gap')}, so this may not be everything</summary>
+            <summary>The data has {plural(gaps.length, 'gap')}, so this may not be everything</summary>
             <ul>
               {gaps.map((gap, index) => (
                 <li key={index}>{gap}</li>

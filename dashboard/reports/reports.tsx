@@ -1,5 +1,6 @@
 import { Download } from 'lucide-react';
 import type { ReactElement, ReactNode } from 'react';
+import { plural } from '../../core/rules/text.js';
 import { useMay } from '../app/session.js';
 import { api, apiUrl, at } from '../data/client.js';
 import { useAction } from '../data/queries.js';
@@ -13,7 +14,7 @@ import { WorkflowLink } from '../ui/links.js';
 import { Empty } from '../ui/states.js';
 import { PagedTable, type Columns } from '../ui/table.js';
 import { Time } from '../ui/time.js';
-import { counted, fileSize } from '../ui/words.js';
+import { fileSize } from '../ui/words.js';
 import { ReportDialog } from './report-dialog.js';
 import { describeSchedule } from './schedule.js';
 
@@ -70,7 +71,7 @@ const RUNS: Columns<ReportRun> = {
   File: ({ format, findings, size, swept_at }) =>
     findings !== null && (
       <TwoLines
-        main={counted(findings, 'finding')}
+        main={plural(findings, 'finding')}
         detail={swept_at ? 'Removed by retention' : `${format.toUpperCase()}, ${fileSize(size ?? 0)}`}
       />
     ),

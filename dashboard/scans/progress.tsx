@@ -1,9 +1,10 @@
 import type { ReactElement } from 'react';
+import { plural } from '../../core/rules/text.js';
 import { useRefreshAfter } from '../data/queries.js';
 import type { Scan } from '../data/types.js';
 import { StatusBadge } from '../ui/badges.js';
 import { Meter } from '../ui/layout.js';
-import { counted, number } from '../ui/words.js';
+import { number } from '../ui/words.js';
 
 const PHASES: Record<Scan['phase'], string> = {
   collecting: 'Open for an agent’s findings',
@@ -31,5 +32,5 @@ export function outcomeOf({ status, error, counts, compare_only }: Scan): string
   const changes = (['new', 'regressed', 'resolved', 'skipped'] as const).flatMap((name) =>
     counts[name] > 0 ? `${number(counts[name])} ${name}` : [],
   );
-  return `${counted(counts.findings, 'finding')}${changes.length > 0 ? `: ${changes.join(', ')}` : ''}${compare_only ? ' (only compared)' : ''}`;
+  return `${plural(counts.findings, 'finding')}${changes.length > 0 ? `: ${changes.join(', ')}` : ''}${compare_only ? ' (only compared)' : ''}`;
 }

@@ -1,3 +1,5 @@
+import { plural } from '../../core/rules/text.js';
+import { DAY_MS } from '../../core/rules/time.js';
 import type { Product, Provider } from '../../core/rules/vocabulary.js';
 
 export const PRODUCT_NAMES: Record<Product, string> = {
@@ -31,18 +33,21 @@ export function number(value: number): string {
   return value.toLocaleString('en-US');
 }
 
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${number(count)} ${count === 1 ? noun : plural}`;
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
+
+/** 12,345 as "12K". */
+export function compact(value: number): string {
+  return COMPACT.format(value);
 }
 
 export function fileSize(bytes: number): string {
-  if (bytes < 1000) return counted(bytes, 'byte');
+  if (bytes < 1000) return plural(bytes, 'byte');
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
 /** The calendar day in UTC, so many days from now, as a date field takes it. */
 export function dayFromNow(days: number): string {
-  return new Date(Date.now() + days * 86_400_000).toISOString().slice(0, 10);
+  return new Date(Date.now() + days * DAY_MS).toISOString().slice(0, 10);
 }
 
 /** An invisible character could make code read as something it is not. */

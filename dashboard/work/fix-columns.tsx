@@ -1,12 +1,12 @@
 import type { ReactElement } from 'react';
 import { Link } from 'react-router';
+import { plural } from '../../core/rules/text.js';
 import { at } from '../data/client.js';
 import type { FixSummary } from '../data/types.js';
 import { StatusBadge } from '../ui/badges.js';
 import { TwoLines } from '../ui/layout.js';
 import type { Columns } from '../ui/table.js';
 import { Time } from '../ui/time.js';
-import { counted } from '../ui/words.js';
 
 export function FixStatus({ fix: { awaiting_approval, pull_request, status } }: { fix: FixSummary }): ReactElement {
   const settled = pull_request?.state === 'open' ? undefined : pull_request?.state;
@@ -32,7 +32,7 @@ export const FIX_COLUMNS: Columns<FixSummary> = {
     <TwoLines
       main={
         <Link to={at`/fixes/${fix.id}`}>
-          {counted(fix.finding_ids.length, 'finding')} in {fix.repository}
+          {plural(fix.finding_ids.length, 'finding')} in {fix.repository}
         </Link>
       }
       detail={whatChanges(fix).slice(0, 3).join(', ')}

@@ -1,5 +1,6 @@
 import type { ReactElement, ReactNode } from 'react';
 import { Link } from 'react-router';
+import { plural } from '../../core/rules/text.js';
 import { useMay, useSession } from '../app/session.js';
 import { api, at } from '../data/client.js';
 import { useRead } from '../data/queries.js';
@@ -15,7 +16,7 @@ import { WorkflowLink } from '../ui/links.js';
 import { Empty } from '../ui/states.js';
 import { PagedTable, type Columns } from '../ui/table.js';
 import { Time } from '../ui/time.js';
-import { counted, words } from '../ui/words.js';
+import { words } from '../ui/words.js';
 
 const OUTCOMES = {
   renew: 'They stay accepted until the new date.',
@@ -33,7 +34,7 @@ function ReviewButtons({ acceptance }: { acceptance: Acceptance }): ReactNode {
     <Opener key={verb} label={words(verb)} className="small">
       {(close) => (
         <FormDialog
-          title={`${words(verb)}: ${counted(findings, 'finding')}`}
+          title={`${words(verb)}: ${plural(findings, 'finding')}`}
           submit={words(verb)}
           done="The review is recorded."
           onSubmit={(values) => decide(verb, values)}
@@ -51,8 +52,8 @@ function ReviewButtons({ acceptance }: { acceptance: Acceptance }): ReactNode {
 function Accepted({ acceptance: { id, findings, justification } }: { acceptance: Acceptance }): ReactElement {
   const worst = useRead<Page<FindingSummary>>('/findings', { acceptance: id, limit: 1 }, { enabled: findings > 0 }).data
     ?.items[0];
-  const others = findings > 1 ? `, and ${counted(findings - 1, 'other')}` : '';
-  const name = worst ? worst.title + others : counted(findings, 'finding');
+  const others = findings > 1 ? `, and ${plural(findings - 1, 'other')}` : '';
+  const name = worst ? worst.title + others : plural(findings, 'finding');
   return <TwoLines main={<Link to={inboxPath({ acceptance: id })}>{name}</Link>} detail={justification} />;
 }
 
