@@ -42,6 +42,10 @@ export function severityAt(rank: number): Severity {
   return SEVERITIES[rank] ?? 'info';
 }
 
+/** How the inbox, and so a saved view, can group findings. */
+export const VIEW_GROUPINGS = ['target', 'severity', 'category'] as const;
+export type ViewGrouping = (typeof VIEW_GROUPINGS)[number];
+
 /** Least power first. */
 export const ROLES = ['viewer', 'member', 'approver', 'admin'] as const;
 export type Role = (typeof ROLES)[number];

@@ -3,7 +3,7 @@ import { demand, may, type Actor } from '../rules/access.js';
 import { anyCase, parseInput } from '../rules/input.js';
 import { LIMITS } from '../rules/limits.js';
 import { found, Refusal } from '../rules/refusal.js';
-import { PRODUCTS } from '../rules/vocabulary.js';
+import { PRODUCTS, VIEW_GROUPINGS } from '../rules/vocabulary.js';
 import type { SavedViewRecord } from '../store/models/reports.js';
 import { newId } from '../store/schema.js';
 import { setOrUnset, transaction, type Session } from '../store/store.js';
@@ -16,7 +16,6 @@ import { ownerNames, Reference, Title } from './owners.js';
 import { pageOf, Paging, type Page } from './paging.js';
 import { Timestamp } from './views.js';
 
-const GROUPINGS = ['target', 'severity', 'category'] as const;
 const NAME_TAKEN = 'name: its owner has another view of this name for the same product';
 
 export const ViewChange = z
@@ -25,7 +24,7 @@ export const ViewChange = z
     filters: z
       .record(z.string().max(100), z.string().max(4000))
       .describe('Filter parameters of `GET /findings`, as in a URL. A change replaces them all'),
-    group_by: anyCase(GROUPINGS).nullable(),
+    group_by: anyCase(VIEW_GROUPINGS).nullable(),
     sort: FindingSearch.shape.sort.unwrap().nullable(),
     order: anyCase(['asc', 'desc']).nullable(),
     shared: z.boolean().describe('With the whole organisation. By default, a view is private'),
@@ -40,7 +39,7 @@ export const SavedView = z.object({
   id: z.string(),
   name: z.string(),
   filters: z.record(z.string(), z.string()),
-  group_by: z.enum(GROUPINGS).nullable(),
+  group_by: z.enum(VIEW_GROUPINGS).nullable(),
   sort: z.string().nullable(),
   order: z.enum(['asc', 'desc']).nullable(),
   shared: z.boolean(),

@@ -1,10 +1,7 @@
 import { useParams } from 'react-router';
-import { PRODUCTS, type Product } from '../../core/rules/vocabulary.js';
+import { PRODUCTS, type Product, VIEW_GROUPINGS, type ViewGrouping } from '../../core/rules/vocabulary.js';
 import { withParams, type Params } from '../data/client.js';
 import { useUrlState, type ChangeUrl, type UrlValues } from '../data/url-state.js';
-
-export const GROUPINGS = ['target', 'severity', 'category'] as const;
-export type Grouping = (typeof GROUPINGS)[number];
 
 /** Where the findings with these filters are shown: in their product's inbox, if they name one product. */
 export function inboxPath({ product, ...others }: Params): string {
@@ -18,7 +15,7 @@ export interface InboxAddress {
   /** As the API takes them, with the product. */
   filters: UrlValues;
   sorting: { sort?: string; order?: string };
-  grouping?: Grouping;
+  grouping?: ViewGrouping;
   /** The id of the saved view that was last chosen. */
   view?: string;
   /** The id of the finding in the side panel. */
@@ -34,7 +31,7 @@ export function useInboxAddress(): InboxAddress {
     product: PRODUCTS.find((name) => name === product),
     filters: product ? { ...filters, product } : filters,
     sorting: { sort, order },
-    grouping: GROUPINGS.find((name) => name === group_by),
+    grouping: VIEW_GROUPINGS.find((name) => name === group_by),
     view,
     open,
     change,

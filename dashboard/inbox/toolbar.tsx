@@ -1,10 +1,11 @@
 import type { ReactElement } from 'react';
+import { VIEW_GROUPINGS } from '../../core/rules/vocabulary.js';
 import { UrlSearch, UrlSelect } from '../ui/filters.js';
-import { GROUPINGS, useInboxAddress } from './address.js';
+import { useInboxAddress } from './address.js';
 import { SavedViews } from './saved-views.js';
 import { ValueFilter } from './value-filters.js';
 
-const GROUP_CHOICES = [['', 'Flat'] as const, ...GROUPINGS.map((name) => [name, `Group by ${name}`] as const)];
+const GROUP_CHOICES = [['', 'Flat'] as const, ...VIEW_GROUPINGS.map((name) => [name, `Group by ${name}`] as const)];
 const SORT_CHOICES = [
   ['', 'Sort by severity'],
   ['due_at', 'Sort by due date'],
