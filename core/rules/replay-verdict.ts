@@ -1,4 +1,5 @@
 import type { Headers, Proof, RecordedRequest } from './finding.js';
+import { headerOf } from './recorded-message.js';
 import { parseWebAddress } from './web-address.js';
 
 export const VERDICTS = ['exploitable', 'not_exploitable', 'inconclusive'] as const;
@@ -38,15 +39,11 @@ export function hasProof(proof: Proof | undefined): proof is Proof {
   return proof?.status !== undefined || Boolean(proof?.body_contains);
 }
 
-function headerOf({ headers }: Answer, wanted: string): string {
-  return headers.find(({ name }) => name.toLowerCase() === wanted)?.value ?? '';
-}
-
 /** The body in each encoding that it may be in. */
 function readings(answer: Answer): string[] {
   const plain = [answer.body.toString(), answer.body.toString('latin1')];
   const charset = /charset=["']?([\w-]{1,30})/i.exec(
-    `${headerOf(answer, 'content-type')} ${answer.body.toString('latin1', 0, 2000)}`,
+    `${headerOf(answer.headers, 'content-type')} ${answer.body.toString('latin1', 0, 2000)}`,
   )?.[1];
   try {
     return charset ? [...plain, new TextDecoder(charset).decode(answer.body)] : plain;
@@ -84,7 +81,8 @@ function doubtAbout(
     return "but the proof's text is still there";
   if (text && (!answer.isWhole || request.method === 'HEAD'))
     return 'but the body could not be read whole, and may hold the proof';
-  if (isRedirect && isSamePage(headerOf(answer, 'location'), request)) return 'which only leads to the same page';
+  if (isRedirect && isSamePage(headerOf(answer.headers, 'location'), request))
+    return 'which only leads to the same page';
   if (
     host &&
     parseWebAddress(`http://${host}`)?.host.replace(/:443$/, '') !== parseWebAddress(request.origin ?? '')?.host
@@ -108,7 +106,8 @@ export function judgeReplay(request: RecordedRequest, proof: Proof, answer: Answ
   if (holds && proof.body_contains && (status < 400 || proof.status === status)) return exploitable;
   if (status >= 500 || SAYS_NOTHING.includes(status))
     return inconclusive(`${answered}, which says nothing about the weakness.`);
-  if (LOGIN_ADDRESS.test(headerOf(answer, 'location'))) return inconclusive('The target redirected to a login page.');
+  if (LOGIN_ADDRESS.test(headerOf(answer.headers, 'location')))
+    return inconclusive('The target redirected to a login page.');
   const isAtLogin = LOGIN_ADDRESS.test(request.path);
   if (!isAtLogin && SIGNED_OUT.test(answer.body.toString('latin1')))
     return inconclusive('The target showed a login page, or said that the session has ended.');

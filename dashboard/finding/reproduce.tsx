@@ -1,15 +1,10 @@
 import type { ReactElement } from 'react';
-import type { Headers } from '../../core/rules/finding.js';
+import { messageText } from '../../core/rules/recorded-message.js';
 import type { FindingDetail } from '../data/types.js';
 import { Code } from '../ui/code.js';
 import { Facts, Section } from '../ui/layout.js';
 import { Empty, Notice } from '../ui/states.js';
 import { FreshCredentials } from './retest.js';
-
-function messageText(firstLine: string, { headers, body }: { headers: Headers; body: string }): string {
-  const head = [firstLine, ...headers.map(({ name, value }) => `${name}: ${value}`)].filter(Boolean).join('\n');
-  return [head, body].filter(Boolean).join('\n\n');
-}
 
 export function Reproduce({ finding }: { finding: FindingDetail }): ReactElement {
   const { curl, request, response, interpretation, payload, matched, proof } = finding;

@@ -1,4 +1,5 @@
 import type { RecordedRequest, RecordedResponse, SeverityRule } from '../../rules/finding.js';
+import { messageText } from '../../rules/recorded-message.js';
 import type { Product, Severity, State, Status } from '../../rules/vocabulary.js';
 
 type Text = string | null;
@@ -69,16 +70,11 @@ export interface ExportHeading {
 export type Batches = AsyncIterable<ExportedFinding[]> | ExportedFinding[][];
 
 export function requestText({ method, origin = '', path, headers, body }: RecordedRequest): string {
-  return messageText(`${method} ${origin}${path}`, headers, body);
+  return messageText(`${method} ${origin}${path}`, { headers, body });
 }
 
 export function responseText({ status, headers, body }: RecordedResponse): string {
-  return messageText(status === undefined ? '' : `HTTP ${status}`, headers, body);
-}
-
-function messageText(start: string, headers: RecordedRequest['headers'], body: string): string {
-  const head = [start, ...headers.map(({ name, value }) => `${name}: ${value}`)].filter(Boolean).join('\n');
-  return [head, body].filter(Boolean).join('\n\n');
+  return messageText(status === undefined ? '' : `HTTP ${status}`, { headers, body });
 }
 
 export function packageText({ package: affected }: ExportedFinding): string | undefined {

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { wirePath } from '../../rules/curl.js';
 import type { Headers, RecordedRequest } from '../../rules/finding.js';
+import { headerOf } from '../../rules/recorded-message.js';
 import { harEntry } from './schema.js';
 import { HAR_CREATOR } from './trace.js';
 
@@ -10,10 +11,6 @@ export interface Exchange {
   response?: { status?: number; headers: Headers; body: string | Buffer };
   milliseconds?: number;
   comment?: string;
-}
-
-function headerOf(headers: Headers, wanted: string): string {
-  return headers.find(({ name }) => name.toLowerCase() === wanted)?.value ?? '';
 }
 
 function entryOf({ at, request, response = { headers: [], body: '' }, milliseconds = 0, comment }: Exchange): object {
