@@ -51,7 +51,7 @@ export async function calling<T>(
 }
 
 /** A cause as it is stored and shown. It may quote a host or a report. */
-export function causeOf({ message }: Pick<Error, 'message'>): string {
+export function causeOf(message: string): string {
   return cut(maskSecrets(oneLine(message)), 600);
 }
 

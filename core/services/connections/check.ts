@@ -28,7 +28,7 @@ export async function runCheck(context: Context, ref: ConnectionRef, outside: Ou
   const outcome = await calling(context, ref, (endpoint) => probe(outside, endpoint)).catch(
     (error: unknown): Outcome => {
       if (isDatabaseError(error)) throw error;
-      return { status: 'failed', detail: causeOf(failureOf(error, outside)) };
+      return { status: 'failed', detail: causeOf(failureOf(error, outside).message) };
     },
   );
   // A check that was asked for meanwhile may be of a new token.

@@ -68,7 +68,7 @@ export function buildPreview(context: Context, ref: FixRef, outside: Outside): P
       filesAt(host, base_commit),
       outside.toolbox,
     );
-    const skipped = built.skipped.map(({ finding, reason }) => ({ finding, reason: causeOf({ message: reason }) }));
+    const skipped = built.skipped.map(({ finding, reason }) => ({ finding, reason: causeOf(reason) }));
     const diff = unifiedDiff(patches);
     if (patches.length > LIMITS.filesPerFix || Buffer.byteLength(diff) > LIMITS.diffBytes) {
       throw new Unfixable(
@@ -83,7 +83,7 @@ export function buildPreview(context: Context, ref: FixRef, outside: Outside): P
       files: patches.map((patch) => ({ path: patch.path, ...lineCounts(patch) })),
       basis,
       changes,
-      notes: [...notes.map((message) => causeOf({ message })), ...(isPublic ? [PUBLIC] : [])],
+      notes: [...notes.map(causeOf), ...(isPublic ? [PUBLIC] : [])],
     };
     await withFix(context, ref, async (open) => {
       if (open.fix.status !== 'queued') return;

@@ -26,7 +26,7 @@ export async function runStep(
     const failure = failureOf(error, outside);
     await withFix(context, ref, async (open) => {
       if (open.fix.status !== status) return;
-      const [failures, cause] = [open.fix.failures + 1, causeOf(failure)];
+      const [failures, cause] = [open.fix.failures + 1, causeOf(failure.message)];
       // A pull request outlives a token, so there is time to replace one that is refused.
       const judged = status === 'pr_created' ? new OutsideFailure('busy', cause, failure.retryAfterMs) : failure;
       const next_at = status === 'queued' && failures >= PREVIEW_TRIES ? undefined : retryAt(judged, failures);

@@ -100,7 +100,7 @@ export async function advanceTicket(context: Context, ref: TicketRef, outside: O
   } catch (error) {
     if (isDatabaseError(error)) throw error;
     const failure = failureOf(error, outside);
-    const [failures, cause] = [ticket.failures + 1, causeOf(failure)];
+    const [failures, cause] = [ticket.failures + 1, causeOf(failure.message)];
     const next_at = retryAt(failure, failures);
     if (next_at) await tickets.updateOne(stillQueued(ticket), { failures, next_at, error: cause });
     else await finish(context, ticket, { error: cause });
