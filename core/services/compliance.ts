@@ -9,7 +9,7 @@ import { literalPattern, unique } from '../rules/text.js';
 import { rankOf, SEVERITIES, severityAt, stateOf } from '../rules/vocabulary.js';
 import { native } from '../store/store.js';
 import type { Context } from './context.js';
-import { pageSchema, Paging } from './paging.js';
+import { pageSchema, Paging, slicedPage } from './paging.js';
 import { anyOf } from './posture/views.js';
 
 const FINDINGS_NAMED = 20;
@@ -247,10 +247,6 @@ export async function complianceSummary(
       framework: name,
       ...own,
     })),
-    failing_controls: {
-      items: controls.slice(offset, offset + limit),
-      count: controls.length,
-      has_more: offset + limit < controls.length,
-    },
+    failing_controls: slicedPage(controls, { limit, offset }),
   };
 }

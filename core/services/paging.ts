@@ -36,6 +36,11 @@ export async function pageOf<T, View>(
   return { items: records.map((record) => view(record)), count, has_more: offset + records.length < count };
 }
 
+/** One page of a list that is all in memory. */
+export function slicedPage<T>(all: T[], { limit, offset }: Paging): Page<T> {
+  return { items: all.slice(offset, offset + limit), count: all.length, has_more: offset + limit < all.length };
+}
+
 export function wholePage<T>(items: T[]): Page<T> {
   return { items, count: items.length, has_more: false };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { SourceView, listSources } from '../../../core/services/sources.js';
-import { pageSchema } from '../../../core/services/paging.js';
+import { pageSchema, slicedPage } from '../../../core/services/paging.js';
 import { defineTool } from '../tool.js';
 
 const LISTED = 100;
@@ -16,6 +16,6 @@ export const connections = defineTool({
   textLimit: 200,
   async run(_input, { context, actor }) {
     const all = await listSources(context, actor);
-    return { items: all.slice(0, LISTED), count: all.length, has_more: all.length > LISTED };
+    return slicedPage(all, { limit: LISTED, offset: 0 });
   },
 });

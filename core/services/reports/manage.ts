@@ -16,7 +16,7 @@ import type { Context } from '../context.js';
 import { outdate } from '../notifications/notify.js';
 import { commit } from '../outbox.js';
 import { Title } from '../owners.js';
-import { pageOf, type Page, type Paging } from '../paging.js';
+import { pageOf, type Page, type Paging, slicedPage } from '../paging.js';
 import { loadView } from '../saved-views.js';
 import { findUser } from '../tenancy/users.js';
 import { orderRun, orderScheduling, topicOf, UNFINISHED } from './orders.js';
@@ -211,10 +211,8 @@ export async function runReportNow(context: Context, actor: Actor, id: string): 
 export async function listReportChannels(
   context: Context,
   actor: Actor,
-  { limit, offset }: Paging,
+  paging: Paging,
 ): Promise<Page<ReportChannelView>> {
   demand(actor, 'change');
-  const channels = await reportChannels(context, actor.org.id);
-  const { length: count } = channels;
-  return { items: channels.slice(offset, offset + limit), count, has_more: offset + limit < count };
+  return slicedPage(await reportChannels(context, actor.org.id), paging);
 }
