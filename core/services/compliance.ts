@@ -10,7 +10,7 @@ import { rankOf, SEVERITIES, severityAt, stateOf } from '../rules/vocabulary.js'
 import { native } from '../store/store.js';
 import type { Context } from './context.js';
 import { pageSchema, Paging, slicedPage } from './paging.js';
-import { anyOf } from './posture/views.js';
+import { anyOf } from './text-filters.js';
 
 const FINDINGS_NAMED = 20;
 const NO_RATE =

@@ -3,7 +3,7 @@ import { demand, type Actor } from '../rules/access.js';
 import { Name, Tag } from '../rules/input.js';
 import { found } from '../rules/refusal.js';
 import { maskSecrets } from '../rules/secrets.js';
-import { literalPattern, unique } from '../rules/text.js';
+import { unique } from '../rules/text.js';
 import { parseWebAddress } from '../rules/web-address.js';
 import type { TargetRecord } from '../store/models/catalogue.js';
 import { newId } from '../store/schema.js';
@@ -15,6 +15,7 @@ import { commit } from './outbox.js';
 import { pageOf, Paging, type Page } from './paging.js';
 import { requestRebuild } from './posture/freshness.js';
 import { replayOf } from './retests/settings.js';
+import { containing } from './text-filters.js';
 import { Timestamp } from './views.js';
 
 const TAKEN = 'Another target has this name or origin, or had this name before. Change that target instead.';
@@ -111,7 +112,7 @@ export async function listTargets(
   query: z.infer<typeof TargetQuery>,
 ): Promise<Page<TargetView>> {
   demand(actor, 'read');
-  const part = query.search && new RegExp(literalPattern(query.search), 'i');
+  const part = query.search && containing(query.search);
   const filter = { org: actor.org.id, ...(part && { $or: [{ name: part }, { origin: part }, { tags: part }] }) };
   return pageOf(store.targets.find(filter).sort({ name: 1 }).lean(), query, targetView);
 }

@@ -15,9 +15,10 @@ import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
 import { pageOf, pageSchema, Paging } from '../paging.js';
+import { anyOf, containing } from '../text-filters.js';
 import { Timestamp, timestamp } from '../views.js';
 import { Coverage, currentPosture, Freshness, requestRebuild } from './freshness.js';
-import { anyOf, containing, FactorView, FindingBrief, findingBriefs } from './views.js';
+import { FactorView, FindingBrief, findingBriefs } from './views.js';
 
 const Text = z.string().nullable();
 const Words = commaList(z.string().max(500)).optional();

@@ -4,9 +4,9 @@ import { Name } from '../../rules/input.js';
 import { literalPattern, unique } from '../../rules/text.js';
 import type { Context } from '../context.js';
 import { pageSchema } from '../paging.js';
+import { anyOf } from '../text-filters.js';
 import { Coverage, currentPosture } from './freshness.js';
 import { ClusterName } from './inventory.js';
-import { anyOf } from './views.js';
 
 const LISTED = 200;
 

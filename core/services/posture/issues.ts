@@ -10,9 +10,10 @@ import { setOrUnset, transaction } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { pageOf, pageSchema, Paging } from '../paging.js';
+import { containing } from '../text-filters.js';
 import { maskedFor, Timestamp, timestamp } from '../views.js';
 import { Coverage, currentPosture, Freshness } from './freshness.js';
-import { containing, FactorView, FindingBrief, findingBriefs } from './views.js';
+import { FactorView, FindingBrief, findingBriefs } from './views.js';
 
 export const IssueQuery = Paging.extend({
   severity: commaList(anyCase(SEVERITIES)).optional(),

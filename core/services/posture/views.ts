@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import type { Actor } from '../../rules/access.js';
-import { exactly, literalPattern } from '../../rules/text.js';
 import type { Context } from '../context.js';
 import { visibleTo } from '../findings/filter.js';
 import { FindingSummary } from '../findings/schemas.js';
@@ -26,13 +25,4 @@ export type FindingBrief = z.infer<typeof FindingBrief>;
 export async function findingBriefs(context: Context, actor: Actor, ids: string[]): Promise<FindingBrief[]> {
   const findings = await summaries(context, actor, await fetchListed(context, visibleTo(actor), ids));
   return findings.map((finding) => FindingBrief.parse({ ...finding, resource: finding.resource.name }));
-}
-
-/** A filter for any of these words, in any letter case. */
-export function anyOf(field: string, words: string[] | undefined): object {
-  return words ? { [field]: { $in: words.map(exactly) } } : {};
-}
-
-export function containing(text: string): RegExp {
-  return new RegExp(literalPattern(text.trim()), 'i');
 }
