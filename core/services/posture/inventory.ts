@@ -2,30 +2,23 @@ import { z } from 'zod';
 import { type Inventory, INVENTORY_FORMATS, readInventory } from '../../formats/inventory/index.js';
 import { rewindable } from '../../formats/reading/rewindable.js';
 import { decodedSource } from '../../formats/reading/source.js';
-import type { Item } from '../../posture/model.js';
 import { clusterName } from '../../posture/places.js';
 import { type Actor, configLimit, demand, refOf } from '../../rules/access.js';
 import { Flag, Moment, Name } from '../../rules/input.js';
-import { describeBytes, LIMITS } from '../../rules/limits.js';
+import { LIMITS } from '../../rules/limits.js';
 import { found, Refusal } from '../../rules/refusal.js';
-import { rememberingMask } from '../../rules/secrets.js';
-import { mapStrings, plural, unique } from '../../rules/text.js';
+import { unique } from '../../rules/text.js';
 import { isAfter, MINUTE_MS } from '../../rules/time.js';
 import type { InventoryRecord } from '../../store/models/posture.js';
 import { newId } from '../../store/schema.js';
-import { native } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
 import { type Page, wholePage } from '../paging.js';
 import { ActorView, Timestamp } from '../views.js';
 import { requestRebuild } from './freshness.js';
-import { currentItems, inventoriesInForce, type StoredItem } from './stored-inventory.js';
-
-const PIECE_CHARS = 1024 * 1024;
-const SKIPS_LISTED = 100;
-/** Where people write what they like, a secret included. */
-const FREE_TEXT = new Set(['tags', 'why', 'name', 'uid']);
+import { Intake } from './inventory-intake.js';
+import { currentItems, inventoriesInForce } from './stored-inventory.js';
 
 export const ClusterName = Name.overwrite(clusterName).regex(/^[^/]+$/, 'must not hold a slash');
 
@@ -67,69 +60,6 @@ function inventoryView({ _id: id, format, scopes, partial, counts, by, taken_at 
   };
 }
 
-/** Stores an upload's items in pieces, where nothing reads them yet. */
-class Intake {
-  readonly ids = new Set<string>();
-  readonly scopes = new Set<string>();
-  readonly skipped: UploadedInventory['skipped'] = [];
-  readonly counts = { records: 0, skipped: 0, retired: 0 };
-  private readonly held = new Map<string, string[]>();
-  private heldChars = 0;
-  private mask = rememberingMask();
-
-  constructor(
-    private readonly context: Context,
-    private readonly address: { org: string; inventory: string },
-  ) {}
-
-  skip(at: string, reason: string): void {
-    if (++this.counts.skipped <= SKIPS_LISTED) this.skipped.push({ at, reason });
-  }
-
-  add(scope: string, item: Item, capturedAt = 0): void {
-    const line = JSON.stringify([
-      mapStrings(item, (text, field) => (FREE_TEXT.has(field) ? this.mask(text) : text)),
-      capturedAt,
-    ] satisfies StoredItem);
-    if (line.length > LIMITS.inventoryItemBytes) {
-      this.skip(item.id, `holds more than ${describeBytes(LIMITS.inventoryItemBytes)} of links and rules`);
-      return;
-    }
-    if (this.scopes.add(scope).size > LIMITS.scopesPerInventory)
-      throw new Refusal('too_large', `The inventory covers more than ${LIMITS.scopesPerInventory} scopes.`);
-    if (!item.deleted) this.ids.add(item.id);
-    if (this.held.has(scope)) this.held.get(scope)?.push(line);
-    else this.held.set(scope, [line]);
-    this.heldChars += line.length;
-  }
-
-  async read({ records }: Inventory, named: string | undefined): Promise<void> {
-    for await (const batch of records) {
-      for (const record of batch) {
-        if (++this.counts.records > LIMITS.itemsPerInventory)
-          throw new Refusal('too_large', `The inventory has more than ${plural(LIMITS.itemsPerInventory, 'record')}.`);
-        if ('reason' in record) this.skip(record.at, record.reason);
-        else this.add(named ?? record.scope, record.item, record.capturedAt);
-        if (this.heldChars > PIECE_CHARS) await this.flush();
-      }
-    }
-    await this.flush();
-  }
-
-  private async flush(): Promise<void> {
-    const pieces = [...this.held].map(([scope, lines]) => ({
-      _id: newId(),
-      ...this.address,
-      scope,
-      items: `[${lines.join()}]`,
-      created_at: new Date(),
-    }));
-    if (pieces.length > 0) await native(this.context.store.inventoryPieces).insertMany(pieces);
-    this.held.clear();
-    [this.heldChars, this.mask] = [0, rememberingMask()];
-  }
-}
-
 /** A list of several kinds stands for its cluster. So it also covers the kinds that the last such list had, and that it has no more. */
 async function scopesOf(
   context: Context,
@@ -153,7 +83,7 @@ function demandUnlimited(actor: Actor): void {
     throw new Refusal('forbidden', 'A key that is limited to some configs cannot change the inventory.');
 }
 
-async function store(
+async function storeUpload(
   context: Context,
   actor: Actor,
   options: InventoryOptions,
@@ -226,7 +156,7 @@ export async function uploadInventory(
     throw new Refusal('invalid', 'taken_at: must not be in the future');
   const id = newId();
   try {
-    return await store(context, actor, options, body, id);
+    return await storeUpload(context, actor, options, body, id);
   } catch (error) {
     // After any other error the commit may have got through. If not, a later rebuild deletes the pieces.
     if (!(error instanceof Refusal)) throw error;
