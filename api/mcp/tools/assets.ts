@@ -1,13 +1,7 @@
 import { z } from 'zod';
-import {
-  AssetDetail,
-  AssetPage,
-  ExposureGraph,
-  exposureGraph,
-  getAsset,
-  searchAssets,
-} from '../../../core/services/posture/assets.js';
+import { AssetDetail, AssetPage, getAsset, searchAssets } from '../../../core/services/posture/assets.js';
 import { ClusterInventory, clusterInventory, ClusterQuery } from '../../../core/services/posture/clusters.js';
+import { ExposureGraph, exposureGraph } from '../../../core/services/posture/exposure-graph.js';
 import { defineTool } from '../tool.js';
 import { Id, limitOf, listed, Offset, Word } from './parameters.js';
 

@@ -5,7 +5,7 @@ import { ComplianceSummary, complianceSummary as summarise } from '../../../core
 import { RemediationView } from '../../../core/services/findings/schemas.js';
 import { getFix } from '../../../core/services/fixes/view.js';
 import { pageSchema } from '../../../core/services/paging.js';
-import { ExposureGraph } from '../../../core/services/posture/assets.js';
+import { ExposureGraph } from '../../../core/services/posture/exposure-graph.js';
 import { IssueSummary } from '../../../core/services/posture/issues.js';
 import { FindingBrief, findingBriefs } from '../../../core/services/posture/views.js';
 import { RISK_FACTORS, topRisks } from '../../../core/services/top-risks.js';

@@ -13,13 +13,12 @@ import {
   AssetPage,
   AssetQuery,
   changeAsset,
-  ExposureGraph,
-  exposureGraph,
   getAsset,
   searchAssets,
 } from '../../../core/services/posture/assets.js';
 import { listAttackPaths, PathPage, PathQuery } from '../../../core/services/posture/attack-paths.js';
 import { ClusterInventory, clusterInventory, ClusterQuery } from '../../../core/services/posture/clusters.js';
+import { ExposureGraph, exposureGraph } from '../../../core/services/posture/exposure-graph.js';
 import {
   deleteInventory,
   InventoryOptions,
