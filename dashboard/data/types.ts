@@ -2,7 +2,7 @@
 import type { z } from 'zod';
 import type { AcceptanceView } from '../../core/services/acceptances/read.js';
 import type { AuditView } from '../../core/services/audit.js';
-import type { ComplianceSummary } from '../../core/services/compliance.js';
+import type { ComplianceSummary } from '../../core/services/compliance/summary.js';
 import type { ConfigView } from '../../core/services/configs.js';
 import type { ConnectionView } from '../../core/services/connections/schemas.js';
 import type { SweepPreview } from '../../core/services/evidence/retention.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Flag } from '../../../core/rules/input.js';
 import { Refusal } from '../../../core/rules/refusal.js';
-import { ComplianceSummary, complianceSummary as summarise } from '../../../core/services/compliance.js';
+import { ComplianceSummary, complianceSummary as summarise } from '../../../core/services/compliance/summary.js';
 import { RemediationView } from '../../../core/services/findings/schemas.js';
 import { getFix } from '../../../core/services/fixes/view.js';
 import { pageSchema } from '../../../core/services/paging.js';

@@ -1,11 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../../../core/rules/limits.js';
-import {
-  ComplianceQuery,
-  ComplianceSummary,
-  complianceSummary,
-  listFrameworks,
-} from '../../../core/services/compliance.js';
+import { listFrameworks } from '../../../core/services/compliance/results.js';
+import { ComplianceQuery, ComplianceSummary, complianceSummary } from '../../../core/services/compliance/summary.js';
 import { pageSchema, wholePage } from '../../../core/services/paging.js';
 import {
   AssetChange,
