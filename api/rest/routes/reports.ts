@@ -5,13 +5,11 @@ import {
   changeReport,
   createReport,
   deleteReport,
-  getReport,
-  listReportChannels,
-  listReports,
   NewReport,
   ReportChange,
   runReportNow,
 } from '../../../core/services/reports/manage.js';
+import { getReport, listReportChannels, listReports } from '../../../core/services/reports/read.js';
 import { ReportChannelView, ReportRunView, ReportView } from '../../../core/services/reports/view.js';
 import { sendDownload } from '../download.js';
 import { route } from '../route.js';

@@ -4,7 +4,7 @@ import { demand, type Actor } from '../../rules/access.js';
 import { EXPORT_FORMATS } from '../../rules/exports.js';
 import { anyCase, Name } from '../../rules/input.js';
 import { LIMITS } from '../../rules/limits.js';
-import { found, Refusal } from '../../rules/refusal.js';
+import { Refusal } from '../../rules/refusal.js';
 import { nextRun, ReportSchedule } from '../../rules/report-schedule.js';
 import { cut } from '../../rules/text.js';
 import type { ReportRecord } from '../../store/models/reports.js';
@@ -16,19 +16,11 @@ import type { Context } from '../context.js';
 import { outdate } from '../notifications/notify.js';
 import { commit } from '../outbox.js';
 import { Title } from '../owners.js';
-import { pageOf, type Page, type Paging, slicedPage } from '../paging.js';
 import { loadView } from '../saved-views.js';
 import { findUser } from '../tenancy/users.js';
 import { orderRun, orderScheduling, topicOf, UNFINISHED } from './orders.js';
-import {
-  isEditable,
-  reportChannels,
-  reportViewer,
-  runViewer,
-  type ReportChannelView,
-  type ReportRunView,
-  type ReportView,
-} from './view.js';
+import { getReport, loadReport } from './read.js';
+import { isEditable, runViewer, type ReportRunView, type ReportView } from './view.js';
 
 const NAME_TAKEN = 'name: another report has this name';
 
@@ -48,10 +40,6 @@ export const ReportChange = NewReport.extend({
   owner: Name.describe("A user's id or email address. An admin can hand a report over"),
 }).partial();
 type ReportChange = z.infer<typeof ReportChange>;
-
-async function loadReport({ store }: Context, actor: Actor, id: string, session?: Session): Promise<ReportRecord> {
-  return found(await store.reports.findOne({ org: actor.org.id, _id: id }, null, { session }).lean(), 'The report');
-}
 
 async function loadEditable(context: Context, actor: Actor, id: string, session: Session): Promise<ReportRecord> {
   const report = await loadReport(context, actor, id, session);
@@ -112,17 +100,6 @@ async function withdraw(
   const ended = { status: 'failed' as const, error, finished_at: new Date() };
   await context.store.reportRuns.updateMany({ org, report, status: UNFINISHED, ...runs }, ended, { session });
   await outdate(context, org, topicOf(report), session);
-}
-
-export async function getReport(context: Context, actor: Actor, id: string): Promise<ReportView> {
-  const report = await loadReport(context, actor, id);
-  return (await reportViewer(context, actor, [report]))(report);
-}
-
-export async function listReports(context: Context, actor: Actor, paging: Paging): Promise<Page<ReportView>> {
-  const reports = context.store.reports.find({ org: actor.org.id }).sort({ name: 1 }).lean();
-  const page = await pageOf(reports, paging, (report) => report);
-  return { ...page, items: page.items.map(await reportViewer(context, actor, page.items)) };
 }
 
 export async function createReport(
@@ -206,13 +183,4 @@ export async function runReportNow(context: Context, actor: Actor, id: string): 
     return ordered;
   });
   return (await runViewer(context, run.org, [run]))(run);
-}
-
-export async function listReportChannels(
-  context: Context,
-  actor: Actor,
-  paging: Paging,
-): Promise<Page<ReportChannelView>> {
-  demand(actor, 'change');
-  return slicedPage(await reportChannels(context, actor.org.id), paging);
 }
