@@ -3,7 +3,7 @@ import type { CookieOptions, Request } from 'express';
 import type { Actor } from '../core/rules/access.js';
 import { Refusal } from '../core/rules/refusal.js';
 import { requestScope } from '../core/services/context.js';
-import { authenticateKey, spendKeyAllowance } from '../core/services/tenancy/keys.js';
+import { authenticateKey, spendKeyAllowance } from '../core/services/tenancy/key-authentication.js';
 import { authenticateSession, demandCsrfToken } from '../core/services/tenancy/sessions.js';
 import type { Backend } from './backend.js';
 

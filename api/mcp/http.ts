@@ -2,7 +2,7 @@ import { Router, type Request, type Response } from 'express';
 import { z } from 'zod';
 import { demandSurface } from '../../core/rules/access.js';
 import { messageOf, Refusal } from '../../core/rules/refusal.js';
-import { authenticateKey, spendKeyAllowance } from '../../core/services/tenancy/keys.js';
+import { authenticateKey, spendKeyAllowance } from '../../core/services/tenancy/key-authentication.js';
 import { bearerToken, demandOwnOrigin } from '../auth.js';
 import type { Backend } from '../backend.js';
 import { jsonBody } from '../body.js';

@@ -1,21 +1,19 @@
 import { z } from 'zod';
-import { roleMay, demand, type Actor, type KeyActor } from '../../rules/access.js';
+import { roleMay, demand, type Actor } from '../../rules/access.js';
 import { anyCase, commaList, Moment, Name } from '../../rules/input.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { unique } from '../../rules/text.js';
-import { isAfter, MINUTE_MS } from '../../rules/time.js';
+import { isAfter } from '../../rules/time.js';
 import { ToolPolicy, ToolPolicyView } from '../../rules/tool-policy.js';
 import { APPROVAL_MODES, KEY_TYPES, SURFACES } from '../../rules/vocabulary.js';
 import type { KeyRecord } from '../../store/models/tenancy.js';
-import { ANY_ORG, newId } from '../../store/schema.js';
+import { newId } from '../../store/schema.js';
 import { transaction, type Session } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { pageOf, type Page, type Paging } from '../paging.js';
-import { spend } from '../throttle.js';
 import { Timestamp, timestamp } from '../views.js';
 import { hashToken, randomToken } from './credentials.js';
-import { loadOrganisation } from './organisations.js';
 import { findUser } from './users.js';
 
 const SECRET_CHARS = 40;
@@ -152,48 +150,4 @@ export async function revokeKey(context: Context, actor: Actor, idOrKey: string)
     await audit(context, actor, { action: 'key.revoked', subjects: [key._id], details: { name: key.name } }, session);
     return keyView({ ...key, ...change });
   });
-}
-
-function rejected(cause: string): Refusal {
-  return new Refusal('unauthenticated', `The API key ${cause}.`);
-}
-
-/** Nothing is cached, so a revocation holds from the next request on every replica. */
-export async function authenticateKey(context: Context, token: string): Promise<KeyActor> {
-  const { store } = context;
-  const region = /^fxp_([a-z0-9-]{1,20})_\w+$/.exec(token)?.[1];
-  if (!region) throw rejected(`is malformed: keys look like fxp_${context.region}_…`);
-  if (region !== context.region) throw rejected(`belongs to region ${region}, and this is region ${context.region}`);
-  const key = await store.keys.findOne({ hash: hashToken(token) }, null, ANY_ORG).lean();
-  const now = new Date();
-  if (!key) throw rejected('is unknown');
-  if (key.revoked_at) throw rejected('was revoked');
-  if (key.expires_at && !isAfter(key.expires_at, now)) throw rejected(`expired at ${key.expires_at.toISOString()}`);
-  const [org, owner] = await Promise.all([
-    loadOrganisation(context, key.org),
-    key.owner ? store.users.findOne({ org: key.org, _id: key.owner }).lean() : undefined,
-  ]);
-  if (key.owner && (!owner || owner.disabled)) throw rejected('belongs to a disabled user');
-  if (!isAfter(key.last_used_at, new Date(now.getTime() - MINUTE_MS))) {
-    await store.keys.updateOne({ org: key.org, _id: key._id }, { last_used_at: now });
-  }
-  const { _id: id, name, type, surfaces, configs, approval = 'dashboard', mcp_tools } = key;
-  return {
-    kind: 'key',
-    org,
-    id,
-    name,
-    role: owner?.role ?? 'admin',
-    owner: key.owner,
-    type,
-    surfaces,
-    configs,
-    approval,
-    mcp_tools,
-  };
-}
-
-export async function spendKeyAllowance(context: Context, actor: KeyActor): Promise<void> {
-  const refusal = `This key has used its ${context.rateLimit} requests a minute.`;
-  await spend(context, { name: 'key', points: context.rateLimit, seconds: 60, refusal }, actor.id);
 }
