@@ -29,7 +29,7 @@ import type { SourceView } from '../../core/services/sources.js';
 import type { TargetView } from '../../core/services/targets.js';
 import type { KeyView } from '../../core/services/tenancy/keys.js';
 import type { SessionView } from '../../core/services/tenancy/sessions.js';
-import type { TicketView } from '../../core/services/tickets/request.js';
+import type { TicketView } from '../../core/services/tickets/view.js';
 
 export type { EvidenceView as Evidence } from '../../core/services/evidence/view.js';
 export type { FindingChange } from '../../core/services/findings/edits.js';

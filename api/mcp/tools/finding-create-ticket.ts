@@ -1,4 +1,5 @@
-import { NewTicket, requestTicket, TicketView } from '../../../core/services/tickets/request.js';
+import { NewTicket, requestTicket } from '../../../core/services/tickets/request.js';
+import { TicketView } from '../../../core/services/tickets/view.js';
 import { defineTool } from '../tool.js';
 import { addressedFinding, FindingAddress } from './parameters.js';
 

@@ -3,7 +3,8 @@ import { approveFix, FixApproval, FixRejection, refreshFix, rejectFix } from '..
 import { FixRequest, previewFixes, requestFixes } from '../../../core/services/fixes/request.js';
 import { FixDetail, FixQuery, FixSummary, getFix, listFixes } from '../../../core/services/fixes/view.js';
 import { pageSchema } from '../../../core/services/paging.js';
-import { listTickets, NewTicket, requestTicket, TicketView } from '../../../core/services/tickets/request.js';
+import { NewTicket, requestTicket } from '../../../core/services/tickets/request.js';
+import { listTickets, TicketView } from '../../../core/services/tickets/view.js';
 import { REST, route } from '../route.js';
 
 const Attempts = z.object({ attempts: z.array(FixDetail).describe('One for each repository and branch') });

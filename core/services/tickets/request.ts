@@ -3,9 +3,9 @@ import { type Actor, demand, type Organisation, refOf } from '../../rules/access
 import { anyCase, Name } from '../../rules/input.js';
 import { Refusal } from '../../rules/refusal.js';
 import { ago, MINUTE_MS } from '../../rules/time.js';
-import { PROVIDERS, SEVERITIES } from '../../rules/vocabulary.js';
+import { SEVERITIES } from '../../rules/vocabulary.js';
 import type { TicketRef } from '../../rules/workflow-inputs.js';
-import { type ConnectionRecord, TICKET_STATUSES, type TicketRecord } from '../../store/models/connections.js';
+import type { ConnectionRecord, TicketRecord } from '../../store/models/connections.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import { newId } from '../../store/schema.js';
 import { isDuplicateKey, type Session } from '../../store/store.js';
@@ -15,9 +15,8 @@ import { ProviderName } from '../connections/schemas.js';
 import type { Context } from '../context.js';
 import { loadFinding } from '../findings/read.js';
 import { commit, orderWorkflow, workflowId } from '../outbox.js';
-import { type Page, wholePage } from '../paging.js';
-import { ActorView, Timestamp } from '../views.js';
 import { briefly } from '../waiting.js';
+import { ticketView, TicketView } from './view.js';
 
 export const NewTicket = z.strictObject({
   provider: ProviderName.optional().describe("By default, that of the config's tracker"),
@@ -26,49 +25,6 @@ export const NewTicket = z.strictObject({
   severity: anyCase(SEVERITIES).optional().describe("As the ticket states it. By default, the finding's"),
 });
 type NewTicket = z.infer<typeof NewTicket>;
-
-export const TicketView = z.object({
-  id: z.string(),
-  finding_id: z.string(),
-  provider: z.enum(PROVIDERS),
-  connection: z.string(),
-  status: z.enum(TICKET_STATUSES),
-  key: z.string().nullable(),
-  url: z.string().nullable(),
-  error: z.string().nullable().describe('Why it failed, or why the last try did'),
-  workflow_id: z.string(),
-  created_by: ActorView,
-  created_at: Timestamp,
-});
-type TicketView = z.infer<typeof TicketView>;
-
-function ticketView({
-  _id: id,
-  finding,
-  provider,
-  connection,
-  status,
-  key,
-  url,
-  error,
-  workflow_id,
-  by,
-  created_at,
-}: TicketRecord): TicketView {
-  return {
-    id,
-    finding_id: finding,
-    provider,
-    connection,
-    status,
-    key: key ?? null,
-    url: url ?? null,
-    error: error ?? null,
-    workflow_id,
-    created_by: by,
-    created_at: created_at.toISOString(),
-  };
-}
 
 /** The one that is named, else the config's tracker, else the organisation's, else the config's repository. */
 async function chooseTracker(
@@ -174,11 +130,6 @@ export async function requestTicket(context: Context, actor: Actor, id: string, 
       ({ status }) => status !== 'queued',
     ),
   );
-}
-
-export async function listTickets(context: Context, actor: Actor, id: string): Promise<Page<TicketView>> {
-  const { org, _id: finding } = await loadFinding(context, actor, id);
-  return wholePage((await context.store.tickets.find({ org, finding }).sort({ _id: 1 }).lean()).map(ticketView));
 }
 
 /** Orders the workflow of every ticket that is overdue. That does nothing if it runs. */
