@@ -1,79 +1,22 @@
 import { z } from 'zod';
 import { type Actor, demand, personOf, refOf } from '../../rules/access.js';
-import { shortName } from '../../rules/branch.js';
-import { groupBy } from '../../rules/identity/pairing.js';
 import { LIMITS } from '../../rules/limits.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { unique } from '../../rules/text.js';
 import { DAY_MS, isAfter } from '../../rules/time.js';
-import { type Product, stateOf } from '../../rules/vocabulary.js';
 import type { FixRecord } from '../../store/models/fixes.js';
 import { newId } from '../../store/schema.js';
 import type { Session } from '../../store/store.js';
 import type { Context } from '../context.js';
-import { visibleTo } from '../findings/filter.js';
-import { NOT_IN_SUMMARY } from '../findings/view.js';
 import { commit, workflowId } from '../outbox.js';
 import { briefly } from '../waiting.js';
-import { fixObstacle } from './availability.js';
+import { type Group, groupsOf } from './groups.js';
 import { coveredBy, OpenFix, UNFINISHED } from './record.js';
 import { type FixDetail, getFix } from './view.js';
 
 export const FixRequest = z.strictObject({
   ids: z.array(z.string().trim().max(100)).min(1).max(LIMITS.findingsPerFix).describe('Finding ids'),
 });
-
-/** The findings of one branch of one repository. */
-type Group = Pick<FixRecord, 'connection' | 'branch' | 'findings' | 'products'>;
-
-async function groupsOf({ store }: Context, actor: Actor, ids: string[]): Promise<Group[]> {
-  const org = actor.org.id;
-  const findings = await store.findings.find({ ...visibleTo(actor), _id: { $in: ids } }, NOT_IN_SUMMARY).lean();
-  const [connections, configs, scopes] = await Promise.all([
-    store.connections.find({ org }, 'check').lean(),
-    store.configs.find({ org, _id: { $in: findings.map(({ config }) => config) } }).lean(),
-    store.scopes.find({ org, _id: { $in: findings.map(({ scope }) => scope) } }).lean(),
-  ]);
-  const members = unique(ids)
-    .sort()
-    .map((id): { id: string; product: Product; connection: string; branch?: string } => {
-      const subject = ids.length === 1 ? 'The finding' : `The finding ${id}`;
-      const finding = found(
-        findings.find(({ _id }) => _id === id),
-        subject,
-      );
-      const config = configs.find(({ _id }) => _id === finding.config);
-      const { status } = finding.standing;
-      const obstacle =
-        stateOf(status) === 'RESOLVED'
-          ? `It is ${status}.`
-          : fixObstacle(
-              finding,
-              config,
-              scopes.find(({ _id }) => _id === finding.scope),
-            );
-      if (obstacle) throw new Refusal('conflict', `${subject} cannot be fixed automatically. ${obstacle}`);
-      // One config may name the default branch and another leave it out.
-      const [branch, usual] = [
-        config?.branch && shortName(config.branch),
-        connections.find(({ _id }) => _id === config?.repository)?.check.default_branch,
-      ];
-      return {
-        id,
-        product: finding.details.product,
-        connection: config?.repository ?? '',
-        branch: branch === usual ? undefined : branch,
-      };
-    });
-  return [...groupBy(members, ({ connection, branch = '' }) => [`${connection} ${branch}`]).values()].flatMap((group) =>
-    group.slice(0, 1).map(({ connection, branch }) => ({
-      connection,
-      branch,
-      findings: group.map(({ id }) => id),
-      products: unique(group.map(({ product }) => product)),
-    })),
-  );
-}
 
 /** Requests and approvals for one organisation run one after another, since each decides by what the others left. */
 export async function inTurn({ store }: Context, org: string, session: Session): Promise<void> {
