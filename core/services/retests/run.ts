@@ -1,78 +1,29 @@
-import { harOf, type Exchange } from '../../formats/har/exchange.js';
-import type { ActorRef } from '../../rules/access.js';
-import { maskFor } from '../../rules/concealment.js';
 import type { LifecycleEvent } from '../../rules/lifecycle.js';
 import { mayChangeData } from '../../rules/replay-request.js';
 import { inconclusive, type Judgement } from '../../rules/replay-verdict.js';
-import { credentialValues, maskCredentialHeaders, secretMask } from '../../rules/secrets.js';
 import { signatureOf } from '../../rules/signature.js';
-import { mapStrings, plural } from '../../rules/text.js';
+import { plural } from '../../rules/text.js';
 import { later } from '../../rules/time.js';
 import type { RetestRunRef } from '../../rules/workflow-inputs.js';
 import type { EvidenceRecord, RetestRecord } from '../../store/models/evidence.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
-import { excerptOf, publish, writeContent } from '../evidence/content.js';
+import { publish } from '../evidence/content.js';
 import { ChangeSet } from '../findings/change-set.js';
 import { findingsFor, notify } from '../notifications/notify.js';
 import { commit } from '../outbox.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
 import { attemptReplay, type Replay } from './attempt.js';
 import { PENDING } from './orders.js';
-import { planReplay, requestDigest, type ReplayPlan } from './plan.js';
+import { planReplay, requestDigest } from './plan.js';
+import { actorOf, storeExchanges } from './trace.js';
 
 interface Outcome {
   judgement: Judgement;
   /** When the request was sent. A decision made after that stands. */
   at: Date;
   evidence?: EvidenceRecord;
-}
-
-function actorOf({ _id }: RetestRecord): ActorRef {
-  return { kind: 'retest', id: _id, name: 'replay' };
-}
-
-async function storeExchanges(
-  context: Context,
-  retest: RetestRecord,
-  { fresh }: ReplayPlan,
-  exchanges: Exchange[],
-): Promise<EvidenceRecord> {
-  const [{ request, response }] = exchanges as [Exchange];
-  // Members read traces, and the target's fresh credentials are not theirs to see.
-  const hidden = [
-    ...fresh.map(({ value }) => value),
-    ...credentialValues(fresh.map(({ value }) => ({ name: 'cookie-or-token', value }))),
-  ];
-  const hide = (text: string): string =>
-    hidden.reduce((rest, value) => (value.length >= 6 ? rest.replaceAll(value, secretMask('credential')) : rest), text);
-  const shown = exchanges.map((exchange) => ({
-    ...exchange,
-    request: mapStrings(exchange.request, hide),
-    response: exchange.response && {
-      status: exchange.response.status,
-      // The target may renew that session in its answer.
-      headers: mapStrings(
-        fresh.length > 0 ? maskCredentialHeaders(exchange.response.headers) : exchange.response.headers,
-        hide,
-      ),
-      body: Buffer.from(hide(Buffer.from(exchange.response.body).toString('latin1')), 'latin1'),
-    },
-  }));
-  const har = harOf(shown);
-  const mask = maskFor({ request, response: response && { ...response, body: '' } });
-  const excerpt = response && excerptOf(Buffer.from(response.body), (text) => mask(hide(text)));
-  const evidence = {
-    org: retest.org,
-    findings: [retest.finding],
-    kind: 'trace' as const,
-    by: actorOf(retest),
-    name: 'Re-test',
-  };
-  return writeContent(context, evidence, (write) =>
-    write(Buffer.from(har)).then(() => ({ media_type: 'application/json', excerpt })),
-  );
 }
 
 function eventOf(

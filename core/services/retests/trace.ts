@@ -1,0 +1,55 @@
+import { harOf, type Exchange } from '../../formats/har/exchange.js';
+import type { ActorRef } from '../../rules/access.js';
+import { maskFor } from '../../rules/concealment.js';
+import { credentialValues, maskCredentialHeaders, secretMask } from '../../rules/secrets.js';
+import { mapStrings } from '../../rules/text.js';
+import type { EvidenceRecord, RetestRecord } from '../../store/models/evidence.js';
+import type { Context } from '../context.js';
+import { excerptOf, writeContent } from '../evidence/content.js';
+import type { ReplayPlan } from './plan.js';
+
+export function actorOf({ _id }: RetestRecord): ActorRef {
+  return { kind: 'retest', id: _id, name: 'replay' };
+}
+
+export async function storeExchanges(
+  context: Context,
+  retest: RetestRecord,
+  { fresh }: ReplayPlan,
+  exchanges: Exchange[],
+): Promise<EvidenceRecord> {
+  const [{ request, response }] = exchanges as [Exchange];
+  // Members read traces, and the target's fresh credentials are not theirs to see.
+  const hidden = [
+    ...fresh.map(({ value }) => value),
+    ...credentialValues(fresh.map(({ value }) => ({ name: 'cookie-or-token', value }))),
+  ];
+  const hide = (text: string): string =>
+    hidden.reduce((rest, value) => (value.length >= 6 ? rest.replaceAll(value, secretMask('credential')) : rest), text);
+  const shown = exchanges.map((exchange) => ({
+    ...exchange,
+    request: mapStrings(exchange.request, hide),
+    response: exchange.response && {
+      status: exchange.response.status,
+      // The target may renew that session in its answer.
+      headers: mapStrings(
+        fresh.length > 0 ? maskCredentialHeaders(exchange.response.headers) : exchange.response.headers,
+        hide,
+      ),
+      body: Buffer.from(hide(Buffer.from(exchange.response.body).toString('latin1')), 'latin1'),
+    },
+  }));
+  const har = harOf(shown);
+  const mask = maskFor({ request, response: response && { ...response, body: '' } });
+  const excerpt = response && excerptOf(Buffer.from(response.body), (text) => mask(hide(text)));
+  const evidence = {
+    org: retest.org,
+    findings: [retest.finding],
+    kind: 'trace' as const,
+    by: actorOf(retest),
+    name: 'Re-test',
+  };
+  return writeContent(context, evidence, (write) =>
+    write(Buffer.from(har)).then(() => ({ media_type: 'application/json', excerpt })),
+  );
+}
