@@ -7,22 +7,15 @@ import type { ConnectionRecord } from '../../store/models/connections.js';
 import { newId } from '../../store/schema.js';
 import { type Session, setOrUnset } from '../../store/store.js';
 import { audit } from '../audit.js';
-import { refuseClosedAddress } from '../closed-address.js';
 import { unlessTaken } from '../conflicts.js';
 import type { Context } from '../context.js';
 import { commit, orderWorkflow, workflowId } from '../outbox.js';
 import { type Page, pageOf, type Paging } from '../paging.js';
 import { briefly } from '../waiting.js';
+import { addressOf } from './address.js';
 import type { ConnectionChange, ConnectionView, NewConnection } from './schemas.js';
 
 const TAKEN = 'name: a connection with this name already exists';
-const OWNER_AND_NAME = { pattern: /^[\w.-]+\/[\w.-]+$/, example: 'owner/name' };
-const FORMS: Record<Provider, { pattern: RegExp; example: string; url?: string }> = {
-  github: { ...OWNER_AND_NAME, url: 'https://github.com' },
-  gitlab: { pattern: /^[\w.-]+(\/[\w.-]+)+$|^\d+$/, example: 'group/name', url: 'https://gitlab.com' },
-  gitea: OWNER_AND_NAME,
-  jira: { pattern: /^[A-Z][A-Z0-9_]+$/, example: 'SEC' },
-};
 
 function connectionView({
   _id: id,
@@ -49,23 +42,6 @@ function connectionView({
     check: checked,
     created_at: created_at.toISOString(),
   };
-}
-
-/** People paste the API's address or the repository's as often as the host's. */
-function addressOf(
-  context: Context,
-  { provider, url = FORMS[provider].url, project: written }: NewConnection,
-): { url: string; project: string } {
-  if (!url) throw new Refusal('invalid', `url: is required for ${provider}`);
-  const { origin, hostname, pathname, username, password } = new URL(url);
-  if (username || password) throw new Refusal('invalid', 'url: must not hold a user or a password');
-  refuseClosedAddress(context, 'url', hostname);
-  const project = provider === 'jira' ? written.toUpperCase() : written.replace(/\.git$/, '');
-  if (!FORMS[provider].pattern.test(project) || /(^|\/)\.+(\/|$)/.test(project))
-    throw new Refusal('invalid', `project: must look like ${FORMS[provider].example}`);
-  const path = pathname.replace(/(\.git|\/api\/v\d|\/rest\/api\/\d)?\/*$/, '');
-  const base = path.toLowerCase().endsWith(`/${project.toLowerCase()}`) ? path.slice(0, -project.length - 1) : path;
-  return { url: hostname === 'api.github.com' ? 'https://github.com' : origin + base, project };
 }
 
 function refuseMisplaced(provider: Provider, { email, issue_type }: z.infer<typeof ConnectionChange>): void {
