@@ -32,7 +32,7 @@ export function lineCount(parts: Part[]): number {
   return parts.reduce((sum, part) => sum + lengthOf(part), 0);
 }
 
-export function placeOf(parts: Part[], line: number): Place | undefined {
+export function placeOfLine(parts: Part[], line: number): Place | undefined {
   let start = 0;
   for (const part of line < 0 ? [] : parts) {
     if (line < start + lengthOf(part)) return { part, position: line - start - (part.group ? 1 : 0) };
@@ -53,7 +53,7 @@ export interface Fetched {
 /** Fetches the pages that hold these lines. The flat list's first page is known already. */
 export function useLines(parts: Part[], lines: number[], firstPage: Page<FindingSummary>): Fetched {
   const placed = (line: number): (Place & { page: string }) | undefined => {
-    const place = placeOf(parts, line);
+    const place = placeOfLine(parts, line);
     if (!place || place.position < 0) return undefined;
     const isFirst = !place.part.group && place.position < PAGE_SIZE;
     return { ...place, page: isFirst ? '' : JSON.stringify(pageParams(place.part.params, place.position)) };

@@ -11,7 +11,7 @@ import { number } from '../ui/words.js';
 import { useInboxAddress } from './address.js';
 import { linesAround, locate, useMark, type Mark } from './cursor.js';
 import { groupValue, useGroups } from './groups.js';
-import { lineCount, MOST_LINES, placeOf, useLines } from './lines.js';
+import { lineCount, MOST_LINES, placeOfLine, useLines } from './lines.js';
 import { FindingCells, GroupCell, HeadingRow } from './rows.js';
 import { idsOf, type Selection } from './selection.js';
 import { useShortcuts } from './shortcuts.js';
@@ -55,7 +55,7 @@ export function FindingList({ firstPage, isOutdated, groups, selection, triage }
   const wanted = [...linesAround(cursor), anchor.line, ...visible.map(({ index }) => index)];
   const { findingAt, failure } = useLines(parts, wanted, firstPage);
   const groupAt = (index: number): Group | undefined => {
-    const place = placeOf(parts, index);
+    const place = placeOfLine(parts, index);
     return place?.position === -1 ? place.part.group : undefined;
   };
   const idAt = (index: number): string | undefined => {
@@ -104,7 +104,7 @@ export function FindingList({ firstPage, isOutdated, groups, selection, triage }
       .catch((error: unknown) => toast((error as Error).message, 'error'));
   const select = (index: number, isRange = false): void => {
     const start = locate(anchor, idAt, count);
-    const [from, to] = [placeOf(parts, Math.min(start, index)), placeOf(parts, Math.max(start, index))];
+    const [from, to] = [placeOfLine(parts, Math.min(start, index)), placeOfLine(parts, Math.max(start, index))];
     const id = findingAt(index)?.id;
     if (!open) setCursor(markAt(index));
     setAnchor(markAt(index));
