@@ -1,5 +1,6 @@
 import type { Resource } from '../rules/finding.js';
 import { groupBy } from '../rules/identity/pairing.js';
+import { unique } from '../rules/text.js';
 import { parseWebAddress } from '../rules/web-address.js';
 import { Graph } from './graph.js';
 import { linkAws } from './link-aws.js';
@@ -51,7 +52,7 @@ export class Estate {
     // A workload says what it is better than its Pods do.
     if (!kubernetes?.owned) Object.assign(node, place);
     node.listed = true;
-    node.tags = [...new Set([...node.tags, ...tags])].slice(0, 200);
+    node.tags = unique([...node.tags, ...tags]).slice(0, 200);
     node.privileged ??= privileged;
     if (crown_jewel) node.crownJewel = 'Its inventory says so.';
     if (kubernetes) (node.objects ??= new Map()).set(kubernetes.object, (node.objects.get(kubernetes.object) ?? 0) + 1);

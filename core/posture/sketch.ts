@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
+import { unique } from '../rules/text.js';
 import { ASSET_KINDS, type Edge, EDGE_TYPES, type Node } from './model.js';
 
 export const NodeRef = z.object({
@@ -54,10 +55,10 @@ export class Sketcher {
 
   /** The first `max` edges, with their nodes and these. */
   sketch(nodes: Node[], edges: Edge[], max: number): Sketch {
-    const all = [...new Set(edges)];
+    const all = unique(edges);
     const kept = all.slice(0, max);
     return {
-      nodes: [...new Set([...nodes, ...kept.flatMap(({ from, to }) => [from, to])])].map((node) => this.ref(node)),
+      nodes: unique([...nodes, ...kept.flatMap(({ from, to }) => [from, to])]).map((node) => this.ref(node)),
       edges: kept.map(({ from, to, type, why, source }) => ({
         from: this.ref(from).id,
         to: this.ref(to).id,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { unique } from './text.js';
 import { CONFIDENCES, PRODUCTS, SEVERITIES } from './vocabulary.js';
 
 export const SEVERITY_RULES = ['cvss', 'impact', 'confidence', 'speculative', 'stated', 'scanner', 'default'] as const;
@@ -114,5 +115,5 @@ export const CHECK_STATUSES = ['pass', 'fail', 'manual', 'skipped'] as const;
 export type CheckStatus = (typeof CHECK_STATUSES)[number];
 
 export function cvesOf({ cve_id, aliases = [] }: Pick<FindingDetails, 'cve_id' | 'aliases'>): string[] {
-  return [...new Set([cve_id ?? '', ...aliases])].filter((id) => id.startsWith('CVE-'));
+  return unique([cve_id ?? '', ...aliases]).filter((id) => id.startsWith('CVE-'));
 }

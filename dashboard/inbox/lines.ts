@@ -1,4 +1,5 @@
 import { useQueries } from '@tanstack/react-query';
+import { unique } from '../../core/rules/text.js';
 import type { Params } from '../data/client.js';
 import { reading } from '../data/queries.js';
 import type { FindingSummary, Group, Page } from '../data/types.js';
@@ -58,7 +59,7 @@ export function useLines(parts: Part[], lines: number[], firstPage: Page<Finding
     const isFirst = !place.part.group && place.position < PAGE_SIZE;
     return { ...place, page: isFirst ? '' : JSON.stringify(pageParams(place.part.params, place.position)) };
   };
-  const wanted = [...new Set(lines.flatMap((line) => placed(line)?.page || []))];
+  const wanted = unique(lines.flatMap((line) => placed(line)?.page || []));
   const pages = useQueries({
     queries: wanted.map((page) => ({
       ...reading<Page<FindingSummary>>('/findings', JSON.parse(page) as Params),

@@ -1,4 +1,5 @@
 import { useState, type ReactElement } from 'react';
+import { unique } from '../../core/rules/text.js';
 import { useRead } from '../data/queries.js';
 import type { Page, Target } from '../data/types.js';
 import { listOf, toggled } from '../data/url-state.js';
@@ -61,7 +62,9 @@ function TargetChoices({ typed }: { typed: string }): ReactElement {
   const targets = useRead<Page<Target>>('/targets', { search: typed.trim(), limit: 500 }, { keep: true });
   const groups = useFacet('target').data?.items;
   const choicesOf = ({ items }: Page<Target>): Choice[] => {
-    const tags = [...new Set(items.flatMap((target) => target.tags))].filter((tag) => holds(tag, typed)).sort();
+    const tags = unique(items.flatMap((target) => target.tags))
+      .filter((tag) => holds(tag, typed))
+      .sort();
     const counts = new Map(groups?.map(({ key, count }) => [key, count]));
     return [
       ...tags.map((value) => ({ value, remark: 'tag' })),

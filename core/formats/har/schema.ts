@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { percentEncode } from '../../rules/text.js';
+import { isObject } from '../importer.js';
 
 // HAR 1.2. Parsing with these schemas mends what tools leave out or write otherwise, and changes nothing that is valid.
 
@@ -13,7 +14,6 @@ function maybe<T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> {
 }
 
 function part(shape: z.ZodRawShape): z.ZodType {
-  const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null && !Array.isArray(value);
   return z.preprocess(
     (value) => (isObject(value) ? value : {}),
     z.looseObject({ ...shape, comment: maybe(z.string()) }),

@@ -1,4 +1,5 @@
 import { systemActor, type Organisation } from '../../rules/access.js';
+import { unique } from '../../rules/text.js';
 import { ago, DAY_MS, HOUR_MS } from '../../rules/time.js';
 import type { Sweep } from '../../rules/workflow-inputs.js';
 import type { EvidenceRecord } from '../../store/models/evidence.js';
@@ -114,7 +115,7 @@ async function sweepOrganisation(context: Context, org: Organisation): Promise<n
       const { removed, worked } = await step(context, due, session);
       if (!worked) continue;
       const items = removed.map(({ _id: id, kind, size, sha256 }) => ({ id, kind, size, sha256 }));
-      const subjects = [...new Set(removed.flatMap(({ _id, findings }) => [_id, ...findings]))];
+      const subjects = unique(removed.flatMap(({ _id, findings }) => [_id, ...findings]));
       await audit(
         context,
         systemActor(org, 'fixpoint'),

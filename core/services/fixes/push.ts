@@ -4,6 +4,7 @@ import { Unfixable } from '../../fixers/obstacle.js';
 import { type FilePatch, patched, unifiedDiff } from '../../fixers/patch.js';
 import type { Files } from '../../fixers/workspace.js';
 import { fourEyesObstacle } from '../../rules/approval.js';
+import { unique } from '../../rules/text.js';
 import type { FixRef } from '../../rules/workflow-inputs.js';
 import type { Approval, FixRecord, Preview } from '../../store/models/fixes.js';
 import { type CodeHost, type Outside, OutsideFailure, type PullRequest } from '../connections/hosts.js';
@@ -125,7 +126,7 @@ async function pullRequestFor(
     // The point of no return: a rejection either commits before this, or is refused.
     const mayPush = await withFix(context, ref, async (open) => {
       if (!(await approvalHolds(open))) return false;
-      await open.save({ pushed: true, push_bases: [...new Set([...open.fix.push_bases, start])] });
+      await open.save({ pushed: true, push_bases: unique([...open.fix.push_bases, start]) });
       return true;
     });
     if (!mayPush) return undefined;

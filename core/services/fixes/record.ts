@@ -1,6 +1,7 @@
 import type { FilePatch } from '../../fixers/patch.js';
 import { type Actor, type Organisation, systemActor } from '../../rules/access.js';
 import type { EventName } from '../../rules/events.js';
+import { unique } from '../../rules/text.js';
 import type { FixRef, FixSignal } from '../../rules/workflow-inputs.js';
 import type { FixRecord, Preview } from '../../store/models/fixes.js';
 import type { Session } from '../../store/store.js';
@@ -113,7 +114,7 @@ export class OpenFix {
   /** Those who wait for the outcome. */
   get concerned(): string[] {
     const { askers, approval } = this.fix;
-    return [...new Set([...askers, ...(approval ? [approval.person.id] : [])])];
+    return unique([...askers, ...(approval ? [approval.person.id] : [])]);
   }
 
   /** Ends it without a pull request. */

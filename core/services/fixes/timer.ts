@@ -1,5 +1,4 @@
-import { APPROVER_ROLES } from '../../rules/access.js';
-import type { Organisation } from '../../rules/access.js';
+import { APPROVER_ROLES, type Organisation } from '../../rules/access.js';
 import { nextReviewStep } from '../../rules/reminders.js';
 import { plural } from '../../rules/text.js';
 import { ago, isAfter, MINUTE_MS } from '../../rules/time.js';

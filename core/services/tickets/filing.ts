@@ -1,5 +1,5 @@
 import { systemActor } from '../../rules/access.js';
-import { isAfter } from '../../rules/time.js';
+import { HOUR_MS, isAfter } from '../../rules/time.js';
 import type { TicketRef } from '../../rules/workflow-inputs.js';
 import type { TicketRecord } from '../../store/models/connections.js';
 import { setOrUnset } from '../../store/store.js';
@@ -13,7 +13,7 @@ import { loadOrganisation } from '../tenancy/organisations.js';
 import { describeTicket } from './description.js';
 
 /** The host's clock may be behind ours. */
-const CLOCK_MARGIN_MS = 60 * 60_000;
+const CLOCK_MARGIN_MS = HOUR_MS;
 const SEARCH_PAUSE_MS = 5000;
 
 function stillQueued({ org, _id }: TicketRecord): { org: string; _id: string; status: 'queued' } {

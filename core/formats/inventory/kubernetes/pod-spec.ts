@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Link, Place } from '../../../posture/model.js';
 import { imagePlace, imageTag } from '../../../posture/places.js';
 import { Flag } from '../../../rules/input.js';
+import { unique } from '../../../rules/text.js';
 import { lenient, optional, ShortText } from '../../fields.js';
 import { listOf } from '../item.js';
 import type { Facts } from './subject.js';
@@ -74,7 +75,7 @@ export function podFacts(
     ...images(containers, 'runs', 'A container'),
     // It has ended before any request arrives.
     ...images(initContainers, 'related_to', 'An init container'),
-    ...[...new Set(secrets)].flatMap((name): Link[] =>
+    ...unique(secrets).flatMap((name): Link[] =>
       name ? [{ type: 'mounts', to: sibling('Secret', name), why: 'Its pods get this secret.' }] : [],
     ),
     ...volumes.flatMap(({ persistentVolumeClaim: claim }): Link[] =>
