@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export type JsonSchema = z.core.JSONSchema.JSONSchema;
+type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 /** Zod's own answer takes a field that is read and then transformed for optional. */
 function requiredFields({ shape }: z.ZodObject): string[] | undefined {

@@ -6,7 +6,7 @@ import { countSignals } from './signals.js';
 
 const { advanceAcceptance } = proxyActivities<Activities>(DATABASE_WORK);
 
-export const waitingQuery = defineQuery<AcceptanceWait | { waiting_for: 'database' }>('waiting');
+const waitingQuery = defineQuery<AcceptanceWait | { waiting_for: 'database' }>('waiting');
 
 /** Keeps the time for one acceptance. What is due is decided in MongoDB, so a signal only has to wake it. */
 export async function acceptanceWorkflow(ref: AcceptanceRef): Promise<void> {

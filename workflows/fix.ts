@@ -7,7 +7,7 @@ import { countSignals } from './signals.js';
 const { advanceFix, buildPreview, openPullRequest, followPullRequest } = proxyActivities<Activities>(DATABASE_WORK);
 const WORK = { preview: buildPreview, push: openPullRequest, merge: followPullRequest };
 
-export const stateQuery = defineQuery<FixStep | { waiting_for: 'database' }>('state');
+const stateQuery = defineQuery<FixStep | { waiting_for: 'database' }>('state');
 
 /** Takes one fix attempt from its preview to the end of its pull request. An approval is a record in MongoDB: a signal only says to look. */
 export async function fixWorkflow(ref: FixRef): Promise<void> {

@@ -17,14 +17,14 @@ const { checkReport, planScan, applyBatch, planRenames, applyRenames, completeSc
 /** Enough to keep two threads and MongoDB busy at once, and to leave room for other scans. */
 const BATCHES_AT_ONCE = 3;
 
-export interface ScanProgress {
+interface ScanProgress {
   step: 'checking' | 'waiting' | 'applying' | 'completed' | 'ended early';
   batchesDone: number;
   batches: number;
 }
 
-export const yourTurnSignal = defineSignal(YOUR_TURN_SIGNAL);
-export const progressQuery = defineQuery<ScanProgress>('progress');
+const yourTurnSignal = defineSignal(YOUR_TURN_SIGNAL);
+const progressQuery = defineQuery<ScanProgress>('progress');
 
 async function inLanes(
   batches: number,

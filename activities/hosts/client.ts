@@ -15,7 +15,7 @@ const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|^EPROTO$/;
 
 type Query = Record<string, string | number>;
 
-export interface Dialect {
+interface Dialect {
   name: string;
   /** What the paths of calls are added to. */
   base: string;

@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { literalAddress, outboundObstacle, type AddressRange } from '../../core/rules/outbound.js';
 import { Refusal } from '../../core/rules/refusal.js';
 
-export interface Pinned {
+interface Pinned {
   address: string;
   family: number;
 }

@@ -5,7 +5,7 @@ import type { AddressRange } from '../../core/rules/outbound.js';
 import { VERSION } from '../../infra/package.js';
 import { pin } from './guard.js';
 
-export interface OutboundRequest {
+interface OutboundRequest {
   url: string;
   /** Sent in place of the URL's path, exactly as it is. */
   path?: string;

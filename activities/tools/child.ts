@@ -11,7 +11,7 @@ const TIMEOUT_MS = 5 * MINUTE_MS;
 /** All that a child gets of our environment. None of it is a secret. */
 const INHERITED = ['PATH', 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
 
-export interface ToolRun {
+interface ToolRun {
   command: string;
   args: string[];
   files: Map<string, string>;

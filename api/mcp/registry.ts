@@ -22,7 +22,7 @@ export interface Call {
   via?: string;
 }
 
-export type ToolOutcome =
+type ToolOutcome =
   | { result: Record<string, unknown> }
   | { questions: Record<string, Question> }
   | { error: string; unknownTool?: boolean };

@@ -8,9 +8,9 @@ import type { Backend } from '../backend.js';
 export const API_ROOT = '/api/v1';
 
 /** Who may call: anyone, only signed-in people, or those and also keys with one of these surfaces. */
-export type Access = 'anyone' | 'people' | readonly Surface[];
+type Access = 'anyone' | 'people' | readonly Surface[];
 
-export interface Call<Query, Body> {
+interface Call<Query, Body> {
   context: Context;
   backend: Backend;
   /** The path's one variable part, if it has one. */

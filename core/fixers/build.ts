@@ -28,7 +28,7 @@ export interface Subject {
   scanned?: Files;
 }
 
-export interface BuiltFix {
+interface BuiltFix {
   patches: FilePatch[];
   basis: Workspace['basis'];
   changes: FixChange[];

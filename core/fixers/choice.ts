@@ -12,7 +12,7 @@ const ECOSYSTEMS = {
 };
 export type Ecosystem = keyof typeof ECOSYSTEMS;
 
-export type Choice =
+type Choice =
   { fixer: 'code' } | { fixer: Ecosystem; name: string; file: string } | { fixer?: undefined; obstacle: string };
 
 /** Some scanners name a Maven package by its artifact alone, and give the group in the purl. */

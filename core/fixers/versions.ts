@@ -3,7 +3,7 @@ import semver from 'semver';
 import { Unfixable } from './obstacle.js';
 
 /** How one ecosystem orders its versions. */
-export interface Scheme {
+interface Scheme {
   isValid: (version: string) => boolean;
   compare: (a: string, b: string) => number;
 }

@@ -2,7 +2,7 @@ import { Unfixable } from './obstacle.js';
 import { placesFor } from './paths.js';
 import { decodeFile, encodeLike } from './text-file.js';
 
-export interface FileEntry {
+interface FileEntry {
   /** Git's id of the content. */
   id: string;
   mode: string;

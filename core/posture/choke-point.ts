@@ -17,7 +17,7 @@ const REMOVABLE = new Set<Edge['type']>([
   'mounts',
 ]);
 
-export interface ChokePoint {
+interface ChokePoint {
   fix: string;
   asset: Node;
   findings: Fact[];

@@ -5,7 +5,7 @@ import type { Edge, Fact, Node } from './model.js';
 import { isDangerous, type Reach } from './reach.js';
 
 /** What a rule found. `about` tells it from the rule's other matches for good, so that the issue keeps its id. */
-export interface Match {
+interface Match {
   about: string;
   title: string;
   /** The first is the one it is about. Their exposure and their routes to a crown jewel count towards its risk. */

@@ -29,7 +29,7 @@ export function isDangerous({ type, cve, rank, kev, epss = 0 }: Fact): boolean {
   return kev === true || rank === rankOf('critical') || (rank === rankOf('high') && epss >= LIKELY_EPSS);
 }
 
-export function isBreakIn(finding: Fact): boolean {
+function isBreakIn(finding: Fact): boolean {
   return finding.confirmed === true && finding.rank >= rankOf('high');
 }
 
@@ -87,7 +87,7 @@ export class Rules {
 }
 
 /** For each node that a search reached, the edge that it came by. */
-export type Trail = Map<Node, Edge | undefined>;
+type Trail = Map<Node, Edge | undefined>;
 
 /** Breadth first, so every route is a shortest one and a cycle is walked once. `isCut` tells that a limit ended it. */
 export function search(
@@ -114,11 +114,13 @@ export function search(
   return { trail, edges, isCut: false };
 }
 
-/** The edges between a search's start and this node, in their own direction. At most `max`, those nearest the node. */
-export function routeOf(trail: Trail, node: Node, max = 20): Edge[] {
+const LONGEST_ROUTE = 20;
+
+/** The edges between a search's start and this node, in their own direction. A long route keeps those nearest the node. */
+export function routeOf(trail: Trail, node: Node): Edge[] {
   const route: Edge[] = [];
   let isBackwards = false;
-  for (let at = node, edge = trail.get(at); edge && route.length < max; edge = trail.get(at)) {
+  for (let at = node, edge = trail.get(at); edge && route.length < LONGEST_ROUTE; edge = trail.get(at)) {
     route.push(edge);
     isBackwards = edge.from === at;
     at = isBackwards ? edge.to : edge.from;

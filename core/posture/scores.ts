@@ -59,7 +59,7 @@ export function postureScore(
   return { score: Math.round(100 * 0.99 ** penalty), penalty, factors: factors.filter(({ points }) => points > 0) };
 }
 
-export interface Risk {
+interface Risk {
   score: number;
   severity: Severity;
   factors: Factor[];

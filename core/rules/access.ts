@@ -51,7 +51,7 @@ export type KeyActor = Identified & {
   mcp_tools?: ToolPolicy;
 };
 /** The operator at the server's command line, or the server itself. */
-export type SystemActor = Identified & { kind: 'system' };
+type SystemActor = Identified & { kind: 'system' };
 export type Actor = UserActor | KeyActor | SystemActor;
 
 /** How history and the audit log name who acted. */

@@ -1,7 +1,7 @@
 import { type Actor, may, type Organisation, roleMay } from './access.js';
 import type { ApprovalMode } from './vocabulary.js';
 
-export interface ApprovalFacts {
+interface ApprovalFacts {
   /** The people who asked for it, themselves or through a key. */
   askers: string[];
   /** The keys that were shown the diff whole and unaltered. */

@@ -1,6 +1,6 @@
 const json = (value: object): string => JSON.stringify(value, null, 2);
 
-export interface ClientConfig {
+interface ClientConfig {
   client: string;
   /** Where it goes. */
   place: string;

@@ -44,7 +44,7 @@ export interface Reported {
   was_suppressed?: boolean;
 }
 
-export interface PullRequestMoved {
+interface PullRequestMoved {
   type: 'pull_request';
   at: Date;
   state: PullState;
@@ -54,7 +54,7 @@ export type LifecycleEvent =
   Decided | Reported | PullRequestMoved | { type: 'gone'; at: Date } | { type: 'clock'; at: Date };
 
 const TAGGED_CAUSES = ['regression', 'signature-changed', 'acceptance-expired'] as const;
-export type Cause =
+type Cause =
   | (typeof TAGGED_CAUSES)[number]
   | 'decision'
   | 'gone'

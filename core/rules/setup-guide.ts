@@ -1,7 +1,7 @@
 import { clientConfigs } from './client-configs.js';
 import { slug } from './text.js';
 
-export interface Guide {
+interface Guide {
   topic: string;
   /** Other words that find it. */
   aliases: string[];

@@ -10,7 +10,7 @@ const IMPACT_SEVERITY = new Map<string, Severity>([
   ['idor', 'high'],
 ]);
 
-export interface SeverityInputs {
+interface SeverityInputs {
   category: string;
   cvss?: number;
   impacts?: readonly string[];
@@ -19,7 +19,7 @@ export interface SeverityInputs {
   severity_reason?: string;
 }
 
-export interface SeverityDecision {
+interface SeverityDecision {
   severity: Severity;
   severity_rule: SeverityRule;
   severity_reason: string;

@@ -23,7 +23,7 @@ export function slaMs(days: number | null): number | undefined {
   return days === null ? undefined : Math.round(days * DAY_MS);
 }
 
-export interface Deadlines {
+interface Deadlines {
   sla_due_at?: Date;
   sla_breached: boolean;
   due_at?: Date;

@@ -3,7 +3,7 @@ const MAX_HEADING_CHARS = 4000;
 /** A few words, as a column is named, and not as a sentence or a line of code is written. */
 const COLUMN_NAME = /^(?:[\p{L}_#][\p{L}\p{N}_.#/()-]{0,40}(?: [\p{L}\p{N}_.#/()-]{1,20}){0,3})?$/u;
 
-export interface Cell<Kind> {
+interface Cell<Kind> {
   kind: Kind;
   start: number;
   value: string;

@@ -23,7 +23,7 @@ function withoutCommands(text: string): string {
 }
 
 /** Text from a report as it may leave the product. */
-export function outgoing(text: string, max: number): string {
+function outgoing(text: string, max: number): string {
   return withoutCommands(cut(redactPersonalData(cleanForModel(text)), max).replace(/\r\n?|[\u2028\u2029]/g, '\n'));
 }
 

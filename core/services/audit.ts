@@ -12,7 +12,7 @@ import { ActorView, Timestamp } from './views.js';
 
 export type { Outcome };
 
-export interface AuditEvent {
+interface AuditEvent {
   /** "thing.verb", such as "key.revoked". */
   action: string;
   outcome?: Outcome;

@@ -17,7 +17,7 @@ const ISSUES_READ = 200;
 export const RISK_FACTORS = ['severity', 'exploited', 'epss', 'exposure', 'crown_jewel'] as const;
 type Factor = (typeof RISK_FACTORS)[number];
 
-export interface RankedFinding extends FindingSummary {
+interface RankedFinding extends FindingSummary {
   risk_score: number;
   why: Factor[];
   issue_ids: string[];

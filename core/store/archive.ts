@@ -25,7 +25,7 @@ const Header = z.object({
   key_fingerprint: z.string(),
   wrapped_key: z.base64(),
 });
-export type ArchiveHeader = z.infer<typeof Header>;
+type ArchiveHeader = z.infer<typeof Header>;
 
 function withLength(bytes: Uint8Array): Buffer {
   const length = Buffer.alloc(LENGTH_BYTES);

@@ -9,7 +9,7 @@ const FRAME_BYTES = 255 * 1024;
 /** What sealing adds. A GridFS chunk is then exactly one sealed frame. */
 const SEAL_BYTES = 29;
 
-export interface BlobWriter {
+interface BlobWriter {
   write: (bytes: Buffer) => Promise<void>;
   finish: () => Promise<void>;
   /** Stops writing, so that a `delete` after it leaves nothing. */

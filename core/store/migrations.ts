@@ -5,7 +5,7 @@ import { isDuplicateKey, type Store } from './store.js';
 import { newKey, Vault } from './vault.js';
 
 /** Must be safe to run twice and side by side: a start can be interrupted, and replicas start together. */
-export type Migration = (store: Store) => Promise<void>;
+type Migration = (store: Store) => Promise<void>;
 
 /** The entry at index 0 takes version 1 to version 2, and so on. */
 const MIGRATIONS: Migration[] = [];

@@ -10,7 +10,7 @@ export function groupValue({ id, key }: Group): string {
   return id ?? key ?? 'none';
 }
 
-export interface Groups {
+interface Groups {
   parts: Part[];
   isOpen: (group: Group) => boolean;
   toggle: (group: Group) => void;

@@ -6,7 +6,7 @@ import type { FindingSummary, Group, Page } from '../data/types.js';
 
 // The list knows every line's place from the counts alone. So it fetches only the pages in sight, wherever they are.
 
-export const PAGE_SIZE = 100;
+const PAGE_SIZE = 100;
 /** Browsers limit how tall an element can be. */
 export const MOST_LINES = 250_000;
 
@@ -19,7 +19,7 @@ export interface Part {
   shown: number;
 }
 
-export interface Place {
+interface Place {
   part: Part;
   /** Within the part. Its heading is at -1. */
   position: number;
@@ -46,7 +46,7 @@ export function pageParams(params: Params, position: number): Params {
   return { ...params, limit: PAGE_SIZE, offset: position - (position % PAGE_SIZE) };
 }
 
-export interface Fetched {
+interface Fetched {
   findingAt: (line: number) => FindingSummary | undefined;
   failure?: { error: Error; refetch: () => unknown };
 }

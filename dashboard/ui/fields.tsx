@@ -52,7 +52,7 @@ export function TextArea({ label, hint, ...props }: Labelled & ComponentProps<'t
 /** Each value with its label, or only the values where they read well as words. */
 export type Choices = readonly (string | readonly [value: string, label: string])[];
 
-export function pairsOf(choices: Choices): (readonly [string, string])[] {
+function pairsOf(choices: Choices): (readonly [string, string])[] {
   return choices.map((choice) => (typeof choice === 'string' ? [choice, words(choice)] : choice));
 }
 

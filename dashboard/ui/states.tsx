@@ -3,10 +3,12 @@ import { CircleAlert, Inbox, Info, TriangleAlert } from 'lucide-react';
 import type { ReactElement, ReactNode } from 'react';
 import { ApiError } from '../data/client.js';
 
-export function Loading({ rows = 4 }: { rows?: number }): ReactElement {
+const SKELETON_ROWS = 4;
+
+export function Loading(): ReactElement {
   return (
     <div className="loading" role="status" aria-label="Loading">
-      {Array.from({ length: rows }, (_, index) => (
+      {Array.from({ length: SKELETON_ROWS }, (_, index) => (
         <span key={index} className="skeleton" />
       ))}
     </div>

@@ -12,7 +12,7 @@ export function burpIssue({ name = 'SQL injection', path = '/search', point = 'q
 <response base64="false"><![CDATA[HTTP/1.1 500 Oops\n\nSyntax error]]></response></requestresponse></issue>`;
 }
 
-export function semgrepResult({ file = 'app/db.py', line = 10, code = 'run(query)', ...extra } = {}) {
+function semgrepResult({ file = 'app/db.py', line = 10, code = 'run(query)', ...extra } = {}) {
   const metadata = { cwe: ['CWE-89: SQL injection'], owasp: ['A03:2021 - Injection'] };
   return {
     check_id: 'python.lang.raw-query',

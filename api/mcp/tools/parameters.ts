@@ -10,7 +10,7 @@ import type { FindingDetail } from '../../../core/services/findings/schemas.js';
 const CODE_TYPES = ['sca', 'sast', 'secret', 'iac'];
 
 export const ProductParameter = anyCase(PRODUCTS);
-export const FindingType = z.string().trim().toLowerCase().max(40).optional();
+const FindingType = z.string().trim().toLowerCase().max(40).optional();
 export const CodeFindingType = FindingType.describe('For product code: sca (default), sast, secret or iac');
 export const Hint = z.string().optional();
 

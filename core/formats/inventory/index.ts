@@ -10,9 +10,9 @@ import { kubernetesItem } from './kubernetes/index.js';
 import { ownAsset, ownEdge } from './own.js';
 
 export const INVENTORY_FORMATS = ['aws-config', 'kubernetes', 'fixpoint'] as const;
-export type InventoryFormat = (typeof INVENTORY_FORMATS)[number];
+type InventoryFormat = (typeof INVENTORY_FORMATS)[number];
 
-export type InventoryRecord = (Entry & { capturedAt?: number }) | { at: string; reason: string };
+type InventoryRecord = (Entry & { capturedAt?: number }) | { at: string; reason: string };
 
 export interface Inventory {
   format: InventoryFormat;

@@ -5,7 +5,7 @@ import { slugOf } from '../classification.js';
 import { linksIn, TEXT_CHARS } from '../fields.js';
 import type { ReportedFinding, ReportItem } from '../importer.js';
 
-export interface Check extends Pick<
+interface Check extends Pick<
   FindingDetails,
   'product' | 'title' | 'description' | 'severity' | 'resource' | 'framework_tags' | 'scanner_tags'
 > {
@@ -18,7 +18,7 @@ export interface Check extends Pick<
 }
 
 /** A cloud resource's name is unique only within its account and region, and so is many a tool's "id". */
-export function resourceIdentity({ rule, resource, part }: Pick<Check, 'rule' | 'resource' | 'part'>): IdentityInputs {
+function resourceIdentity({ rule, resource, part }: Pick<Check, 'rule' | 'resource' | 'part'>): IdentityInputs {
   const { provider, account, region, uid = resource.name } = resource;
   return {
     kind: 'resource',

@@ -2,7 +2,7 @@ import type { Severity } from '../../rules/vocabulary.js';
 import type { ReportedFinding } from '../importer.js';
 import type { Artifact } from './dependency.js';
 
-export interface Leak {
+interface Leak {
   rule: string;
   /** The kind of secret, in the rule's own words. */
   title: string;

@@ -3,7 +3,7 @@ import { replaceSpans, type Span, spansBehindEscapes } from '../spans.js';
 import { FORGED_TURN, MAY_BE_MARKUP } from './markup.js';
 import { FOREIGN_INSTRUCTIONS, INSTRUCTIONS, SEQUEL } from './phrases.js';
 
-export const REMOVED = '[removed: an instruction to the assistant]';
+const REMOVED = '[removed: an instruction to the assistant]';
 
 const REACH = 400;
 const SEVERAL_WORDS = /[\s_+%-][^\s_+%/-]{0,30}[\s_+%-]|[^ -~]|svc|[<[&\\]|\.\w\.\w\./;

@@ -8,7 +8,7 @@ import type { Context } from '../context.js';
 import { workflowId } from '../outbox.js';
 import { arm, saveAcceptance } from './arming.js';
 
-export type Reviewer = AcceptanceRecord['reviewer'];
+type Reviewer = AcceptanceRecord['reviewer'];
 
 export async function reviewerNamed({ store }: Context, actor: Actor, idOrEmail: string): Promise<Reviewer> {
   const named = { org: actor.org.id, disabled: false, $or: [{ _id: idOrEmail }, { email: idOrEmail.toLowerCase() }] };

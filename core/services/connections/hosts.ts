@@ -63,7 +63,7 @@ export interface PullRequest {
   mergedAt?: Date;
 }
 
-export interface Push {
+interface Push {
   branch: string;
   base: string;
   /** An earlier try left the branch at `base`. */

@@ -15,7 +15,7 @@ import type { Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 
 type Bytes = AsyncIterable<Buffer>;
-export type Description = Pick<EvidenceRecord, 'media_type' | 'excerpt' | 'needs_mending'>;
+type Description = Pick<EvidenceRecord, 'media_type' | 'excerpt' | 'needs_mending'>;
 type Write = (bytes: Buffer) => Promise<void>;
 type Reader = (body: Bytes, write: Write, mask: (text: string) => string) => Promise<Description>;
 
@@ -75,7 +75,7 @@ export function excerptOf(body: Buffer, mask: (text: string) => string): string 
   return start.includes(0) ? undefined : excerpt(textOf(start), (text) => redactPersonalData(mask(text)));
 }
 
-export type NewEvidence = Pick<EvidenceRecord, 'org' | 'findings' | 'scan' | 'kind' | 'by' | 'name'> & {
+type NewEvidence = Pick<EvidenceRecord, 'org' | 'findings' | 'scan' | 'kind' | 'by' | 'name'> & {
   created_at?: Date;
 };
 

@@ -17,7 +17,7 @@ const BATCH_BYTES = 16 * 1024 * 1024;
 /** Longer than any request may take. */
 const UPLOAD_ABANDONED_MS = 3 * HOUR_MS;
 
-export interface Sweepable {
+interface Sweepable {
   cutoff: Date;
   held: string[];
   files: object;

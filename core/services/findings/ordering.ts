@@ -8,7 +8,7 @@ import { dueExpression, dueKey } from './deadlines.js';
 import { lastSeenExpression, lastSeenKey } from './last-seen.js';
 
 export const SORTS = ['severity', 'first_seen', 'last_seen', 'title', 'cvss', 'epss', 'due_at'] as const;
-export type Sort = (typeof SORTS)[number];
+type Sort = (typeof SORTS)[number];
 
 /** What an order compares, in MongoDB and in a mirror. Dates become numbers so that a cursor can carry them. */
 export interface SortValue {

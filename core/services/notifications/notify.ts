@@ -15,7 +15,7 @@ import { orderWorkflow, workflowId } from '../outbox.js';
 const FINDINGS_NAMED = 10;
 
 type About = Pick<NotificationRecord, 'count' | 'findings'>;
-export type News = Pick<NotificationRecord, 'event' | 'title' | 'path' | 'details' | 'recipients' | 'topic'> &
+type News = Pick<NotificationRecord, 'event' | 'title' | 'path' | 'details' | 'recipients' | 'topic'> &
   Partial<About> & { _id?: string };
 
 /** Messages leave the product, so reporters' text goes into them only like this. */

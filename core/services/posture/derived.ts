@@ -6,7 +6,7 @@ import { native } from '../../store/store.js';
 
 const BATCH = 500;
 
-export interface Differences {
+interface Differences {
   added: string[];
   /** They were gone. */
   returned: string[];

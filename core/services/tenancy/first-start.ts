@@ -6,7 +6,7 @@ import { insertKey } from './keys.js';
 import { insertOrganisation } from './organisations.js';
 import { insertUser } from './users.js';
 
-export interface FirstCredentials {
+interface FirstCredentials {
   org: string;
   email: string;
   password: string;

@@ -26,7 +26,7 @@ export interface WorkflowOrder {
   labels: { org: string; config?: string };
 }
 
-export interface OutboxRecord extends WorkflowOrder {
+interface OutboxRecord extends WorkflowOrder {
   _id: string;
   standing?: boolean;
   due_at: Date;

@@ -27,7 +27,7 @@ export const inventorySchema = tenantSchema<InventoryRecord>('inventories', {
   created_at: RequiredDate,
 }).index({ org: 1, taken_at: -1, _id: -1 });
 
-export interface InventoryPieceRecord extends TenantRecord {
+interface InventoryPieceRecord extends TenantRecord {
   inventory: string;
   scope: string;
   /** A JSON list, since items are only ever read all together. */
@@ -43,7 +43,7 @@ export const inventoryPieceSchema = tenantSchema<InventoryPieceRecord>('inventor
 }).index({ org: 1, inventory: 1, scope: 1 });
 
 /** A change that the next rebuild has to take in. They are only ever added and deleted, so no two changes conflict over one. */
-export interface RebuildRequestRecord extends TenantRecord {
+interface RebuildRequestRecord extends TenantRecord {
   at: Date;
 }
 

@@ -81,7 +81,7 @@ export const userSchema = tenantSchema<UserRecord>('users', {
   .index({ email: 1 });
 
 /** Its id is the hash of the cookie. */
-export interface SessionRecord extends TenantRecord {
+interface SessionRecord extends TenantRecord {
   user: string;
   expires_at: Date;
 }

@@ -3,7 +3,7 @@ import sharp from 'sharp';
 /** A small file can claim any size, and some kinds of image must be decoded whole. */
 const MEGAPIXELS = 40;
 
-export interface Picture {
+interface Picture {
   jpeg: Buffer;
   width: number;
   height: number;
