@@ -1,5 +1,4 @@
-import type { ReactElement, ReactNode } from 'react';
-import { useState } from 'react';
+import { useState, type ReactElement, type ReactNode } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
 import { useMay, useSession } from '../app/session.js';
 import { api, at } from '../data/client.js';
