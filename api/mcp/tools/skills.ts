@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { Flag } from '../../../core/rules/input.js';
 import { Refusal } from '../../../core/rules/refusal.js';
-import { ComplianceSummary, complianceSummary as summarise } from '../../../core/services/compliance.js';
+import { ComplianceSummary, complianceSummary as summarise } from '../../../core/services/compliance/summary.js';
 import { RemediationView } from '../../../core/services/findings/schemas.js';
 import { getFix } from '../../../core/services/fixes/view.js';
 import { pageSchema } from '../../../core/services/paging.js';
-import { ExposureGraph } from '../../../core/services/posture/assets.js';
+import { ExposureGraph } from '../../../core/services/posture/exposure-graph.js';
 import { IssueSummary } from '../../../core/services/posture/issues.js';
 import { FindingBrief, findingBriefs } from '../../../core/services/posture/views.js';
 import { RISK_FACTORS, topRisks } from '../../../core/services/top-risks.js';

@@ -1,11 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../../../core/rules/limits.js';
-import {
-  ComplianceQuery,
-  ComplianceSummary,
-  complianceSummary,
-  listFrameworks,
-} from '../../../core/services/compliance.js';
+import { listFrameworks } from '../../../core/services/compliance/results.js';
+import { ComplianceQuery, ComplianceSummary, complianceSummary } from '../../../core/services/compliance/summary.js';
 import { pageSchema, wholePage } from '../../../core/services/paging.js';
 import {
   AssetChange,
@@ -13,13 +9,12 @@ import {
   AssetPage,
   AssetQuery,
   changeAsset,
-  ExposureGraph,
-  exposureGraph,
   getAsset,
   searchAssets,
 } from '../../../core/services/posture/assets.js';
 import { listAttackPaths, PathPage, PathQuery } from '../../../core/services/posture/attack-paths.js';
 import { ClusterInventory, clusterInventory, ClusterQuery } from '../../../core/services/posture/clusters.js';
+import { ExposureGraph, exposureGraph } from '../../../core/services/posture/exposure-graph.js';
 import {
   deleteInventory,
   InventoryOptions,
