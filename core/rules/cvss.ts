@@ -2,42 +2,68 @@ import calculator from 'ae-cvss-calculator';
 import { Refusal } from './refusal.js';
 import type { Severity } from './vocabulary.js';
 
-const BASE_METRICS = { AV: 'NALP', AC: 'LH', PR: 'NLH', UI: 'NR', S: 'UC', C: 'HLN', I: 'HLN', A: 'HLN' };
-const OTHER_METRICS = /^(E|RL|RC|CR|IR|AR|M(AV|AC|PR|UI|S|C|I|A))$/;
+interface Version {
+  name: string;
+  /** The values that each base metric may have. */
+  base: Record<string, string>;
+  others: RegExp;
+  Calculator: typeof calculator.Cvss3P1 | typeof calculator.Cvss4P0;
+}
 
-/** Bounded: there are 2,592 base vectors. */
+const V3: Version = {
+  name: '3.1',
+  base: { AV: 'NALP', AC: 'LH', PR: 'NLH', UI: 'NR', S: 'UC', C: 'HLN', I: 'HLN', A: 'HLN' },
+  others: /^(E|RL|RC|CR|IR|AR|M(AV|AC|PR|UI|S|C|I|A))$/,
+  Calculator: calculator.Cvss3P1,
+};
+const V4: Version = {
+  name: '4.0',
+  base: {
+    ...{ AV: 'NALP', AC: 'LH', AT: 'NP', PR: 'NLH', UI: 'NPA' },
+    ...{ VC: 'HLN', VI: 'HLN', VA: 'HLN', SC: 'HLN', SI: 'HLN', SA: 'HLN' },
+  },
+  others: /^(E|CR|IR|AR|M(AV|AC|AT|PR|UI|[VS][CIA])|S|AU|R|V|RE|U)$/,
+  Calculator: calculator.Cvss4P0,
+};
+const VERSIONS = new Map([
+  ['CVSS:3.0', V3],
+  ['CVSS:3.1', V3],
+  ['CVSS:4.0', V4],
+]);
+
+/** Bounded by the number of base vectors. */
 const scores = new Map<string, number>();
 
 function invalid(cause: string): Refusal {
   return new Refusal('invalid', `cvss_vector: ${cause}`);
 }
 
-function baseVectorOf(vector: string): string {
-  const parts = vector.trim().toUpperCase().split('/');
-  if (parts[0]?.startsWith('CVSS:') && !/^CVSS:3\.[01]$/.test(parts.shift() ?? '')) {
-    throw invalid('only CVSS 3.0 and 3.1 are scored; give the score as `cvss`');
-  }
+function baseVectorOf(parts: string[], version: Version): string {
   const metrics = new Map<string, string>();
   for (const part of parts) {
-    const [, name = '', value = ''] = /^([A-Z]{1,3}):([A-Z])$/.exec(part) ?? [];
-    if (!(name in BASE_METRICS) && !OTHER_METRICS.test(name)) throw invalid('holds a part that is no CVSS 3.1 metric');
+    const [, name = '', value = ''] = /^([A-Z]{1,3}):([A-Z]{1,5})$/.exec(part) ?? [];
+    if (!(name in version.base) && !version.others.test(name))
+      throw invalid(`holds a part that is no CVSS ${version.name} metric`);
     if (metrics.has(name)) throw invalid(`${name} appears twice`);
     metrics.set(name, value);
   }
-  const base = Object.entries(BASE_METRICS).map(([name, allowed]) => {
-    const value = metrics.get(name);
-    if (!value || !allowed.includes(value)) throw invalid(`${name} must be one of ${allowed.split('').join(', ')}`);
+  const base = Object.entries(version.base).map(([name, letters]) => {
+    const [value = '', allowed] = [metrics.get(name), letters.split('')];
+    if (!allowed.includes(value)) throw invalid(`${name} must be one of ${allowed.join(', ')}`);
     return `${name}:${value}`;
   });
-  return `CVSS:3.1/${base.join('/')}`;
+  return `CVSS:${version.name}/${base.join('/')}`;
 }
 
-/** The CVSS 3.1 base score. Temporal and environmental metrics are allowed and ignored. */
+/** The base score, by CVSS 3.1 unless the vector says 4.0. Other metrics are allowed and ignored. */
 export function cvssScore(vector: string): number {
   const known = scores.get(vector);
   if (known !== undefined) return known;
-  const base = baseVectorOf(vector);
-  const score = scores.get(base) ?? new calculator.Cvss3P1(base).calculateScores().base ?? 0;
+  const parts = vector.trim().toUpperCase().split('/');
+  const version = parts[0]?.startsWith('CVSS:') ? VERSIONS.get(parts.shift() ?? '') : V3;
+  if (!version) throw invalid('only CVSS 3.0, 3.1 and 4.0 are scored; give the score as `cvss`');
+  const base = baseVectorOf(parts, version);
+  const score = scores.get(base) ?? new version.Calculator(base).calculateScores().base ?? 0;
   scores.set(base, score);
   return score;
 }
