@@ -13,6 +13,7 @@ export interface GateOptions {
   failOn?: string;
   kev?: boolean;
   minEpss?: string;
+  strict?: boolean;
   wait: string;
   json?: boolean;
 }
@@ -29,14 +30,16 @@ function report({ result, reason, count, findings }: GateView): string[] {
   ];
 }
 
-export async function runGate({ config, scan, failOn, kev, minEpss, wait, json }: GateOptions): Promise<void> {
+export async function runGate({ config, scan, failOn, kev, minEpss, strict, wait, json }: GateOptions): Promise<void> {
   if (!/^\d+$/.test(wait)) throw new Refusal('invalid', '--wait: must be a number of seconds');
   // An empty variable in a pipeline must not turn a gate on one scan into a gate on everything, or drop a limit.
   const empty = Object.entries({ '--scan': scan, '--fail-on': failOn, '--min-epss': minEpss }).find(
     ([, value]) => value === '',
   );
   if (empty) throw new Refusal('invalid', `${empty[0]}: must not be empty`);
-  const given = Object.entries({ config, scan, fail_on: failOn, kev, min_epss: minEpss }).filter(
+  if (!failOn && !kev && !minEpss)
+    throw new Refusal('invalid', 'Give at least one of --fail-on, --kev and --min-epss.');
+  const given = Object.entries({ config, scan, fail_on: failOn, kev, min_epss: minEpss, strict }).filter(
     ([, value]) => value !== undefined,
   );
   const path = `/gate?${new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString()}`;

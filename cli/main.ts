@@ -69,6 +69,7 @@ program
   .option('--fail-on <severity>', 'fail on this severity or a higher one')
   .option('--kev', 'fail on a known exploited vulnerability')
   .option('--min-epss <score>', 'fail on this EPSS score or a higher one')
+  .option('--strict', 'exit with 2 instead of 0 if the scan skipped a record')
   .option('--wait <seconds>', 'how long to wait for a scan that is under way', '300')
   .option('--json', 'print the answer as JSON')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))

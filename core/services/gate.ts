@@ -22,6 +22,9 @@ export const GateQuery = z.strictObject({
   min_epss: numeric(z.number().min(0).max(1))
     .optional()
     .describe('Fails on this EPSS score or a higher one, of any severity'),
+  strict: Flag.optional().describe(
+    'A scan that skipped a record cannot pass, since the record may have been a finding',
+  ),
 });
 type GateQuery = z.infer<typeof GateQuery>;
 
@@ -31,6 +34,7 @@ export const GateView = z.object({
   pending: z.boolean().describe('A scan is under way, so asking again will give an answer'),
   scan_id: z.string().nullable(),
   count: z.int(),
+  skipped: z.int().describe('Records of the scan that could not be used'),
   findings: z
     .array(
       z.object({
@@ -131,13 +135,18 @@ async function decidingScan(context: Context, actor: Actor, query: GateQuery): P
   );
 }
 
+function skipsOf(count: number): string {
+  return `The scan skipped ${plural(count, 'record')}.`;
+}
+
 /** Why finding nothing would not show that there is nothing. */
 async function doubtAbout(
   context: Context,
-  { checked }: ScanRecord,
-  { kev, min_epss }: GateQuery,
+  { checked, counts }: ScanRecord,
+  { kev, min_epss, strict }: GateQuery,
 ): Promise<string | undefined> {
   if (checked?.doubt) return `The scan may have missed findings: ${checked.doubt}.`;
+  if (strict && counts.skipped > 0) return skipsOf(counts.skipped);
   const missing = (await listFeeds(context)).find(
     ({ name, entries }) => !entries && (name === 'kev' ? kev : min_epss !== undefined),
   );
@@ -154,6 +163,7 @@ export async function gate(context: Context, actor: Actor, query: GateQuery): Pr
     pending: false,
     scan_id: typeof scan === 'string' ? null : scan._id,
     count: 0,
+    skipped: typeof scan === 'string' ? 0 : scan.counts.skipped,
     findings: [],
   };
   if (typeof scan === 'string') return { ...unknown, reason: scan };
@@ -166,5 +176,6 @@ export async function gate(context: Context, actor: Actor, query: GateQuery): Pr
   const reason = `${plural(offenders.count, query.scan ? 'added finding' : 'open finding')} at or above the limit.`;
   if (offenders.count > 0) return { ...unknown, ...offenders, result: 'fail', reason };
   const doubt = await doubtAbout(context, scan, query);
-  return doubt ? { ...unknown, reason: doubt } : { ...unknown, result: 'pass', reason };
+  if (doubt) return { ...unknown, reason: doubt };
+  return { ...unknown, result: 'pass', reason: unknown.skipped ? `${reason} ${skipsOf(unknown.skipped)}` : reason };
 }

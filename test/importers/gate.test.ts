@@ -76,6 +76,15 @@ test('it ends with 2 when it cannot tell', async () => {
   ]);
 });
 
+test('it tells of a skipped record, and with --strict does not pass', async () => {
+  await api.scan(sarifReport(['mild', 7]));
+  expect(await Promise.all([gate(...HIGH), gate(...HIGH, '--strict'), gate('--config', 'main')])).toEqual([
+    '0 Passed: 0 open findings at or above the limit. The scan skipped 1 record.',
+    '2 Could not tell: The scan skipped 1 record.',
+    '2 fixpoint: Give at least one of --fail-on, --kev and --min-epss.',
+  ]);
+});
+
 test('it waits for a scan that is under way', async () => {
   await api.scan(sarifReport([]));
   await api.upload(sarifReport(Array.from({ length: 8000 }, (_, index) => grave(`r${index}`))));
