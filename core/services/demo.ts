@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { type Actor, systemActor } from '../rules/access.js';
 import { parseInput } from '../rules/input.js';
-import { ago, DAY_MS } from '../rules/time.js';
+import { ago, DAY_MS, MINUTE_MS } from '../rules/time.js';
 import { PRODUCTS, SURFACES } from '../rules/vocabulary.js';
 import { createConfig, findConfig } from './configs.js';
 import type { Context } from './context.js';
@@ -34,6 +34,9 @@ const REPORTS = [
   { file: 'demo/falco.jsonl', config: 'runtime', days: 0 },
 ];
 
+/** The acceptance needs its finding, and a first start on a busy machine is slow. */
+const SCANS_DONE_WITHIN_MS = 2 * MINUTE_MS;
+
 type ReadFile = (file: string) => Promise<Buffer>;
 
 /** Everything goes in as a user's own would. A step that was done before is passed over, so a start that broke off is completed by the next. */
@@ -54,6 +57,7 @@ async function fill(context: Context, actor: Actor, read: ReadFile): Promise<voi
   await briefly(
     () => scans.countDocuments({ org, phase: { $ne: 'done' } }).exec(),
     (running) => running === 0,
+    SCANS_DONE_WITHIN_MS,
   );
   const accepted = await findings.distinct('_id', { org, 'details.category': 'clickjacking' });
   const expires_at = ago(-6 * DAY_MS).toISOString();

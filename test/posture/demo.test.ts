@@ -4,7 +4,6 @@ import { outsideCluster } from '../support/cluster.js';
 import { settled } from '../support/estate.js';
 import { serve } from '../support/instance.mjs';
 import { cleanUp } from '../support/shared.js';
-import { until } from '../support/waiting.js';
 
 test('start --demo fills a separate organisation, in which every kind of issue occurs, and does so once', async () => {
   const { settings } = await outsideCluster();
@@ -15,7 +14,7 @@ test('start --demo fills a separate organisation, in which every kind of issue o
   };
   const first = await start();
   const { demo } = first;
-  await until(async () => (await demo.get('/scans')).items.every(({ status }) => status === 'completed'));
+  expect(await demo.findings({ state: 'accepted' })).toMatchObject([{ category: 'clickjacking' }]);
   expect([(await demo.get('/org')).name, await Api.withKey(first.url, first.printed('API key')).findings()]).toEqual([
     'Demo (invented data)',
     [],
