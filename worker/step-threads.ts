@@ -7,7 +7,7 @@ const ENTRY = new URL('step-thread.js', import.meta.url);
 /** A batch's findings then die young, which spares the collector most of its copying. */
 const YOUNG_GENERATION_MB = 96;
 
-export interface PoolSize {
+interface PoolSize {
   threads: number;
   /** With more than one, a thread computes while its other step waits for MongoDB. */
   stepsEach: number;

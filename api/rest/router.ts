@@ -1,7 +1,7 @@
 import { Router, type Request, type Response } from 'express';
 import { z } from 'zod';
 import { demandSurface, type Actor } from '../../core/rules/access.js';
-import { groupBy } from '../../core/rules/identity/pairing.js';
+import { groupBy } from '../../core/rules/grouping.js';
 import { parseInput } from '../../core/rules/input.js';
 import { Refusal } from '../../core/rules/refusal.js';
 import { audit } from '../../core/services/audit.js';

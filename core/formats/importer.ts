@@ -46,6 +46,14 @@ export interface Skipped {
   isVerdict?: boolean;
 }
 
+/** A part of a record that had no effect, although the record was kept. */
+export interface Remark {
+  type: 'remark';
+  at: string;
+  /** Follows "In findings[3], ". */
+  text: string;
+}
+
 export type ReportItem =
   /** A tool that ran, even if it found nothing. */
   | { type: 'tool'; tool: string; product?: Product }
@@ -58,6 +66,7 @@ export type ReportItem =
   /** Ignored in the scanner, or left to a person. It makes no finding, but one that exists is not gone. */
   | { type: 'set_aside'; finding: ReportedFinding }
   | Skipped
+  | Remark
   | Verdict
   | Gap;
 

@@ -99,6 +99,9 @@ export function assetDescriber({ doubtful }: Estate, reach: Reach, sketcher: Ske
             name,
             uid ?? name,
             key.replace(/^aws:/, ''),
+            ...(node.reportedAs ?? []),
+            // A connection's project is its address without the host.
+            ...(kind === 'repository' ? [name.replace(/^[^/]+\//, '')] : []),
             ...(namespace ? [`${namespace}/${name}`, `${namespace}/${type}/${name}`] : []),
           ].map((handle) => maskSecrets(handle).toLowerCase()),
         ),

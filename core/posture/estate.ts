@@ -1,5 +1,5 @@
 import type { Resource } from '../rules/finding.js';
-import { groupBy } from '../rules/identity/pairing.js';
+import { groupBy } from '../rules/grouping.js';
 import { unique } from '../rules/text.js';
 import { parseWebAddress } from '../rules/web-address.js';
 import { Graph } from './graph.js';
@@ -20,6 +20,8 @@ import { search } from './reach.js';
 /** Checks whose failure means that the internet reaches the resource, by Prowler's and Security Hub's names. */
 const SHOWS_EXPOSURE =
   /^(s3_bucket_public_(access|list_acl|write_acl)|(rds_instance_no|cloudsql_instance|cloudstorage_bucket|redshift_cluster)_public_access|storage_blob_public_access_level_is_disabled|opensearch_service_domains_not_publicly_accessible|awslambda_function_url_public|ec2_instance_port_\w+_exposed_to_internet|ec2_securitygroup_allow_ingress_from_internet_\w+)$|(^|\/)(S3\.[23]|RDS\.2|Redshift\.1)$/;
+
+const MAX_REPORTED_IDS = 20;
 
 /** What a scan config says about where its findings lie. */
 export interface Scanned {
@@ -116,6 +118,7 @@ export class Estate {
       this.located.set(label, (node = this.graph.add(this.placeOf(resource, config), source)));
       this.byConfig.set(config, (this.byConfig.get(config) ?? new Set<Node>()).add(node));
       node.scanned = true;
+      if (uid && (node.reportedAs ??= new Set()).size < MAX_REPORTED_IDS) node.reportedAs.add(uid);
     }
     if (!finding) return;
     node.findings.push(finding);

@@ -1,4 +1,4 @@
-import { groupBy } from '../rules/identity/pairing.js';
+import { groupBy } from '../rules/grouping.js';
 import type { Graph } from './graph.js';
 import type { Listed } from './link-kubernetes.js';
 import type { AwsFacts, EdgeType, Node, Statement } from './model.js';

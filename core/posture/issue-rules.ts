@@ -1,4 +1,4 @@
-import { groupBy } from '../rules/identity/pairing.js';
+import { groupBy } from '../rules/grouping.js';
 import { plural } from '../rules/text.js';
 import { rankOf, type Severity } from '../rules/vocabulary.js';
 import type { Edge, Fact, Node } from './model.js';

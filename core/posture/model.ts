@@ -155,6 +155,8 @@ export interface Node extends Place {
   listed: boolean;
   /** A scanner has reported on it, if only that checks pass. */
   scanned: boolean;
+  /** The ids under which reports name it. */
+  reportedAs?: Set<string>;
   /** Why it is one. */
   crownJewel?: string;
   privileged?: string;

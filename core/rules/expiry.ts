@@ -1,8 +1,5 @@
 import { Refusal } from './refusal.js';
-import { DAY_MS, isAfter, MINUTE_MS } from './time.js';
-
-/** A client that computes "one year from now" may have a clock slightly ahead of ours. */
-const CLOCK_SKEW_MS = 5 * MINUTE_MS;
+import { CLOCK_SKEW_MS, DAY_MS, isAfter } from './time.js';
 
 function oneYearAfter(now: Date): Date {
   const date = new Date(now);

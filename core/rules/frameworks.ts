@@ -33,3 +33,9 @@ export function splitTag(tag: string): { framework: string; control: string } {
 export function isOfFamily(framework: string, wanted: string): boolean {
   return `${familyOf(framework)}-`.startsWith(`${familyOf(wanted)}-`);
 }
+
+/** Equal for the ways in which tools write one control, such as "CC6.1" and "cc_6_1". */
+export function controlKey(tag: string): string {
+  const { framework, control } = splitTag(tag);
+  return [framework, ...(control.toLowerCase().match(/\p{L}+|\p{N}+/gu) ?? [])].join(' ');
+}

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { endOf } from './expiry.js';
 import { Refusal } from './refusal.js';
 import { cut } from './text.js';
 
@@ -30,10 +31,14 @@ export function numeric(schema: z.ZodNumber): z.ZodType<number> {
 export function commaList<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z.preprocess(
     (value) =>
-      [value]
-        .flat()
-        .flatMap((part: unknown) => (typeof part === 'string' ? part.split(',').map((word) => word.trim()) : [part]))
-        .filter((word) => word !== ''),
+      value === undefined
+        ? value
+        : [value]
+            .flat()
+            .flatMap((part: unknown) =>
+              typeof part === 'string' ? part.split(',').map((word) => word.trim()) : [part],
+            )
+            .filter((word) => word !== ''),
     z.array(item).min(1).max(100),
   );
 }
@@ -66,6 +71,8 @@ export const MomentText = z
   );
 
 export const Moment = MomentText.transform((text) => new Date(text));
+/** For when something ends, where a date means all of that day. */
+export const Deadline = MomentText.transform(endOf);
 
 const plainWording: z.core.$ZodErrorMap = (issue) => {
   if (issue.input === undefined && issue.code !== 'custom') return 'is required';
@@ -81,17 +88,22 @@ const plainWording: z.core.$ZodErrorMap = (issue) => {
     : `must be ${issue.inclusive ? 'at least' : 'above'} ${issue.minimum}${unit}`;
 };
 
-/** Parses outside data, or refuses it with the fields and causes. The message never repeats a value. */
-export function parseInput<T>(schema: z.ZodType<T>, value: unknown): T {
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
-  // Parsing with an error map is slower, so only failures pay for it.
+/** The fields that do not fit and why, with none of their values. */
+export function causesOf(schema: z.ZodType, value: unknown): string {
   const issues = schema.safeParse(value, { error: plainWording }).error?.issues ?? [];
   const causes = issues.slice(0, 5).map(({ path, message }) => {
     const field = cut(z.core.toDotPath(path), 200);
     return field ? `${field}: ${message}` : message;
   });
-  throw new Refusal('invalid', causes.join('; '));
+  return causes.join('; ');
+}
+
+/** Parses outside data, or refuses it with the causes. */
+export function parseInput<T>(schema: z.ZodType<T>, value: unknown): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  // Parsing with an error map is slower, so only failures pay for it.
+  throw new Refusal('invalid', causesOf(schema, value));
 }
 
 export const HttpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https address' }).max(2000);

@@ -20,6 +20,7 @@ export const LIMITS = {
   requestChars: MIB,
   responseBodyChars: MIB,
   listedSkips: 1000,
+  listedRemarks: 20,
   stepBytes: 16 * MIB,
   stepsPerScan: 10_000,
   jsonBodyBytes: MIB,

@@ -9,6 +9,23 @@ const IMPACT_SEVERITY = new Map<string, Severity>([
   ['privilege-escalation', 'high'],
   ['idor', 'high'],
 ]);
+export const RATED_IMPACTS = [...IMPACT_SEVERITY.keys()];
+
+const IMPACT_ALIASES = new Map([
+  ['remote-code-execution', 'rce'],
+  ['remote-command-execution', 'rce'],
+  ['mass-data-exfiltration', 'mass-exfiltration'],
+  ['data-exfiltration-at-scale', 'mass-exfiltration'],
+  ['privesc', 'privilege-escalation'],
+  ['insecure-direct-object-reference', 'idor'],
+  ['insecure-direct-object-references', 'idor'],
+  ['broken-object-level-authorization', 'idor'],
+  ['bola', 'idor'],
+]);
+
+function impactNamed(name: string): string {
+  return IMPACT_ALIASES.get(name) ?? name;
+}
 
 interface SeverityInputs {
   category: string;
@@ -31,8 +48,8 @@ function decision(severity: Severity, rule: SeverityRule, reason: string): Sever
 
 export function confirmedImpacts({ category, impacts = [], confidence }: SeverityInputs): string[] {
   if (confidence === 'speculative') return [];
-  const implied = confidence === 'high' && IMPACT_SEVERITY.has(category) ? [category] : [];
-  return unique([...impacts, ...implied]).sort();
+  const implied = confidence === 'high' && IMPACT_SEVERITY.has(impactNamed(category)) ? [category] : [];
+  return unique([...impacts, ...implied].map(impactNamed)).sort();
 }
 
 /** The severity of a pentest agent's finding, with the rule that decided it. */
@@ -55,7 +72,7 @@ export function decideSeverity(inputs: SeverityInputs): SeverityDecision {
   }
   return stated
     ? decision(stated, 'stated', statedReason ?? 'Stated by the reporter.')
-    : decision('info', 'default', 'No score, impact or severity was reported.');
+    : decision('info', 'default', 'No score, rated impact or severity was reported.');
 }
 
 const SCANNER_WORDS: Record<Severity, string[]> = {

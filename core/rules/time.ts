@@ -13,3 +13,6 @@ export function later(first: Date, second: Date | undefined): Date {
 export function ago(milliseconds: number): Date {
   return new Date(Date.now() - milliseconds);
 }
+
+/** How far a client's clock may run ahead of ours. */
+export const CLOCK_SKEW_MS = 5 * MINUTE_MS;

@@ -3,8 +3,8 @@ import { withoutBeacons, withoutTemplateMarkup } from './injection/markup.js';
 import { withoutInvisible } from './invisible.js';
 import { maskSecrets } from './secrets.js';
 
-export const OPEN_MARK = '⟦';
-export const CLOSE_MARK = '⟧';
+const OPEN_MARK = '⟦';
+const CLOSE_MARK = '⟧';
 
 /** Tag characters spell out text that only a model sees. */
 const HIDDEN_TEXT = /[\u{e0020}-\u{e007e}]{8}/u;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { demand, refOf, type Actor, type ActorRef } from '../rules/access.js';
-import { anyCase, commaList, Moment, Name } from '../rules/input.js';
+import { anyCase, commaList, Deadline, Moment, Name } from '../rules/input.js';
 import { maskSecrets } from '../rules/secrets.js';
 import { cut, literalPattern, mapStrings } from '../rules/text.js';
 import { OUTCOMES, type AuditRecord, type Outcome } from '../store/models/audit.js';
@@ -41,7 +41,7 @@ export const AuditQuery = Paging.extend({
   subject: Name.optional().describe('The id of a finding, scan, key or other record'),
   outcome: commaList(anyCase(OUTCOMES)).optional(),
   since: Moment.optional(),
-  until: Moment.optional(),
+  until: Deadline.optional(),
 });
 
 export const AuditView = z.object({

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { demand, type Actor } from '../rules/access.js';
 import type { Resource } from '../rules/finding.js';
-import { groupBy } from '../rules/identity/pairing.js';
+import { groupBy } from '../rules/grouping.js';
 import { unique } from '../rules/text.js';
 import { ago, DAY_MS } from '../rules/time.js';
 import { STATUSES_OF, type Product } from '../rules/vocabulary.js';

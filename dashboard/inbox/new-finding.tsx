@@ -61,7 +61,7 @@ export function NewFindingDialog({ onClose }: Closable): ReactElement {
         <Row>
           <Select label="Severity" name="severity" choices={WORST_FIRST} defaultValue="medium" />
           <Select label="Confidence" name="confidence" choices={[['', 'Not stated'], ...CONFIDENCES]} />
-          <Input label="CVSS 3.1 vector" name="cvss_vector" placeholder="CVSS:3.1/AV:N/…" />
+          <Input label="CVSS vector" name="cvss_vector" placeholder="CVSS:3.1/AV:N/…" />
         </Row>
         <small>A vector or a confidence takes the decision from the severity that you choose.</small>
       </Fieldset>
@@ -80,8 +80,14 @@ export function NewFindingDialog({ onClose }: Closable): ReactElement {
       </details>
       <TextArea label="Remediation" name="remediation" rows={2} />
       <Row>
-        <Input label="CWE" name="cwe" placeholder="CWE-639" />
-        <Input label="OWASP" name="owasp" placeholder="A01:2021" />
+        <Input
+          label="CWE"
+          name="cwe"
+          placeholder="CWE-639"
+          pattern="([Cc][Ww][Ee]-)?[1-9]\d{0,4}"
+          title="Such as CWE-639"
+        />
+        <Input label="OWASP" name="owasp" placeholder="A01:2021" pattern="[Aa]\d\d?:20\d\d" title="Such as A01:2021" />
         <Input label="Scan config" name="config" defaultValue="manual" required />
       </Row>
     </FormDialog>

@@ -189,6 +189,8 @@ describe('the list', () => {
       by_state: { NEW: 3, ACCEPTED: 1 },
       open_by_severity: { critical: 1, low: 0 },
     });
+    const muted = async (query) => (await api.get(`/findings/summary?${query}`)).by_state.MUTED;
+    expect([await muted(''), await muted('state=muted')]).toEqual([undefined, 1]);
   });
 });
 

@@ -158,6 +158,28 @@ test('a bad record is skipped with its place and reason', async () => {
   ]);
 });
 
+test('a finding outlives a label that cannot be read, and the scan notes what had no effect', async () => {
+  const odd = { OWASP: 'API8:2023', cwe: ['CWE-78'], cvss_score: 9, impacts: ['Remote code execution', 'downtime'] };
+  const report = agentReport(agentFinding('a', { ...odd, cve_id: 'CVE-2021-44228' }), agentFinding('b', odd), {
+    ...odd,
+    title: 'No place',
+    category: 'xss',
+  });
+  const notes = [
+    'In findings[0] and 1 more, what could not be read was left out (cwe: must be of type string; owasp: must be written like A01:2021).',
+    'In findings[0] and 1 more, the unknown field cvss_score was ignored.',
+    expect.stringMatching(/^In findings\[0\] and 1 more, the impact downtime has no bearing on severity, unlike rce, /),
+  ];
+  const scan = await api.scan(report);
+  expect([scan.notes.slice(1), scan.skipped]).toEqual([
+    notes,
+    [{ at: 'findings[2]', reason: 'resource: is required' }],
+  ]);
+  expect(await api.findings({ search: 'CVE-2021' })).toMatchObject([{ severity: 'critical', cwe: null, owasp: null }]);
+  const { id } = await api.post('/scans/open?config=stepwise');
+  expect((await api.post(`/scans/${id}/findings`, report)).notes).toEqual(notes);
+});
+
 test.each([
   ['an error message', 'FATAL could not resolve host', {}, /is not JSON/],
   ['an error in JSON', '{"error":"licence expired"}', { format: 'gitleaks' }, /error message/],
@@ -290,4 +312,14 @@ test("a scan that cannot be applied fails, says so, and frees its config's queue
   expect(scan).toMatchObject({ status: 'failed', notes: [expect.stringContaining('may have changed some findings')] });
   await findings.updateOne({ org: org.id, _id: id }, { standing });
   expect((await api.scan(sarifReport([]))).counts.resolved).toBe(1);
+});
+
+test('reported evidence names the scan that brought it', async () => {
+  const report = (body) => agentReport(agentFinding('a', { response: { status: 200, body } }));
+  const bringer = async () => (await api.get(`/findings/${(await api.findings())[0].id}`)).evidence[0].by.id;
+  const first = await api.scan(report('one'));
+  await api.scan(report('one'));
+  expect(await bringer()).toBe(first.id);
+  const changed = await api.scan(report('two'));
+  expect(await bringer()).toBe(changed.id);
 });

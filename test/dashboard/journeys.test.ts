@@ -212,8 +212,10 @@ test('a finding is reproduced, re-tested and commented on, and a viewer gets no 
   await button(page, 'Add finding').click();
   const entered = { Title: 'By hand', 'URL or host': `${shop.origin}/orders/17`, Category: 'idor', Severity: 'low' };
   await fillDialog(page, { ...entered, Steps: '1. One\n2. Two', CWE: 'unknown' }, 'Add finding');
-  expect(await page.getByRole('alert').innerText()).toBe('CWE: must be written like CWE-639');
-  await completeDialog(page, { CWE: 'cwe-639' }, 'Add finding');
+  expect(await page.locator('input:invalid').getAttribute('name')).toBe('cwe');
+  await fillDialog(page, { CWE: 'cwe-639', 'CVSS vector': 'AV:X' }, 'Add finding');
+  expect(await page.getByRole('alert').innerText()).toBe('CVSS vector: AV must be one of N, A, L, P');
+  await completeDialog(page, { 'CVSS vector': '' }, 'Add finding');
   await eventually(() => page.locator('ol li').allInnerTexts(), ['One', 'Two']);
   expect(await api.findings()).toMatchObject([
     { title: 'By hand', severity: 'low', cwe: 'CWE-639' },

@@ -1,4 +1,5 @@
 import { TOOL_NAMES } from '../../core/rules/tool-policy.js';
+import { withoutMarks } from '../../core/rules/untrusted.js';
 import { PRODUCTS, PROVIDERS } from '../../core/rules/vocabulary.js';
 import { FORMATS } from '../../core/formats/registry.js';
 import { filledTenant } from '../support/filled.js';
@@ -35,6 +36,15 @@ test('the definitions are as released, and lean', () => {
   );
 });
 
+test.each(PRODUCTS)("a %s finding's resource leads to its asset, and its repository back to it", async (product) => {
+  const [{ id, resource }] = (await call('svc_findings_search', { product })).items;
+  const [uid, repository] = [resource.uid, resource.repository ?? ''].map(withoutMarks);
+  const graph = await call('svc_asset_exposure_graph', { resource: product === 'code' ? repository : uid });
+  expect((await call('svc_asset_get', { id: graph.asset.id })).findings.map((finding) => finding.id)).toContain(id);
+  expect(repository !== '').toBe(product === 'code' || product === 'container');
+  expect((await call('svc_findings_search', { product, repository })).items[0].id).toBe(id);
+});
+
 describe('each filter filters', () => {
   const count = async (tool, input) => (await call(tool, input)).count;
 
@@ -42,6 +52,7 @@ describe('each filter filters', () => {
     ['svc_findings_search', { product: 'code', finding_type: 'sast' }, 2, { finding_type: 'secret' }, 1],
     ['svc_findings_search', { product: 'cloud' }, 3, { severity: 'CRITICAL' }, 1],
     ['svc_findings_search', { product: 'cloud', status: 'open' }, 3, { status: 'muted' }, 0],
+    ['svc_findings_search', { product: 'cloud', state: 'new' }, 3, { state: 'RESOLVED' }, 0],
     ['svc_findings_search', { product: 'cloud' }, 3, { search: 'versions' }, 1],
     ['svc_findings_search', { product: 'cloud', provider: 'aws' }, 3, { provider: 'gcp' }, 0],
     ['svc_findings_search', { product: 'cloud', account: '111122223333' }, 3, { account: '1' }, 0],

@@ -67,7 +67,7 @@ async function work(admin) {
   await admin.scan('not a report', { config: 'broken' });
   await admin.post('/scans/open?config=agent');
 
-  const [first, second] = await admin.findings({ config: 'shop-pentest', state: 'new' });
+  const [first, second] = await admin.findings({ config: 'billing-pentest', state: 'new' });
   await admin.post(`/findings/${first.id}/evidence?kind=screenshot`, PNG);
   await admin.post(`/findings/${first.id}/evidence?kind=response`, 'A long answer. '.repeat(100));
   await admin.post(`/findings/${first.id}/comments`, { text: 'Reproduced on staging.' });
@@ -118,7 +118,6 @@ export async function recordFixture() {
   const demo = await loadDemo(context, async (file) => readFileSync(`examples/${file}`));
   const signIn = { email: demo.email, password: demo.password };
   const admin = await Api.signIn(server.url, signIn);
-  await until(async () => (await admin.get('/scans')).items.every(({ phase }) => phase === 'done'));
   await work(admin);
   await until(async () => !(await context.store.outbox.exists({ standing: { $ne: true } })));
   await worker.stop();

@@ -7,7 +7,7 @@ import { NO_TEMPORAL, outsideCluster } from '../support/cluster.js';
 import { answerTo, FIXTURES, readFixture, recordFixture } from './format-fixture.js';
 
 // `npm run fixture` records this release's format. Once a format is released, its fixture never changes.
-if (process.env.RECORD_FIXTURE) await recordFixture();
+if (process.env.RECORD_FIXTURE) beforeAll(recordFixture);
 Runtime.install({ logger: new DefaultLogger('ERROR') });
 
 test('every format version has a fixture', () => {
@@ -17,9 +17,8 @@ test('every format version has a fixture', () => {
 });
 
 describe.each(readdirSync(FIXTURES))('format %s', (name) => {
-  const { backup, recordedAt, encryptionKey, signIn, apiKey, answers, histories } = readFixture(name);
-
   test('is restored, and the API gives the answers that it gave then', async () => {
+    const { backup, recordedAt, encryptionKey, signIn, apiKey, answers } = readFixture(name);
     const cluster = await outsideCluster({ FIXPOINT_ENCRYPTION_KEY: encryptionKey, TEMPORAL_ADDRESS: NO_TEMPORAL });
     expect(await cluster.command(['restore', backup])).toMatchObject({ code: 0, stderr: '' });
     const { store } = await cluster.connect();
@@ -40,7 +39,7 @@ describe.each(readdirSync(FIXTURES))('format %s', (name) => {
   });
 
   test('has running workflows that this release can take over', async () => {
-    const replayed = [];
+    const [{ histories }, replayed] = [readFixture(name), []];
     for await (const { workflowId, error } of Worker.runReplayHistories(
       { workflowBundle: { codePath: BUNDLE_PATH } },
       histories,

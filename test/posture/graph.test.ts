@@ -7,7 +7,7 @@ import { matchesGlob } from '../../core/posture/iam.js';
 import { findPaths, PATH_LIMITS } from '../../core/posture/paths.js';
 import { cloudPlace, imagePlace, repositoryPlace } from '../../core/posture/places.js';
 import { Reach } from '../../core/posture/reach.js';
-import { familyOf, isOfFamily } from '../../core/rules/frameworks.js';
+import { controlKey, familyOf, isOfFamily } from '../../core/rules/frameworks.js';
 import { maskSecrets } from '../../core/rules/secrets.js';
 import {
   ACCOUNT,
@@ -388,6 +388,12 @@ test('spellings of one resource share a key', () => {
   }
   const secret = `arn:aws:secretsmanager:eu-west-1:${ACCOUNT}:secret:db-Ab12Cd`;
   expect(maskSecrets(secret)).toBe(secret);
+});
+
+test('spellings of one control share a key, and other controls do not', () => {
+  const keys = (...tags) => new Set(tags.map(controlKey)).size;
+  expect([keys('soc2:CC6.1', 'soc2:cc_6_1'), keys('nist:AC-2(1)', 'nist:ac_2_1')]).toEqual([1, 1]);
+  expect(keys('cis:1.10', 'cis:11.0', 'cis:1.1.0', 'cis:1.1', 'cis-2.0:1.1')).toBe(5);
 });
 
 test('names of one framework share a family', () => {

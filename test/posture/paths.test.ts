@@ -130,7 +130,7 @@ test.concurrent(
     const { call } = await assistant(api);
     await call('svc_issue_update', { id: issue.id, status: 'in_progress', assignee: 'platform', due: '2031-01-31' });
     await api.scan(imageReport('registry.example/web:1', CVE, 'CVE-2031-1001'));
-    const edits = { assignee: 'platform', due_at: '2031-01-31T00:00:00.000Z' };
+    const edits = { assignee: 'platform', due_at: '2031-01-31T23:59:59.999Z' };
     expect(await read()).toMatchObject({ status: 'in_progress', evidence_count: 2, ...edits });
 
     const ids = (await api.findings()).map(({ id }) => id);

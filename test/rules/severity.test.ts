@@ -10,12 +10,16 @@ test.each([
   [' av:p/ac:h/pr:h/ui:r/s:u/c:n/i:n/a:l ', 1.6],
   ['CVSS:3.1/A:N/I:N/C:H/S:U/UI:N/PR:N/AC:L/AV:N/E:U/MAV:P', 7.5],
   ['CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:C/C:N/I:N/A:N', 0],
+  ['CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N/E:U/U:Amber', 9.3],
+  ['CVSS:4.0/AV:L/AC:L/AT:P/PR:L/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N', 7.3],
 ])('%s scores %d', (vector, score) => {
   expect(cvssScore(vector)).toBe(score);
 });
 
 test.each([
-  ['CVSS:4.0/AV:N/AC:L/AT:N', 'only CVSS 3.0 and 3.1'],
+  ['CVSS:2.0/AV:N/AC:L/Au:N', 'only CVSS 3.0, 3.1 and 4.0'],
+  ['CVSS:4.0/AV:N/AC:L/AT:N', 'PR must be one of'],
+  ['CVSS:3.1/AV:NA', 'AV must be one of'],
   ['AV:N/AC:L/Au:N/C:P/I:P/A:P', 'no CVSS 3.1 metric'],
   ['CVSS:3.1/AV:N/AV:L', 'AV appears twice'],
   ['CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H', 'A must be one of'],
@@ -35,6 +39,8 @@ test.each([
   [{ severity: 'critical', cvss: 3 }, 'low cvss'],
   [{ cvss: 0, severity: 'high' }, 'info cvss'],
   [{ cvss: 2, impacts: ['rce'] }, 'critical impact'],
+  [{ impacts: ['remote-code-execution'] }, 'critical impact'],
+  [{ category: 'bola', confidence: 'high' }, 'high impact'],
   [{ impacts: ['mass-exfiltration'] }, 'critical impact'],
   [{ cvss: 9.1, impacts: ['idor'] }, 'critical cvss'],
   [{ category: 'privilege-escalation', confidence: 'high' }, 'high impact'],

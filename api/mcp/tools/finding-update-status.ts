@@ -17,7 +17,7 @@ export const findingUpdateStatus = defineTool({
   effect: { destructive: true, idempotent: true },
   input: FindingAddress.required({ finding_type: true }).extend({
     status: StatusOrState,
-    assignee: Name.optional(),
+    assignee: Name.nullish(),
     notes: Note.optional().describe("Why. It goes into the finding's history"),
   }),
   output: WorkflowState,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Flag, numeric } from '../../../core/rules/input.js';
-import { SEVERITIES, STATUSES } from '../../../core/rules/vocabulary.js';
+import { SEVERITIES, STATES, STATUSES } from '../../../core/rules/vocabulary.js';
 import { searchFindings } from '../../../core/services/findings/search.js';
 import { FindingSummary, RemediationView } from '../../../core/services/findings/schemas.js';
 import { pageSchema } from '../../../core/services/paging.js';
@@ -43,13 +43,14 @@ export const findingsSearch = defineTool({
   name: 'svc_findings_search',
   title: 'Search findings',
   description:
-    "List one product's findings, most severe first. Muted ones appear only when status asks for them. Long text is cut; svc_finding_get has it all.",
+    "List one product's findings, most severe first. Muted ones appear only when status or state asks for them. Long text is cut; svc_finding_get has it all.",
   access: 'read',
   input: z.strictObject({
     product: ProductParameter,
     finding_type: CodeFindingType,
     severity: oneOrMore(SEVERITIES).optional(),
     status: oneOrMore(STATUSES).optional(),
+    state: oneOrMore(STATES).optional().describe('A group of statuses'),
     search: z.string().max(500).optional().describe('Part of the title, URL, file, CVE id or payload'),
     provider: OneWord,
     account: OneWord,

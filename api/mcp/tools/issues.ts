@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ISSUE_TYPES } from '../../../core/posture/issue-rules.js';
-import { anyCase, Moment, Name } from '../../../core/rules/input.js';
+import { anyCase, Deadline, Name } from '../../../core/rules/input.js';
 import { PRODUCTS, SEVERITIES, STATUSES } from '../../../core/rules/vocabulary.js';
 import { listAttackPaths, PATH_STATUSES, PathPage, PathView } from '../../../core/services/posture/attack-paths.js';
 import {
@@ -56,7 +56,7 @@ export const issueUpdate = defineTool({
   input: Id.extend({
     status: anyCase(STATUSES).optional(),
     assignee: Name.nullish(),
-    due: Moment.nullish().describe('A date, such as 2027-03-31'),
+    due: Deadline.nullish().describe('A date, such as 2027-03-31'),
   }),
   output: IssueSummary,
   textLimit: 300,

@@ -1,4 +1,4 @@
-import { groupBy } from '../../rules/identity/pairing.js';
+import { groupBy } from '../../rules/grouping.js';
 import { folderOf, within } from '../paths.js';
 import type { Workspace } from '../workspace.js';
 import { childOf, descendantsOf, type Element, parsePom, valueOf } from './pom.js';

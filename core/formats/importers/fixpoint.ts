@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { cvssScore } from '../../rules/cvss.js';
 import type { FindingDetails } from '../../rules/finding.js';
 import { webIdentity } from '../../rules/identity/identity.js';
-import { anyCase, Flag, numeric, parseInput } from '../../rules/input.js';
+import { anyCase, causesOf, Flag, numeric, parseInput } from '../../rules/input.js';
 import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
-import { confirmedImpacts, decideSeverity } from '../../rules/severity.js';
+import { confirmedImpacts, decideSeverity, RATED_IMPACTS } from '../../rules/severity.js';
 import { cut } from '../../rules/text.js';
 import { CONFIDENCES, SEVERITIES } from '../../rules/vocabulary.js';
 import { cveIn, cweOf, owaspOf, slugOf } from '../classification.js';
@@ -52,7 +52,7 @@ const Body = z.preprocess((value) => (typeof value === 'object' ? JSON.stringify
 const HttpStatus = numeric(z.int().min(100).max(999));
 const Slug = text(100).transform(slugOf).pipe(z.string().min(1));
 
-export const AgentFinding = reportRecord({
+const FIELDS = {
   title: ShortText,
   category: Slug,
   resource: text(TEXT_CHARS.address),
@@ -91,12 +91,33 @@ export const AgentFinding = reportRecord({
       anyCaseObject({ text: optional(Prose), links: optional(textList(/\s+/, 2000)) }),
     ),
   ),
-});
+};
+export const AgentFinding = reportRecord(FIELDS);
+
+/** These decide neither which finding it is nor its severity, so a mistake in one does not cost the finding. */
+const DISPENSABLE = new Set<unknown>([
+  ...['description', 'response', 'proof', 'interpretation', 'narrative', 'exfiltrated'],
+  ...['cve_id', 'cwe', 'owasp', 'framework_tags', 'remediation'],
+]);
 
 export const AgentVerdict = anyCaseObject({ id: ShortText, exploitable: Flag });
 
+function readFinding(value: unknown): { finding: z.infer<typeof AgentFinding>; remarks: string[] } {
+  const fields = isObject(value) ? value : {};
+  const unknown = Object.keys(fields).filter((name) => !Object.hasOwn(FIELDS, name.toLowerCase()));
+  const remarks = unknown
+    .slice(0, LIMITS.listedRemarks)
+    .map((name) => `the unknown field ${cut(name, 500)} was ignored`);
+  const { data, error } = AgentFinding.safeParse(value);
+  if (data) return { finding: data, remarks };
+  const wrong = error.issues.map(({ path }) => path[0]).filter((name) => DISPENSABLE.has(name));
+  const rest = Object.fromEntries(Object.entries(fields).filter(([name]) => !wrong.includes(name.toLowerCase())));
+  const finding = parseInput(AgentFinding, isObject(value) ? rest : value);
+  return { finding, remarks: [`what could not be read was left out (${causesOf(AgentFinding, value)})`, ...remarks] };
+}
+
 function toRecord(value: unknown, at: string): ReportItem[] {
-  const finding = parseInput(AgentFinding, value);
+  const { finding, remarks } = readFinding(value);
   const address = addressOf(finding.resource, 'resource');
   const { cvss_vector: vector } = finding;
   const isScoredElsewhere = finding.cvss !== undefined && /^CVSS:[24]|\/Au:/i.test(vector ?? '');
@@ -140,7 +161,13 @@ function toRecord(value: unknown, at: string): ReportItem[] {
     remediation: remediation && { text: remediation.text, links: linksIn(remediation.links ?? []) },
   };
   const identity = webIdentity(category, details, finding.fingerprint);
-  return [{ type: 'record', at, findings: [{ tool: TOOL, details, identity, evidence: finding.evidence_ids }] }];
+  for (const impact of impacts)
+    if (!RATED_IMPACTS.includes(impact))
+      remarks.push(`the impact ${impact} has no bearing on severity, unlike ${RATED_IMPACTS.join(', ')}`);
+  return [
+    { type: 'record', at, findings: [{ tool: TOOL, details, identity, evidence: finding.evidence_ids }] },
+    ...remarks.map((text) => ({ type: 'remark' as const, at, text })),
+  ];
 }
 
 /** How a pentest agent reports. */

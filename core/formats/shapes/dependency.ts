@@ -21,7 +21,7 @@ export function inFile(file: string): Artifact {
 
 export function inImage(image: string): Artifact {
   const place = imageRepository(image);
-  return { product: 'container', resource: { type: 'image', name: image, uid: place }, place };
+  return { product: 'container', resource: { type: 'image', name: image, uid: place, repository: place }, place };
 }
 
 export interface Advisory extends Pick<

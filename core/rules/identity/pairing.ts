@@ -1,3 +1,4 @@
+import { groupBy } from '../grouping.js';
 import type { Marks } from './identity.js';
 
 export interface Marked {
@@ -47,19 +48,6 @@ const ROUNDS: Record<Marks['kind'], Round[]> = {
   resource: [{ labels: ({ variant = '' }) => [variant] }, { ...ANY, byElimination: true }],
   runtime: [ANY],
 };
-
-export function groupBy<T>(items: Iterable<T>, labelsOf: (item: T) => (string | undefined)[]): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    for (const label of labelsOf(item)) {
-      if (label === undefined) continue;
-      const group = groups.get(label);
-      if (group) group.push(item);
-      else groups.set(label, [item]);
-    }
-  }
-  return groups;
-}
 
 function inFileOrder<T extends Marked>(items: T[]): T[] {
   return items.toSorted(

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { type Actor, demand } from '../../rules/access.js';
 import type { CheckStatus } from '../../rules/finding.js';
-import { familyOf, isOfFamily, splitTag } from '../../rules/frameworks.js';
-import { groupBy } from '../../rules/identity/pairing.js';
+import { controlKey, familyOf, isOfFamily, splitTag } from '../../rules/frameworks.js';
+import { groupBy } from '../../rules/grouping.js';
 import { Name } from '../../rules/input.js';
 import { Refusal } from '../../rules/refusal.js';
-import { unique } from '../../rules/text.js';
+import { remembering, unique } from '../../rules/text.js';
 import { rankOf, SEVERITIES, severityAt } from '../../rules/vocabulary.js';
 import type { Context } from '../context.js';
 import { pageSchema, Paging, slicedPage } from '../paging.js';
@@ -64,13 +64,14 @@ function rateOf(results: Result[]): Rate {
 }
 
 function failingControls(results: Result[]): z.infer<typeof Control>[] {
-  const controls = [...groupBy(results, ({ tags }) => tags)].flatMap(([tag, own]) => {
+  const keyOf = remembering(controlKey);
+  const controls = [...groupBy(results, ({ tags }) => unique(tags.map(keyOf)))].flatMap(([key, own]) => {
     const failing = own.filter(({ status }) => status === 'fail').sort((a, b) => b.rank - a.rank);
     const [worst] = failing;
     const finding_ids = failing.flatMap(({ findings }) => findings).slice(0, FINDINGS_NAMED);
     return worst
       ? {
-          ...splitTag(tag),
+          ...splitTag(worst.tags.find((tag) => keyOf(tag) === key) ?? ''),
           title: worst.title,
           severity: severityAt(worst.rank),
           passed: rateOf(own).passed,

@@ -32,7 +32,7 @@ export function reportedEvidence(
       state: 'stored',
       findings: [_id],
       kind,
-      by: { kind: 'scan', id: finding.scope, name: finding.tool },
+      by: { kind: 'scan', id: finding.rewritten_in ?? finding.first_scan, name: finding.tool },
       name: `Reported ${name}`,
       media_type: kind === 'response' ? 'application/octet-stream' : 'text/plain',
       size: content.length,

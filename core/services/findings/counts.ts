@@ -5,10 +5,10 @@ import {
   SEVERITIES,
   severityAt,
   stateOf,
-  STATES,
   STATUSES,
   STATUSES_OF,
   type Severity,
+  type State,
   type Status,
 } from '../../rules/vocabulary.js';
 import type { Column } from '../../store/mirror/columns.js';
@@ -17,7 +17,7 @@ import type { FindingTable } from '../../store/mirror/table.js';
 import type { Context } from '../context.js';
 import { Paging, type Page } from '../paging.js';
 import { maskedFor } from '../views.js';
-import { FindingFilter, findingQuery, RESOURCE_FIELDS } from './filter.js';
+import { FindingFilter, findingQuery, RESOURCE_FIELDS, wantedStatuses } from './filter.js';
 import { fromMirror } from './selecting.js';
 
 const GROUP_FIELDS = {
@@ -62,7 +62,12 @@ export const TotalsView = z.object({
   affected_resources: z.int(),
   by_severity: BySeverity,
   open_by_severity: BySeverity.describe('Only those in the state NEW'),
-  by_state: z.record(z.enum(STATES), z.int()),
+  by_state: z.object({
+    NEW: z.int(),
+    MUTED: z.int().optional().describe('Absent unless the filter asks for muted findings'),
+    ACCEPTED: z.int(),
+    RESOLVED: z.int(),
+  }),
 });
 
 function sum(rows: { count: number }[]): number {
@@ -177,13 +182,18 @@ export async function findingTotals(
     }))) ?? (await totalsInDatabase(context, query));
   const rows = groups.flatMap(({ key, ranks }) => ranks.map((cell) => ({ ...cell, status: key as Status })));
   const within = (statuses: readonly Status[]): typeof rows => rows.filter(({ status }) => statuses.includes(status));
+  const hasMuted = wantedStatuses(filter).some((status) => stateOf(status) === 'MUTED');
+  const inState = (state: State): number => sum(within(STATUSES_OF[state]));
   return {
     total: sum(rows),
     affected_resources: resources,
     by_severity: bySeverity(rows),
     open_by_severity: bySeverity(within(STATUSES_OF.NEW)),
-    by_state: Object.fromEntries(STATES.map((state) => [state, sum(within(STATUSES_OF[state]))])) as z.infer<
-      typeof TotalsView
-    >['by_state'],
+    by_state: {
+      NEW: inState('NEW'),
+      ...(hasMuted && { MUTED: inState('MUTED') }),
+      ACCEPTED: inState('ACCEPTED'),
+      RESOLVED: inState('RESOLVED'),
+    },
   };
 }

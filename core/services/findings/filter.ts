@@ -54,7 +54,7 @@ export const RESOURCE_FIELDS = {
   namespace: 'details.resource.namespace',
 } as const;
 
-function wantedStatuses({ status, state }: FindingFilter): Status[] {
+export function wantedStatuses({ status, state }: FindingFilter): Status[] {
   if (!status && !state) return STATUSES.filter((candidate) => stateOf(candidate) !== 'MUTED');
   return (status ?? STATUSES).filter((candidate) => !state || state.includes(stateOf(candidate)));
 }

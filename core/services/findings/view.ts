@@ -35,11 +35,8 @@ async function summariser(
   { id: org, sla_days }: Organisation,
   findings: FindingRecord[],
 ): Promise<(finding: FindingRecord) => FindingSummary> {
-  const referred = async <T extends TenantRecord>(
-    model: Model<T>,
-    field: 'config' | 'target' | 'scope',
-  ): Promise<T[]> => {
-    const $in = unique(findings.flatMap((finding) => finding[field] ?? []));
+  const referred = async <T extends TenantRecord>(model: Model<T>, ids: (string | undefined)[]): Promise<T[]> => {
+    const $in = unique(ids).filter(Boolean);
     const filter = { org, _id: { $in } } as mongo.Filter<T>;
     return $in.length > 0
       ? native(model)
@@ -47,18 +44,26 @@ async function summariser(
           .toArray()
       : [];
   };
+  const idsOf = (field: 'config' | 'target' | 'scope'): (string | undefined)[] => findings.map((one) => one[field]);
   const [configs, targets, scopes] = await Promise.all([
-    referred(store.configs, 'config'),
-    referred(store.targets, 'target'),
-    referred(store.scopes, 'scope'),
+    referred(store.configs, idsOf('config')),
+    referred(store.targets, idsOf('target')),
+    referred(store.scopes, idsOf('scope')),
   ]);
+  const connections = await referred(
+    store.connections,
+    configs.map(({ repository }) => repository),
+  );
   return (finding) => {
     const { details, standing, occurrences } = finding;
     const { type, name, uid = name, provider = null, region = null, account = null, ...place } = details.resource;
-    const { repository = null, namespace = null, file = null, line = null } = place;
+    const { namespace = null, file = null, line = null } = place;
     const { text = null, fixed_version = null, links = [] } = details.remediation ?? {};
     const due = deadlines(standing.clock, sla_days[severityAt(finding.rank)], finding.due_at, new Date());
     const config = configs.find(({ _id }) => _id === finding.config);
+    // Few reports name their repository, so the config's stands in, as it does for the filter.
+    const ofConfig = connections.find(({ _id }) => _id === config?.repository)?.project ?? config?.name;
+    const repository = place.repository ?? (details.product === 'code' ? ofConfig : undefined) ?? null;
     const scope = scopes.find(({ _id }) => _id === finding.scope);
     const obstacle = fixObstacle(finding, config, scope);
     const ticket = finding.tickets?.at(-1);

@@ -1,6 +1,6 @@
 import type { Actor } from '../../rules/access.js';
 import { shortName } from '../../rules/branch.js';
-import { groupBy } from '../../rules/identity/pairing.js';
+import { groupBy } from '../../rules/grouping.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { unique } from '../../rules/text.js';
 import { type Product, stateOf } from '../../rules/vocabulary.js';

@@ -58,7 +58,10 @@ async function assetNamed({ store }: Context, org: string, resource: string): Pr
       );
     if (match) return match;
   }
-  throw new Refusal('not_found', 'The asset was not found. Search the assets, and give its id.');
+  throw new Refusal(
+    'not_found',
+    'The asset was not found. For a file, give its repository. Or search the assets, and give an id.',
+  );
 }
 
 /** The asset with its direct neighbours. */

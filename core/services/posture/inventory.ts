@@ -8,7 +8,7 @@ import { Flag, Moment, Name } from '../../rules/input.js';
 import { LIMITS } from '../../rules/limits.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { unique } from '../../rules/text.js';
-import { isAfter, MINUTE_MS } from '../../rules/time.js';
+import { CLOCK_SKEW_MS, isAfter } from '../../rules/time.js';
 import type { InventoryRecord } from '../../store/models/posture.js';
 import { newId } from '../../store/schema.js';
 import { audit } from '../audit.js';
@@ -152,7 +152,7 @@ export async function uploadInventory(
   body: AsyncIterable<Buffer>,
 ): Promise<UploadedInventory> {
   demandUnlimited(actor);
-  if (isAfter(options.taken_at, new Date(Date.now() + 5 * MINUTE_MS)))
+  if (isAfter(options.taken_at, new Date(Date.now() + CLOCK_SKEW_MS)))
     throw new Refusal('invalid', 'taken_at: must not be in the future');
   const id = newId();
   try {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ISSUE_TYPES } from '../../posture/issue-rules.js';
 import { Sketch } from '../../posture/sketch.js';
 import { type Actor, demand, demandProduct, reservedForApprovers } from '../../rules/access.js';
-import { anyCase, commaList, Moment, Name } from '../../rules/input.js';
+import { anyCase, commaList, Deadline, Name } from '../../rules/input.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { PRODUCTS, rankOf, SEVERITIES, severityAt, stateOf, STATUSES, STATUSES_OF } from '../../rules/vocabulary.js';
 import type { IssueRecord } from '../../store/models/posture.js';
@@ -53,7 +53,7 @@ export const IssueDetail = IssueSummary.extend({
 export const IssueChange = z.strictObject({
   status: anyCase(STATUSES).optional(),
   assignee: Name.nullish(),
-  due_at: Moment.nullish(),
+  due_at: Deadline.nullish(),
 });
 
 function issueSummary({ _id: id, facts, status, assignee, due_at, first_seen }: IssueRecord): IssueSummary {

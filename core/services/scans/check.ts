@@ -74,7 +74,7 @@ async function readReport(context: Context, scan: ScanRecord): Promise<Partial<S
     counts,
     skipped,
     products,
-    notes: [...scan.notes, ...(scan.compare_only ? [comparison] : notes)],
+    notes: [...scan.notes, ...(scan.compare_only ? [comparison] : notes), ...check.remarks.notes],
   };
 }
 

@@ -11,6 +11,7 @@ import type { CheckedReport, ScanRecord } from '../../store/models/scans.js';
 import { newId } from '../../store/schema.js';
 import type { Context } from '../context.js';
 import { CheckWriter } from './check-results.js';
+import { Remarks } from './remarks.js';
 import { scopeId } from './scopes.js';
 import { StagingWriter } from './staging.js';
 import { Tally } from './tally.js';
@@ -21,6 +22,7 @@ const OVERSIZE = `makes a finding larger than ${describeBytes(LIMITS.findingByte
 /** Reads a whole report into staging. It changes no finding, so a report that fails at its last byte has done no harm. */
 export class Intake {
   readonly tally = new Tally();
+  readonly remarks = new Remarks();
   readonly products = new Set<Product>();
   /** What the report says that it is, for when it has no finding to tell by. */
   product?: Product;
@@ -98,6 +100,9 @@ export class Intake {
         break;
       case 'skipped':
         this.tally.skip(item);
+        break;
+      case 'remark':
+        this.remarks.add(item);
         break;
       case 'gap':
         this.tally.gap(item);

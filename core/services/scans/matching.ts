@@ -1,4 +1,5 @@
-import { groupBy, pairUp, type Pairing } from '../../rules/identity/pairing.js';
+import { groupBy } from '../../rules/grouping.js';
+import { pairUp, type Pairing } from '../../rules/identity/pairing.js';
 import { isAfter } from '../../rules/time.js';
 import { STATUSES_OF } from '../../rules/vocabulary.js';
 import type { ScanRef } from '../../rules/workflow-inputs.js';

@@ -1,5 +1,5 @@
 import { maskFor } from '../../rules/concealment.js';
-import { groupBy } from '../../rules/identity/pairing.js';
+import { groupBy } from '../../rules/grouping.js';
 import { newStanding, type LifecycleEvent } from '../../rules/lifecycle.js';
 import { withEvents } from '../../rules/occurrences.js';
 import { signatureOf } from '../../rules/signature.js';
@@ -162,7 +162,7 @@ export class Reconciliation {
     const id = before._id;
     const { severity } = fields.details;
     const { recorded = null, evidence_at = null, suspected_injection = null } = fields;
-    this.changes.set(id, { ...fields, recorded, evidence_at, suspected_injection });
+    this.changes.set(id, { ...fields, recorded, evidence_at, suspected_injection, rewritten_in: this.run.scan._id });
     if (staged.key !== before.key) {
       this.changes.set(id, { key: staged.key });
       this.changes.record(id, { type: 'moved', from: before.details.resource.name, to: fields.details.resource.name });

@@ -19,7 +19,7 @@ export type ReportedFields = Pick<
 >;
 
 /** What is done to every text of a batch. */
-export interface TextChecks {
+interface TextChecks {
   mask: (text: string) => string;
   speaksToAssistant: (text: string) => boolean;
 }

@@ -1,4 +1,5 @@
-import { groupBy, RenameFinder, type Marked } from '../../rules/identity/pairing.js';
+import { groupBy } from '../../rules/grouping.js';
+import { RenameFinder, type Marked } from '../../rules/identity/pairing.js';
 import { ChunkStream } from '../../store/chunks.js';
 import type { BatchRecord } from '../../store/models/scans.js';
 import type { Session } from '../../store/store.js';

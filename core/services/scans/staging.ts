@@ -24,7 +24,7 @@ export interface StagedFinding extends Identity, Extras {
   body: string;
 }
 
-export interface StagedVerdict {
+interface StagedVerdict {
   id: string;
   exploitable: boolean;
 }

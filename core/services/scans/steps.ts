@@ -16,6 +16,7 @@ import { commit } from '../outbox.js';
 import { endScan } from './finish.js';
 import { enqueue } from './queue.js';
 import { getScan, loadScan } from './read.js';
+import { Remarks } from './remarks.js';
 import { admitScan, createScan, ScanOptions, storePart, uploadOf } from './upload.js';
 import { scanView, type ScanView } from './view.js';
 
@@ -27,6 +28,7 @@ export const StepResult = z.object({
   findings: z.int(),
   retests: z.int(),
   skipped: z.array(z.object({ at: z.string(), reason: z.string() })),
+  notes: z.array(z.string()).describe('What it does not understand in findings that it keeps'),
 });
 type StepResult = z.infer<typeof StepResult>;
 
@@ -44,7 +46,8 @@ export async function openScan(
 /** Read at once, so that the agent learns of a bad record while it can still send a better one. */
 async function previewStep(step: Buffer): Promise<{ result: StepResult; evidence: string[] }> {
   if (step.length === 0) refuseEmptyReport('fixpoint');
-  const result: StepResult = { findings: 0, retests: 0, skipped: [] };
+  const result: Omit<StepResult, 'notes'> = { findings: 0, retests: 0, skipped: [] };
+  const remarks = new Remarks();
   const evidence: string[] = [];
   for await (const items of IMPORTERS.fixpoint.read(() => Readable.from([step]))) {
     for (const item of items) {
@@ -52,12 +55,13 @@ async function previewStep(step: Buffer): Promise<{ result: StepResult; evidence
         result.findings += 1;
         evidence.push(...item.findings.flatMap((finding) => finding.evidence ?? []));
       }
+      if (item.type === 'remark') remarks.add(item);
       if (item.type === 'verdict') result.retests += 1;
       if (item.type === 'skipped' && result.skipped.length < LIMITS.listedSkips)
         result.skipped.push({ at: item.at, reason: item.reason });
     }
   }
-  return { result, evidence };
+  return { result: { ...result, notes: remarks.notes }, evidence };
 }
 
 export async function addStep(

@@ -5,7 +5,7 @@ import { demand, demandProduct, refOf, type Actor } from '../../rules/access.js'
 import { isOwnBranch } from '../../rules/branch.js';
 import { anyCase, Flag, Moment, Name } from '../../rules/input.js';
 import { Refusal } from '../../rules/refusal.js';
-import { isAfter, MINUTE_MS } from '../../rules/time.js';
+import { CLOCK_SKEW_MS, isAfter } from '../../rules/time.js';
 import { PRODUCTS } from '../../rules/vocabulary.js';
 import type { ScanRef } from '../../rules/workflow-inputs.js';
 import { ChunkStream } from '../../store/chunks.js';
@@ -21,7 +21,6 @@ import { archivedConfig, enqueue } from './queue.js';
 import { scanView, type ScanView } from './view.js';
 
 const PIECE_BYTES = 1024 * 1024;
-const CLOCK_SKEW_MS = 5 * MINUTE_MS;
 
 export const ScanOptions = z.strictObject({
   config: Name.describe('Created on first use'),

@@ -15,7 +15,9 @@ export const ScanView = z.object({
   error: z.string().nullable(),
   counts: Counts,
   skipped: z.array(z.object({ at: z.string(), reason: z.string() })),
-  notes: z.array(z.string()).describe('Why the scan closed or changed less than it might have'),
+  notes: z
+    .array(z.string())
+    .describe('Why the scan closed or changed less than it might have, and what it did not understand'),
   config: z.string(),
   format: z.string().nullable(),
   tools: z.array(z.string()),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { roleMay, demand, type Actor } from '../../rules/access.js';
-import { anyCase, commaList, Moment, Name } from '../../rules/input.js';
+import { anyCase, commaList, Deadline, Name } from '../../rules/input.js';
 import { found, Refusal } from '../../rules/refusal.js';
 import { unique } from '../../rules/text.js';
 import { isAfter } from '../../rules/time.js';
@@ -28,7 +28,7 @@ export const NewKey = z.strictObject({
     .optional()
     .describe("What counts as its owner's approval of a fix. By default, only the dashboard"),
   mcp_tools: ToolPolicy.optional().describe('Which MCP tools it may use'),
-  expires_at: Moment.optional(),
+  expires_at: Deadline.optional(),
 });
 
 export const KeyView = z.object({

@@ -56,6 +56,8 @@ export interface FindingRecord extends TenantRecord {
   tags: string[];
 
   first_scan: string;
+  /** The last scan that rewrote what is reported of it, if any did. */
+  rewritten_in?: string;
   /** The last scan that reopened it as a regression. */
   regressed_in?: string;
   first_seen: Date;
@@ -97,6 +99,7 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
   tickets: Mixed,
   tags: [String],
   first_scan: RequiredText,
+  rewritten_in: String,
   regressed_in: String,
   first_seen: RequiredDate,
   present: Boolean,
