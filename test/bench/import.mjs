@@ -7,6 +7,7 @@ import {
   against,
   databaseOf,
   importFile,
+  percentile,
   processorDuring,
   row,
   timed,
@@ -17,15 +18,22 @@ import { REPORTS, writeReport } from './reports.mjs';
 
 const count = Number(process.env.BENCH_FINDINGS ?? 100_000);
 
+/** The median of three, since one differs from the next by a fifth. */
 async function bareInsert(server) {
   const client = await new mongoose.mongo.MongoClient(databaseOf(server)).connect();
   try {
     const [findings, baseline] = ['findings', 'baseline'].map((name) => client.db().collection(name));
     const documents = await findings.find().toArray();
-    await baseline.createIndexes((await findings.indexes()).filter(({ name }) => name !== '_id_'));
-    const { seconds, result } = await timed(() => baseline.insertMany(documents, { ordered: false }));
-    assert.equal(result.insertedCount, count);
-    return seconds;
+    const indexes = (await findings.indexes()).filter(({ name }) => name !== '_id_');
+    const times = [];
+    while (times.length < 3) {
+      await baseline.createIndexes(indexes);
+      const { seconds, result } = await timed(() => baseline.insertMany(documents, { ordered: false }));
+      assert.equal(result.insertedCount, count);
+      times.push(seconds);
+      await baseline.drop();
+    }
+    return percentile(times, 0.5);
   } finally {
     await client.close();
   }

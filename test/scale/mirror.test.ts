@@ -12,7 +12,7 @@ import { changeFindings } from '../../core/services/findings/triage.js';
 import { listSources } from '../../core/services/sources.js';
 import { topRisks } from '../../core/services/top-risks.js';
 import { closeRound, journal } from '../../core/store/journal.js';
-import { membersOf, noBits, setBit } from '../../core/store/mirror/bits.js';
+import { membersOf, noBits, setBit, sizeOf } from '../../core/store/mirror/bits.js';
 import { sortedSlice } from '../../core/store/mirror/sorted-slice.js';
 import { TextColumn, ValueColumn } from '../../core/store/mirror/columns.js';
 import { SearchablePool } from '../../core/store/mirror/text-pool.js';
@@ -323,7 +323,7 @@ test('columns keep their values as their codes widen', () => {
   }
 });
 
-test('a column selects the right rows among runs of one value, however they were overwritten', () => {
+test('a column selects and counts the right rows among runs of one value, however they were overwritten', () => {
   const runs = fc.array(fc.record({ from: fc.nat(150), length: fc.nat(80), value: fc.nat(3) }));
   fc.assert(
     fc.property(runs, fc.nat(3), (written, wanted) => {
@@ -337,6 +337,8 @@ test('a column selects the right rows among runs of one value, however they were
       }
       const expected = [...values.keys()].filter((row) => values.get(row) === wanted).sort((a, b) => a - b);
       expect([...membersOf(column.select((value) => value === wanted, within))]).toEqual(expected);
+      const counts = column.codes.count(within, column.size);
+      expect([counts[column.values.indexOf(wanted)] ?? 0, sizeOf(within)]).toEqual([expected.length, values.size]);
     }),
   );
 });

@@ -19,6 +19,34 @@ export function without(bits: Bits, others: Bits): Bits {
   return rest;
 }
 
+export function onesIn(word: number): number {
+  const pairs = word - ((word >>> 1) & 0x55555555);
+  const fours = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333);
+  return Math.imul((fours + (fours >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+}
+
+export function sizeOf(bits: Bits): number {
+  let size = 0;
+  for (let word = 0; word < bits.length; word += 1) size += onesIn(bits[word] ?? 0);
+  return size;
+}
+
+/** Where the lowest one of a word is. */
+export function lowestIn(word: number): number {
+  return 31 - Math.clz32(word & -word);
+}
+
+export function only(bits: Bits, isKept: (index: number) => boolean): Bits {
+  const kept = new Int32Array(bits.length);
+  for (let word = 0; word < bits.length; word += 1) {
+    let found = 0;
+    for (let rest = bits[word] ?? 0; rest !== 0; rest &= rest - 1)
+      if (isKept((word << 5) + lowestIn(rest))) found |= rest & -rest;
+    kept[word] = found;
+  }
+  return kept;
+}
+
 let scratch = new Int32Array(0);
 
 /** The members in order. All calls share one buffer, so the list holds only until the next. */
@@ -27,8 +55,7 @@ export function membersOf(bits: Bits): Int32Array {
   const members = scratch;
   let count = 0;
   for (let word = 0; word < bits.length; word += 1) {
-    for (let rest = bits[word] ?? 0; rest !== 0; rest &= rest - 1)
-      members[count++] = (word << 5) + 31 - Math.clz32(rest & -rest);
+    for (let rest = bits[word] ?? 0; rest !== 0; rest &= rest - 1) members[count++] = (word << 5) + lowestIn(rest);
   }
   return members.subarray(0, count);
 }

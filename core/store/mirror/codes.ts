@@ -1,4 +1,4 @@
-import type { Bits } from './bits.js';
+import { lowestIn, onesIn, type Bits } from './bits.js';
 
 export type CodeArray = Uint8Array | Uint16Array | Uint32Array;
 
@@ -44,13 +44,21 @@ export class Codes {
     this.shared[row >>> 5] = before === 0 || before === code + 1 ? code + 1 : MIXED;
   }
 
-  /** How many of these rows have each code below `size`. */
-  count(rows: Int32Array, size: number): Uint32Array {
-    const { array } = this;
+  /** How many of these rows, which must all have been set, have each code below `size`. */
+  count(rows: Bits, size: number): Uint32Array {
+    const { array, shared } = this;
     const counts = new Uint32Array(size);
-    for (let index = 0; index < rows.length; index += 1) {
-      const code = array[rows[index] ?? 0] ?? 0;
-      counts[code] = (counts[code] ?? 0) + 1;
+    for (let word = 0; word < rows.length; word += 1) {
+      const members = rows[word] ?? 0;
+      const common = shared[word] ?? MIXED;
+      if (common > 0) {
+        counts[common - 1] = (counts[common - 1] ?? 0) + onesIn(members);
+        continue;
+      }
+      for (let rest = members; rest !== 0; rest &= rest - 1) {
+        const code = array[(word << 5) + lowestIn(rest)] ?? 0;
+        counts[code] = (counts[code] ?? 0) + 1;
+      }
     }
     return counts;
   }

@@ -1,3 +1,4 @@
+import { membersOf, only, sizeOf, type Bits } from './bits.js';
 import { NumberColumn, TextColumn } from './columns.js';
 import { sortedSlice } from './sorted-slice.js';
 import type { TextPool } from './text-pool.js';
@@ -43,26 +44,16 @@ function numberOrder(valueOf: (row: number) => number, ids: TextPool): Order {
   };
 }
 
-/** Overwrites the start of `rows`. */
-function keep(rows: Int32Array, isKept: (row: number) => boolean): Int32Array {
-  let kept = 0;
-  for (let index = 0; index < rows.length; index += 1) {
-    const row = rows[index] ?? 0;
-    if (isKept(row)) rows[kept++] = row;
-  }
-  return rows.subarray(0, kept);
-}
-
 /** With more values than this, ordering them would cost more than it saves. */
 const FEW_VALUES = 5000;
 
 /** Counting shows which values lie at the places from `start` to `end`, so that only their rows need comparing. */
 function around(
-  rows: Int32Array,
+  rows: Bits,
   start: number,
   end: number,
   { codes, byCode }: NumberColumn,
-): { rows: Int32Array; skipped: number } {
+): { rows: Bits; skipped: number } {
   if (byCode.length > FEW_VALUES) return { rows, skipped: 0 };
   const totals = new Map<number, number>();
   for (const [code, count] of codes.count(rows, byCode.length).entries())
@@ -73,22 +64,22 @@ function around(
     else if (passed < end) [lowest, highest] = [Math.min(lowest, value), value];
     passed += count;
   }
-  const { array } = codes;
   const wanted = Uint8Array.from(byCode, (value) => Number(value >= lowest && value <= highest));
-  return { rows: keep(rows, (row) => wanted[array[row] ?? 0] === 1), skipped };
+  return { rows: codes.select(wanted, rows), skipped };
 }
 
-/** A slice of the rows beyond `after`, ordered by the key and then by id. It overwrites `all`. */
-export function orderedSlice(all: Int32Array, ids: TextPool, { key, direction, from, to, after }: Slicing): Position[] {
+/** A slice of the rows beyond `after`, ordered by the key and then by id. */
+export function orderedSlice(all: Bits, ids: TextPool, { key, direction, from, to, after }: Slicing): Position[] {
   const { valueOf, compare, comparedWith } =
     key instanceof TextColumn ? textOrder(key, ids) : numberOrder(key instanceof NumberColumn ? key.at : key, ids);
   let rows = all;
   if (after) {
     const [sideOf, id] = [comparedWith(after.value), Buffer.from(after.id)];
-    rows = keep(rows, (row) => direction * (sideOf(row) || ids.compareWith(row, id)) > 0);
+    rows = only(rows, (row) => direction * (sideOf(row) || ids.compareWith(row, id)) > 0);
   }
-  const [start, end] = direction > 0 ? [from, to] : [Math.max(0, rows.length - to), Math.max(0, rows.length - from)];
+  const size = sizeOf(rows);
+  const [start, end] = direction > 0 ? [from, to] : [Math.max(0, size - to), Math.max(0, size - from)];
   const near = key instanceof NumberColumn ? around(rows, start, end, key) : { rows, skipped: 0 };
-  const slice = sortedSlice(near.rows, start - near.skipped, end - near.skipped, compare);
+  const slice = sortedSlice(membersOf(near.rows), start - near.skipped, end - near.skipped, compare);
   return (direction > 0 ? slice : slice.reverse()).map((row) => ({ value: valueOf(row), id: ids.textOf(row) }));
 }

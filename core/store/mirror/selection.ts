@@ -1,5 +1,5 @@
 import { DAY_MS } from '../../rules/time.js';
-import { hasBit, membersOf, noBits, setBit, type Bits } from './bits.js';
+import { hasBit, membersOf, noBits, setBit, sizeOf, type Bits } from './bits.js';
 import type { Column, Value } from './columns.js';
 import { orderedSlice, type Position, type Slicing } from './ordering.js';
 import { sortedSlice } from './sorted-slice.js';
@@ -14,28 +14,25 @@ export interface Group {
 /** The findings that match a query. Use it at once: the table moves on at the next `await`. */
 export class Selection {
   readonly count: number;
-  private readonly rows: Int32Array;
 
   constructor(
     readonly table: FindingTable,
     private readonly bits: Bits,
   ) {
-    this.rows = membersOf(bits);
-    this.count = this.rows.length;
+    this.count = sizeOf(bits);
   }
 
-  /** Uses the selection up. */
   slice(slicing: Slicing): Position[] {
-    return orderedSlice(this.rows, this.table.ids, slicing);
+    return orderedSlice(this.bits, this.table.ids, slicing);
   }
 
   private countsBy({ codes, size }: Column): Uint32Array {
-    return codes.count(this.rows, size);
+    return codes.count(this.bits, size);
   }
 
   /** How many different values the column has. */
   distinct({ codes: { array }, size }: Column): number {
-    const { rows } = this;
+    const rows = membersOf(this.bits);
     const seen = noBits(size);
     let count = 0;
     for (let index = 0; index < rows.length; index += 1) {
@@ -55,7 +52,7 @@ export class Selection {
     const bySize = (a: number, b: number): number => (counts[b] ?? 0) - (counts[a] ?? 0) || column.compare(a, b);
     const chosen = sortedSlice(present.subarray(0, total), from, to, bySize);
 
-    const { rows } = this;
+    const rows = membersOf(this.bits);
     const { rank } = this.table.columns;
     const [codes, ranks, width] = [column.codes.array, rank.codes.array, rank.size];
     // Groups that were not chosen share the first line of cells.
@@ -81,7 +78,7 @@ export class Selection {
     const arrays = columns.map(({ codes }) => codes.array);
     const found = new Map<string, { values: Value[]; count: number }>();
     let [previous, combination] = [-1, { values: [] as Value[], count: 0 }];
-    for (const row of this.rows) {
+    for (const row of membersOf(this.bits)) {
       // Neighbouring rows are mostly alike.
       if (previous < 0 || arrays.some((array) => array[row] !== array[previous])) {
         const key = arrays.map((array) => array[row]).join();
