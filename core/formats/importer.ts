@@ -50,7 +50,7 @@ export interface Skipped {
 export interface Remark {
   type: 'remark';
   at: string;
-  /** Follows "In findings[3], ". */
+  /** Follows "In findings[3], ". It is short, and its secrets are masked. */
   text: string;
 }
 

@@ -100,7 +100,7 @@ export function assetDescriber({ doubtful }: Estate, reach: Reach, sketcher: Ske
             uid ?? name,
             key.replace(/^aws:/, ''),
             ...(node.reportedAs ?? []),
-            // A connection's project is its address without the host.
+            // People name a repository without its host.
             ...(kind === 'repository' ? [name.replace(/^[^/]+\//, '')] : []),
             ...(namespace ? [`${namespace}/${name}`, `${namespace}/${type}/${name}`] : []),
           ].map((handle) => maskSecrets(handle).toLowerCase()),

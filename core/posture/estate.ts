@@ -28,6 +28,8 @@ export interface Scanned {
   name: string;
   /** The address of its connected repository. */
   repository?: string;
+  /** The same repository as its host names it. */
+  project?: string;
   cluster?: string;
   images?: string[];
 }
@@ -170,6 +172,7 @@ export class Estate {
           ? [graph.add(scanned[0] ?? repositoryPlace(config.repository ?? config.name), source)]
           : scanned;
       for (const repository of repositories.length === 1 ? repositories : []) {
+        if (config.project) (repository.reportedAs ??= new Set()).add(config.project);
         for (const image of named) graph.link(repository, 'builds', image, 'The config lists this image.', source);
         for (const image of named.length > 0 ? [] : own)
           if (image.kind === 'image')

@@ -155,7 +155,7 @@ export interface Node extends Place {
   listed: boolean;
   /** A scanner has reported on it, if only that checks pass. */
   scanned: boolean;
-  /** The ids under which reports name it. */
+  /** The ids under which reports and connections name it. */
   reportedAs?: Set<string>;
   /** Why it is one. */
   crownJewel?: string;

@@ -89,13 +89,12 @@ const plainWording: z.core.$ZodErrorMap = (issue) => {
 };
 
 /** The fields that do not fit and why, with none of their values. */
-export function causesOf(schema: z.ZodType, value: unknown): string {
+export function causesOf(schema: z.ZodType, value: unknown, max = Infinity): string[] {
   const issues = schema.safeParse(value, { error: plainWording }).error?.issues ?? [];
-  const causes = issues.slice(0, 5).map(({ path, message }) => {
+  return issues.slice(0, max).map(({ path, message }) => {
     const field = cut(z.core.toDotPath(path), 200);
     return field ? `${field}: ${message}` : message;
   });
-  return causes.join('; ');
 }
 
 /** Parses outside data, or refuses it with the causes. */
@@ -103,7 +102,7 @@ export function parseInput<T>(schema: z.ZodType<T>, value: unknown): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   // Parsing with an error map is slower, so only failures pay for it.
-  throw new Refusal('invalid', causesOf(schema, value));
+  throw new Refusal('invalid', causesOf(schema, value, 5).join('; '));
 }
 
 export const HttpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https address' }).max(2000);

@@ -21,6 +21,7 @@ export const LIMITS = {
   responseBodyChars: MIB,
   listedSkips: 1000,
   listedRemarks: 20,
+  narrativeSteps: 200,
   stepBytes: 16 * MIB,
   stepsPerScan: 10_000,
   jsonBodyBytes: MIB,

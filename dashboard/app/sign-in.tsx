@@ -1,4 +1,4 @@
-import { useState, type ReactElement, type ReactNode } from 'react';
+import type { ReactElement, ReactNode } from 'react';
 import { api } from '../data/client.js';
 import { useAction } from '../data/queries.js';
 import { Input } from '../ui/fields.js';
@@ -22,20 +22,19 @@ function Door({ title, children }: { title: string; children: ReactNode }): Reac
 }
 
 export function SignIn(): ReactElement {
-  const [needsOrg, setNeedsOrg] = useState(false);
   const signIn = (values: Values): Promise<unknown> =>
-    api
-      .post('/session', { email: values.text('email'), password: values.exact('password'), org: values.text('org') })
-      .catch((error: unknown) => {
-        if ((error as Error).message.startsWith('org:')) setNeedsOrg(true);
-        throw error;
-      });
+    api.post('/session', { email: values.text('email'), password: values.exact('password'), org: values.text('org') });
   return (
     <Door title="Sign in">
       <Form submit="Sign in" onSubmit={signIn}>
         <Input label="Email" name="email" type="email" autoComplete="username" required autoFocus />
         <Input label="Password" name="password" type="password" autoComplete="current-password" required />
-        {needsOrg && <Input label="Organization" name="org" required autoFocus />}
+        <Input
+          label="Organization"
+          name="org"
+          autoComplete="organization"
+          hint="Only if your email belongs to several."
+        />
       </Form>
     </Door>
   );

@@ -1,4 +1,5 @@
 import { useState, type ReactElement } from 'react';
+import { LIMITS } from '../../core/rules/limits.js';
 import { CONFIDENCES } from '../../core/rules/vocabulary.js';
 import { api, at } from '../data/client.js';
 import type { FindingSummary, Page, Scan } from '../data/types.js';
@@ -17,11 +18,15 @@ function findingOf(values: Values, fingerprint: string): object {
   const request = { headers: values.lines('request.headers'), body: values.exact('request.body') };
   const responseBody = values.exact('response.body');
   const remediation = values.text('remediation');
+  const narrative = values.lines('narrative').map((step) => step.replace(/^\d+[.)]\s+/, ''));
+  // A scan would keep the finding and leave the rest out, while here the person can still shorten it.
+  if (narrative.length > LIMITS.narrativeSteps)
+    throw new Error(`narrative: must be at most ${LIMITS.narrativeSteps} lines`);
   return {
     ...values.texts('title', 'category', 'resource', 'description', 'interpretation'),
     ...values.texts('severity', 'confidence', 'cvss_vector', 'cwe', 'owasp'),
     fingerprint,
-    narrative: values.lines('narrative').map((step) => step.replace(/^\d+[.)]\s+/, '')),
+    narrative,
     request: method || request.body || request.headers.length > 0 ? { method, ...request } : undefined,
     response: status || responseBody ? { status, body: responseBody } : undefined,
     remediation: remediation && { text: remediation },

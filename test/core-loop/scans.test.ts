@@ -166,7 +166,8 @@ test('a finding outlives a label that cannot be read, and the scan notes what ha
     category: 'xss',
   });
   const notes = [
-    'In findings[0] and 1 more, what could not be read was left out (cwe: must be of type string; owasp: must be written like A01:2021).',
+    'In findings[0] and 1 more, what could not be read was left out (cwe: must be of type string).',
+    'In findings[0] and 1 more, what could not be read was left out (owasp: must be written like A01:2021).',
     'In findings[0] and 1 more, the unknown field cvss_score was ignored.',
     expect.stringMatching(/^In findings\[0\] and 1 more, the impact downtime has no bearing on severity, unlike rce, /),
   ];
@@ -178,6 +179,59 @@ test('a finding outlives a label that cannot be read, and the scan notes what ha
   expect(await api.findings({ search: 'CVE-2021' })).toMatchObject([{ severity: 'critical', cwe: null, owasp: null }]);
   const { id } = await api.post('/scans/open?config=stepwise');
   expect((await api.post(`/scans/${id}/findings`, report)).notes).toEqual(notes);
+});
+
+test('only the part that cannot be read is left out, and each is named', async () => {
+  const scan = await api.scan(
+    agentReport(
+      agentFinding('a', {
+        request: { url: '/a' },
+        response: { status: '200 OK', body: 'kept' },
+        proof: { status: 'OK', body_contains: 'kept' },
+        narrative: [{}, [], ...Array.from({ length: 201 }, (_, step) => `Step ${step}`)],
+        framework_tags: ['soc2:CC6.1', 'loose'],
+        remediation: { text: 'Check the owner.', links: [7, 'https://docs.example/a'] },
+      }),
+      agentFinding('b', { response: { headers: 7 } }),
+    ),
+  );
+  expect(scan.skipped).toEqual([{ at: 'findings[1]', reason: 'response.headers: must be of type array' }]);
+  expect(scan.notes.slice(1).map((note) => /\((.*?):|field (\S+)/.exec(note).slice(1).join(''))).toEqual([
+    ...['response.status', 'proof.status', 'narrative', 'framework_tags', 'remediation.links'],
+    'request.url',
+  ]);
+  const finding = await api.get(`/findings/${(await api.findings())[0].id}`);
+  expect(finding).toMatchObject({
+    response: { body: 'kept' },
+    proof: null,
+    framework_tags: ['soc2:CC6.1'],
+    remediation: { text: 'Check the owner.', links: ['https://docs.example/a'] },
+  });
+  expect([finding.narrative.length, finding.narrative[0]]).toEqual([200, 'Step 0']);
+});
+
+test("a cookie stays masked in a finding with a bad part, in its impacts and in the scan's notes", async () => {
+  const cookie = 'Zq81Lm04Vx7TbR52Kd93Hs6W';
+  const scan = await api.scan(
+    agentReport(
+      agentFinding('a', {
+        response: { status: '200 OK', headers: { 'Set-Cookie': `sid=${cookie}` } },
+        description: `We got ${cookie}`,
+        impacts: [`took ${cookie}`],
+        [cookie]: true,
+      }),
+    ),
+  );
+  const [{ details }] = await stored('findings');
+  expect([details.description, scan.notes.length]).toEqual(['We got [secret:credential]', 4]);
+  expect(JSON.stringify([details, scan]).toLowerCase()).not.toContain(cookie.toLowerCase());
+});
+
+test('notes say when they list only some of what had no effect', async () => {
+  const fields = (count) => Object.fromEntries(Array.from({ length: count }, (_, index) => [`extra${index}`, 1]));
+  const lastNote = async (count) => (await api.scan(agentReport('a', agentFinding('b', fields(count))))).notes.at(-1);
+  expect(await lastNote(20)).toBe('In findings[1], the unknown field extra19 was ignored.');
+  expect(await lastNote(21)).toBe('From findings[1] on, more was left out or ignored than these notes list.');
 });
 
 test.each([
@@ -299,9 +353,12 @@ test('a password in the name of a target is not kept', async () => {
   ]);
 });
 
-test('a score counts when its vector is of another CVSS version', async () => {
-  const finding = await api.only(agentReport(agentFinding('a', { cvss: 9.3, cvss_vector: 'CVSS:4.0/AV:N/AC:L/AT:N' })));
-  expect(finding).toMatchObject({ severity: 'critical', cvss: 9.3 });
+test.each([
+  ['AV:N/AC:L/Au:N/C:P/I:P/A:P', 1.5],
+  ['CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H', 9.8],
+  ['CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N/AU:Y', 9.3],
+])('a stated score counts only beside a vector of CVSS 2: %s', async (cvss_vector, cvss) => {
+  expect(await api.only(agentReport(agentFinding('a', { cvss: 1.5, cvss_vector })))).toMatchObject({ cvss });
 });
 
 test("a scan that cannot be applied fails, says so, and frees its config's queue", async () => {

@@ -33,11 +33,12 @@ const pills = async (name) =>
 const rated = (title, severity, extra?) => agentFinding(title, { severity, ...extra });
 
 test('sign in, upload, filter, save a view, mute, and export each format with the rows on screen', async () => {
-  const { api, newUser } = await newTenant();
+  const { api, org, newUser } = await newTenant();
   const member = await newUser('member');
   await open('/scans');
   await signIn(page, { ...member, password: 'not the password' });
   expect(await page.getByRole('alert').innerText()).toMatch(/wrong/);
+  await page.getByLabel('Organization').fill(org.name);
   await signIn(page, member);
 
   const report = agentReport(
@@ -211,10 +212,12 @@ test('a finding is reproduced, re-tested and commented on, and a viewer gets no 
   await page.goto('/pentest/findings');
   await button(page, 'Add finding').click();
   const entered = { Title: 'By hand', 'URL or host': `${shop.origin}/orders/17`, Category: 'idor', Severity: 'low' };
-  await fillDialog(page, { ...entered, Steps: '1. One\n2. Two', CWE: 'unknown' }, 'Add finding');
+  await fillDialog(page, { ...entered, Steps: 'Again\n'.repeat(201), CWE: 'unknown' }, 'Add finding');
   expect(await page.locator('input:invalid').getAttribute('name')).toBe('cwe');
-  await fillDialog(page, { CWE: 'cwe-639', 'CVSS vector': 'AV:X' }, 'Add finding');
-  expect(await page.getByRole('alert').innerText()).toBe('CVSS vector: AV must be one of N, A, L, P');
+  await fillDialog(page, { CWE: 'cwe-639' }, 'Add finding');
+  expect(await page.getByRole('alert').innerText()).toBe('Steps: must be at most 200 lines');
+  await fillDialog(page, { Steps: '1. One\n2. Two', 'CVSS vector': 'AV:X' }, 'Add finding');
+  await page.getByRole('alert').getByText('CVSS vector: AV must be one of N, A, L, P').waitFor();
   await completeDialog(page, { 'CVSS vector': '' }, 'Add finding');
   await eventually(() => page.locator('ol li').allInnerTexts(), ['One', 'Two']);
   expect(await api.findings()).toMatchObject([

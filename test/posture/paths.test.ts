@@ -1,4 +1,6 @@
 import { app, deployment, imageReport, ingress, KEYS, list, object, podSpec, settled } from '../support/estate.js';
+import { fakeGitLab } from '../support/fake-hosts.js';
+import { connected } from '../support/fixing.js';
 import { assistant } from '../support/mcp.js';
 import { agentFinding, agentReport } from '../support/reports.js';
 import { shared } from '../support/shared.js';
@@ -301,3 +303,15 @@ test.concurrent("a Secret's data and a container's environment are stored nowher
   for (const model of [inventoryPieces, stored, audit])
     expect(JSON.stringify(await model.collection.find().toArray())).not.toContain(MARK);
 });
+
+test.concurrent(
+  "a repository is found by its connection's project, also where the host lies under a path",
+  async () => {
+    const host = await fakeGitLab({}, '/gitlab');
+    const { api } = await connected(host.connection);
+    await settled(api, '/assets');
+    const { call } = await assistant(api);
+    const { asset } = await call('svc_asset_exposure_graph', { resource: 'acme/web/shop' });
+    expect(asset.name).toContain('/gitlab/acme/web/shop');
+  },
+);

@@ -119,7 +119,7 @@ export async function fakeGitHub(files, { isPrivate = true } = {}) {
   };
 }
 
-export async function fakeGitLab(files) {
+export async function fakeGitLab(files, basePath = '') {
   const repository = new MemoryRepository(files);
   const { branches, commits, trees, blobs } = repository;
   const [pulls, issues] = [[], []];
@@ -135,7 +135,7 @@ export async function fakeGitLab(files) {
   const server = await fakeServer((request) => {
     const { headers, body, query } = request;
     if (headers['private-token'] !== TOKEN) return [401, { message: '401 Unauthorized' }];
-    return dispatch(request, '/api/v4/projects/acme%2Fweb%2Fshop', {
+    return dispatch(request, `${basePath}/api/v4/projects/acme%2Fweb%2Fshop`, {
       'GET ': () => [
         200,
         {
@@ -198,7 +198,7 @@ export async function fakeGitLab(files) {
     pulls,
     issues,
     settle,
-    connection: { provider: 'gitlab', url: server.url, project: 'acme/web/shop', token: TOKEN },
+    connection: { provider: 'gitlab', url: server.url + basePath, project: 'acme/web/shop', token: TOKEN },
   };
 }
 

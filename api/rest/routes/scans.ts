@@ -1,6 +1,7 @@
 import type { Request } from 'express';
 import { z } from 'zod';
-import { AgentFinding, AgentVerdict } from '../../../core/formats/importers/fixpoint.js';
+import { AgentVerdict } from '../../../core/formats/importers/fixpoint.js';
+import { AgentFinding } from '../../../core/formats/shapes/agent-finding.js';
 import { parseInput } from '../../../core/rules/input.js';
 import { LIMITS } from '../../../core/rules/limits.js';
 import { pageSchema, Paging } from '../../../core/services/paging.js';

@@ -1,133 +1,44 @@
-import { z } from 'zod';
+import { maskFor } from '../../rules/concealment.js';
 import { cvssScore } from '../../rules/cvss.js';
 import type { FindingDetails } from '../../rules/finding.js';
 import { webIdentity } from '../../rules/identity/identity.js';
-import { anyCase, causesOf, Flag, numeric, parseInput } from '../../rules/input.js';
-import { LIMITS } from '../../rules/limits.js';
+import { Flag, parseInput } from '../../rules/input.js';
 import { Refusal } from '../../rules/refusal.js';
 import { confirmedImpacts, decideSeverity, RATED_IMPACTS } from '../../rules/severity.js';
 import { cut } from '../../rules/text.js';
-import { CONFIDENCES, SEVERITIES } from '../../rules/vocabulary.js';
-import { cveIn, cweOf, owaspOf, slugOf } from '../classification.js';
-import {
-  anyCaseObject,
-  linksIn,
-  optional,
-  Prose,
-  reportRecord,
-  ShortText,
-  text,
-  TEXT_CHARS,
-  textList,
-} from '../fields.js';
-import { addressOf, headerFromLine, recordedRequest, recordedResponse } from '../http-message.js';
-import { isObject, itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
+import { slugOf } from '../classification.js';
+import { anyCaseObject, linksIn, ShortText, TEXT_CHARS } from '../fields.js';
+import { addressOf, recordedRequest, recordedResponse } from '../http-message.js';
+import { itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
 import { walkJson } from '../reading/json-walker.js';
+import { readAgentFinding, type AgentFinding } from '../shapes/agent-finding.js';
 
 const TOOL = 'fixpoint';
-
-function readAs(read: (value: string) => string | undefined, form: string): z.ZodType<string> {
-  return ShortText.transform(read).pipe(z.string({ error: `must be written like ${form}` }));
-}
-
-function headerEntries(value: unknown): unknown {
-  const pairs: unknown = isObject(value) ? Object.entries(value) : value;
-  if (!Array.isArray(pairs)) return pairs;
-  return pairs.flatMap((pair: unknown): unknown[] => {
-    if (typeof pair === 'string') return headerFromLine(pair);
-    if (!Array.isArray(pair)) return [pair];
-    const [name, values] = pair as unknown[];
-    return [values].flat().map((item: unknown) => ({ name, value: typeof item === 'number' ? String(item) : item }));
-  });
-}
-
-/** Half a card number would no longer be recognised as one. */
-function cutAtGap(data: string, max: number): string {
-  const unfinished = data.length > max ? /[\w@.%+() -]*$/.exec(data.slice(max - 100, max))?.[0] : undefined;
-  return cut(data, max - (unfinished?.length ?? 0));
-}
-
-const Headers = z.preprocess(headerEntries, z.array(z.object({ name: z.string(), value: z.string() })));
-const Body = z.preprocess((value) => (typeof value === 'object' ? JSON.stringify(value) : value), z.string());
-const HttpStatus = numeric(z.int().min(100).max(999));
-const Slug = text(100).transform(slugOf).pipe(z.string().min(1));
-
-const FIELDS = {
-  title: ShortText,
-  category: Slug,
-  resource: text(TEXT_CHARS.address),
-  fingerprint: optional(ShortText),
-  parameter: optional(ShortText),
-  description: optional(Prose),
-  confidence: optional(anyCase(CONFIDENCES)),
-  severity: optional(anyCase(SEVERITIES)),
-  severity_reason: optional(Prose),
-  cvss: optional(numeric(z.number().min(0).max(10))),
-  cvss_vector: optional(ShortText),
-  impacts: optional(textList(/,/)),
-  request: optional(
-    anyCaseObject({
-      method: optional(ShortText),
-      path: optional(z.string()),
-      headers: optional(Headers),
-      body: optional(Body),
-    }),
-  ),
-  response: optional(anyCaseObject({ status: optional(HttpStatus), headers: optional(Headers), body: optional(Body) })),
-  proof: optional(anyCaseObject({ status: optional(HttpStatus), body_contains: optional(z.string().max(20_000)) })),
-  interpretation: optional(Prose),
-  narrative: optional(z.preprocess((steps) => [steps].flat(), z.array(text(TEXT_CHARS.snippet)).max(200))),
-  exfiltrated: optional(Body.transform((data) => cutAtGap(data, LIMITS.responseBodyChars))),
-  evidence_ids: optional(textList(/,/, 100)),
-  cve_id: optional(readAs((value) => cveIn([value]), 'CVE-2021-44228')),
-  cwe: optional(readAs(cweOf, 'CWE-639')),
-  owasp: optional(readAs(owaspOf, 'A01:2021')),
-  framework_tags: optional(
-    textList(/,/).pipe(z.array(z.string().regex(/^[^:]+:./, 'must be written like framework:control'))),
-  ),
-  remediation: optional(
-    z.preprocess(
-      (value) => (typeof value === 'string' ? { text: value } : value),
-      anyCaseObject({ text: optional(Prose), links: optional(textList(/\s+/, 2000)) }),
-    ),
-  ),
-};
-export const AgentFinding = reportRecord(FIELDS);
-
-/** These decide neither which finding it is nor its severity, so a mistake in one does not cost the finding. */
-const DISPENSABLE = new Set<unknown>([
-  ...['description', 'response', 'proof', 'interpretation', 'narrative', 'exfiltrated'],
-  ...['cve_id', 'cwe', 'owasp', 'framework_tags', 'remediation'],
-]);
+const CVSS_2 = /^CVSS:2|^(?!CVSS:).*\/Au:/i;
 
 export const AgentVerdict = anyCaseObject({ id: ShortText, exploitable: Flag });
 
-function readFinding(value: unknown): { finding: z.infer<typeof AgentFinding>; remarks: string[] } {
-  const fields = isObject(value) ? value : {};
-  const unknown = Object.keys(fields).filter((name) => !Object.hasOwn(FIELDS, name.toLowerCase()));
-  const remarks = unknown
-    .slice(0, LIMITS.listedRemarks)
-    .map((name) => `the unknown field ${cut(name, 500)} was ignored`);
-  const { data, error } = AgentFinding.safeParse(value);
-  if (data) return { finding: data, remarks };
-  const wrong = error.issues.map(({ path }) => path[0]).filter((name) => DISPENSABLE.has(name));
-  const rest = Object.fromEntries(Object.entries(fields).filter(([name]) => !wrong.includes(name.toLowerCase())));
-  const finding = parseInput(AgentFinding, isObject(value) ? rest : value);
-  return { finding, remarks: [`what could not be read was left out (${causesOf(AgentFinding, value)})`, ...remarks] };
+/** A vector decides, unless it is of version 2 and comes with its score. */
+function scoreOf({ cvss, cvss_vector: vector }: AgentFinding): number | undefined {
+  return vector === undefined || (cvss !== undefined && CVSS_2.test(vector)) ? cvss : cvssScore(vector);
 }
 
 function toRecord(value: unknown, at: string): ReportItem[] {
-  const { finding, remarks } = readFinding(value);
+  const { finding, remarks } = readAgentFinding(value);
   const address = addressOf(finding.resource, 'resource');
-  const { cvss_vector: vector } = finding;
-  const isScoredElsewhere = finding.cvss !== undefined && /^CVSS:[24]|\/Au:/i.test(vector ?? '');
-  const cvss = vector === undefined || isScoredElsewhere ? finding.cvss : cvssScore(vector);
+  const request = finding.request && recordedRequest(address, finding.request);
+  const response = finding.response && recordedResponse(finding.response);
+  const resource = { type: 'url', name: finding.resource };
+  // A credential is no longer recognised once it is a slug, or in a note without the headers.
+  let masking: ((text: string) => string) | undefined;
+  const mask = (text: string): string => (masking ??= maskFor({ request, response, resource }))(text);
+  const cvss = scoreOf(finding);
   const { category, confidence, remediation } = finding;
   const judgement = {
     category,
     cvss,
     confidence,
-    impacts: finding.impacts?.map(slugOf),
+    impacts: finding.impacts?.map((impact) => slugOf(mask(impact))),
     severity: finding.severity,
     severity_reason: finding.severity_reason,
   };
@@ -146,14 +57,14 @@ function toRecord(value: unknown, at: string): ReportItem[] {
     cvss,
     cvss_vector: finding.cvss_vector,
     impacts: impacts.length > 0 ? impacts : undefined,
-    resource: { type: 'url', name: finding.resource },
+    resource,
     parameter: finding.parameter,
     cve_id: finding.cve_id,
     cwe: finding.cwe,
     owasp: finding.owasp,
     framework_tags: finding.framework_tags?.map((tag) => tag.replace(/^[^:]+/, (name) => name.toLowerCase())),
-    request: finding.request && recordedRequest(address, finding.request),
-    response: finding.response && recordedResponse(finding.response),
+    request,
+    response,
     proof: finding.proof,
     interpretation: finding.interpretation,
     narrative: finding.narrative,
@@ -166,7 +77,7 @@ function toRecord(value: unknown, at: string): ReportItem[] {
       remarks.push(`the impact ${impact} has no bearing on severity, unlike ${RATED_IMPACTS.join(', ')}`);
   return [
     { type: 'record', at, findings: [{ tool: TOOL, details, identity, evidence: finding.evidence_ids }] },
-    ...remarks.map((text) => ({ type: 'remark' as const, at, text })),
+    ...remarks.map((text) => ({ type: 'remark' as const, at, text: cut(mask(text), TEXT_CHARS.name) })),
   ];
 }
 

@@ -53,11 +53,13 @@ async function liveConfigs({ store }: Context, org: string): Promise<Map<string,
     store.configs.find({ org, archived: false }).sort({ _id: 1 }).lean(),
     store.connections.find({ org }, 'url project').lean(),
   ]);
-  const addresses = new Map(connections.map(({ _id, url, project }) => [_id, `${url}/${project}`]));
+  const connected = new Map(
+    connections.map(({ _id, url, project }) => [_id, { repository: `${url}/${project}`, project }]),
+  );
   return new Map(
     configs.map(({ _id, name, repository = '', cluster, images }) => [
       _id,
-      { name, repository: addresses.get(repository), cluster, images },
+      { name, ...connected.get(repository), cluster, images },
     ]),
   );
 }
