@@ -56,13 +56,13 @@ test('an upload is acknowledged with no worker and no Temporal, and applied once
 
 test('killing the worker in mid-scan gives the same findings and history as an undisturbed run', async () => {
   const names = (from, to) => Array.from({ length: to - from }, (_, index) => word(from + index));
-  const first = sarifReport(names(0, 14_000));
+  const first = sarifReport(names(0, 6000));
   // Some go, some stay, some change, some move and some are new.
   const second = sarifReport([
-    ...names(3000, 6000),
-    ...names(6000, 9000).map((name) => sarifResult(name, { level: 'error' })),
-    ...names(9000, 14_000).map((name) => sarifResult(name, { file: `lib/${name}.js` })),
-    ...names(14_000, 25_000),
+    ...names(1000, 2000),
+    ...names(2000, 3000).map((name) => sarifResult(name, { level: 'error' })),
+    ...names(3000, 6000).map((name) => sarifResult(name, { file: `lib/${name}.js` })),
+    ...names(6000, 23_000),
   ]);
   let worker = await cluster.run('worker');
 
@@ -96,8 +96,8 @@ test('killing the worker in mid-scan gives the same findings and history as an u
   }
 
   const undisturbed = await outcome([]);
-  expect(undisturbed.counts).toMatchObject({ findings: 22_000, new: 11_000, resolved: 3000 });
-  expect(undisturbed.history).toHaveLength(11_000);
+  expect(undisturbed.counts).toMatchObject({ findings: 22_000, new: 17_000, resolved: 1000 });
+  expect(undisturbed.history).toHaveLength(5000);
   const whileChecking = ({ phase }) => phase === 'checking';
   const whileApplying = ({ phase, progress }) => phase === 'applying' && progress.done >= 2;
   expect(await outcome([whileChecking, whileApplying])).toEqual(undisturbed);

@@ -5,8 +5,9 @@ import { startNpmRegistry } from './npm-registry.mjs';
 
 /** One real Fixpoint for all test files. Each test keeps to organisations of its own. */
 export default async function setUp() {
-  // For Temporal, Gitea and Mailpit: memory in exchange for the processor time that limits this suite.
+  // Processor time limits this suite. Temporal, Gitea and Mailpit use less of it with more memory and one thread.
   process.env.GOGC ??= '400';
+  process.env.GOMAXPROCS ??= '1';
   const folder = scratchFolder();
   const npmRegistry = await startNpmRegistry(join(folder, 'registry'));
   const server = await serve('start', {
