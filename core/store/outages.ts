@@ -10,6 +10,8 @@ const PASSING_CODES = new Set([91, 189, 10107, 11600, 11602, 13435, 13436]);
 
 /** MongoDB is down, shutting down or between primaries. */
 export function isDatabaseOutage(error: unknown): boolean {
+  // A bulk write wraps whatever stopped it, and then looks like an answer from the server.
+  if (error instanceof mongoose.mongo.MongoBulkWriteError && isDatabaseOutage(error.errorResponse)) return true;
   if (error instanceof mongoose.mongo.MongoServerError) return PASSING_CODES.has(Number(error.code));
   if (isBrokenConnection(error)) return true;
   return (
