@@ -41,6 +41,8 @@ export default tseslint.config(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
       // Mongoose declares its option types as classes, which plain objects are meant to satisfy.
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
+      // A tenth of the linting time, and the source declares no enum.
+      '@typescript-eslint/no-unsafe-enum-assignment': 'off',
       eqeqeq: ['error', 'always', { null: 'ignore' }],
     },
   },

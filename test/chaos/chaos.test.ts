@@ -8,8 +8,8 @@ import { startDeployment } from './deployment.js';
 import { killAndRestart } from './kills.js';
 import { prepareTenant, startLoad } from './load.js';
 
-// `npm run chaos` runs this file with more kills.
-const { kills = 6, seed = 4680, minutes = Infinity, isVerbose } = JSON.parse(process.env.CHAOS ?? '{}');
+// `npm run chaos` runs this file with more kills and a heavier load.
+const { kills = 6, restMs = 600, seed = 4680, minutes = Infinity, isVerbose } = JSON.parse(process.env.CHAOS ?? '{}');
 const endsAt = Date.now() + minutes * 60_000;
 const say = (line) => isVerbose && process.stderr.write(`${line}\n`);
 
@@ -90,7 +90,7 @@ let ledger;
 test(
   `kills under load lose nothing and double nothing (seed ${seed})`,
   async () => {
-    const load = startLoad(deployment, tenant, seed);
+    const load = startLoad(deployment, tenant, { seed, restMs });
     const kinds = ['decisions', 'shortAcceptances', 'evidence', 'tickets', 'fixes'];
     try {
       await killAndRestart(deployment, tenant.host, { seed, kills, endsAt, say });

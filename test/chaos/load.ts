@@ -97,8 +97,8 @@ function clients({ api, admin, ids, triaged, expiring }, caller, witness, ledger
   };
 }
 
-/** Runs every client until `stop`, which returns what they were told. */
-export function startLoad({ urls, witnessUrl }, tenant, seed) {
+/** Runs every client until `stop`, which returns what they were told. Each rests one to three times `restMs` after a step. */
+export function startLoad({ urls, witnessUrl }, tenant, { seed, restMs }) {
   const [caller, witness] = [new Caller(urls), new Caller([witnessUrl])];
   const ledger = {
     uploads: {},
@@ -113,7 +113,8 @@ export function startLoad({ urls, witnessUrl }, tenant, seed) {
   const running = Object.entries(clients(tenant, caller, witness, ledger)).map(async ([name, act]) => {
     const rolls = dice(seed, name);
     try {
-      for (let step = 0; !isStopped; step += 1) await act(step, rolls).then(() => sleep(150 + rolls.below(300)));
+      for (let step = 0; !isStopped; step += 1)
+        await act(step, rolls).then(() => sleep(restMs + rolls.below(2 * restMs)));
     } catch (error) {
       caller.faults.push(`The client for ${name} gave up: ${error.message}`);
     }

@@ -77,25 +77,28 @@ test('a later start keeps the data, prints no credential, and moves off ports th
   expect((await server.stop()).code).toBe(0);
 });
 
-test('kill -9 of the main process takes the others with it', async () => {
-  const server = await start();
-  const started = family(server.child.pid);
-  server.child.kill('SIGKILL');
-  expect(await until(() => survivors(started).length === 0)).toBe(true);
-});
+// The next test ends it.
+let recovered;
 
 test('a start after kill -9 of everything recovers, and finishes an acknowledged scan', async () => {
   const killed = await start();
   const started = family(killed.child.pid);
   const scan = await Api.withKey(killed.url, key).upload(agentReport('a', 'b', 'c'));
   for (const pid of started) process.kill(pid, 'SIGKILL');
-  const server = await start();
-  const api = Api.withKey(server.url, key);
+  recovered = await start();
+  const api = Api.withKey(recovered.url, key);
   expect((await api.ended(scan)).counts).toMatchObject({ findings: 3, new: 1 });
 
   process.kill(fileOf('mongodb.pid').pid, 'SIGKILL');
   await until(async () => (await api.send('GET', '/findings')).status === 200);
   expect((await api.scan(agentReport('d'))).counts.new).toBe(1);
+});
+
+test('kill -9 of the main process takes the others with it', async () => {
+  const started = family(recovered.child.pid);
+  expect(started).toEqual(expect.arrayContaining([fileOf('mongodb.pid').pid, fileOf('temporal.pid').pid]));
+  recovered.child.kill('SIGKILL');
+  expect(await until(() => survivors(started).length === 0)).toBe(true);
 });
 
 test.each([

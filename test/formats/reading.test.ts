@@ -77,7 +77,9 @@ test('the walker finds what JSON.parse finds, however the bytes are cut up', asy
       fc.array(item, { maxLength: 150, size: 'large' }),
       fc.constantFrom(1, 2, 13, 500, 1e6),
       fc.nat(2),
-      async (other, items, chunkBytes, indent) => {
+      async (other, all, chunkBytes, indent) => {
+        // A long list matters when many items share a chunk. Byte by byte, it only takes time.
+        const items = all.slice(0, 10 * chunkBytes);
         const text = JSON.stringify({ before: other, items, after: other }, null, indent);
         const events = (await collect(walkJson(sourceOf(text, chunkBytes), ['items.*']))).slice(1);
         expect(events.map(({ path, value }) => [path[1], value])).toEqual([...JSON.parse(text).items.entries()]);

@@ -23,7 +23,7 @@ const {
 } = SCANNERS;
 const UNCHANGED = { new: 0, regressed: 0, resolved: 0 };
 
-test.each([
+test.concurrent.each([
   ['a line moves', semgrep([{}]), semgrep([{ line: 90 }]), { resource: { line: 90 } }],
   [
     'a line moves where the code is withheld',
@@ -114,7 +114,7 @@ test.each([
   expect(await api.finding(id)).toMatchObject({ status: 'in_progress', assignee: 'platform', ...refreshed });
 });
 
-test.each([
+test.concurrent.each([
   ['the same line in two files', semgrep, [{}, { file: 'app/other.py' }]],
   ['the same line twice in one file, with one placeholder fingerprint', semgrep, [{}, { line: 20 }]],
   [
@@ -161,7 +161,7 @@ test('two records of one advisory under different ids are one finding', async ()
   expect(counts).toMatchObject({ reported: 2, findings: 1 });
 });
 
-test.each([
+test.concurrent.each([
   [
     'Semgrep',
     semgrep([{}, { file: 'b.py', code: 'other()' }]),
@@ -177,7 +177,7 @@ test.each([
   ]);
 });
 
-test.each([
+test.concurrent.each([
   ['is skipped in Checkov', checkov([{}]), checkov([], { skipped_checks: [checkovResult()] }), 'muted'],
   [
     'is ignored in Grype',

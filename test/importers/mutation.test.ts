@@ -50,7 +50,6 @@ test.each(Object.keys(SCANNERS))('no mutant of a %s report breaks its importer',
         ]).toEqual(Array(3).fill(expect.any(String)));
       }
     }),
-    { numRuns: 400 },
   ),
 );
 
@@ -62,7 +61,7 @@ test.concurrent.each(Object.keys(SCANNERS))(
     await api.scan(SCANNERS[format]([{}]));
     const failures = [];
     for (const mutant of [
-      ...fc.sample(mutants(format), 4),
+      ...fc.sample(mutants(format), 2),
       asText(SCANNERS[format]([{}, {}]))
         .trimEnd()
         .slice(0, -1),

@@ -248,6 +248,8 @@ describe('a mirror', () => {
     await store.findings.updateOne({ org: other.org.id }, { 'details.resource.name': 7 });
     for (let asked = 0; asked < 2; asked += 1) expect((await findingTotals(context, other.operator, {})).total).toBe(1);
     expect(context.warnings).toEqual([expect.stringContaining('A mirror failed')]);
+    // Or the shared worker would retry this organisation's rebuild until the run ends.
+    await store.findings.deleteOne({ org: other.org.id });
   });
 
   test.each([
