@@ -4,12 +4,14 @@ import { isDatabaseError, type Context } from '../core/services/context.js';
 import { planRenames } from '../core/services/scans/apply.js';
 import { endScan } from '../core/services/scans/finish.js';
 import { isLargeScan } from '../core/services/scans/queue.js';
+import { runSmallScan, type SmallScanOutcome } from '../core/services/scans/small.js';
 import { withHeartbeat } from './heartbeat.js';
 import { StepFailure, stepsHere, type RunStep, type StepName, type StepResult } from './heavy-steps.js';
 
 const ATTEMPTS = 3;
 
 export interface ScanActivities {
+  runSmallScan: (ref: ScanRef) => Promise<SmallScanOutcome>;
   checkReport: (ref: ScanRef) => Promise<boolean>;
   planScan: (ref: ScanRef) => Promise<number | 'wait'>;
   applyBatch: (ref: ScanRef, index: number) => Promise<void>;
@@ -36,6 +38,7 @@ export function scanActivities(context: Context, apart: RunStep): ScanActivities
       return ended;
     });
   return {
+    runSmallScan: (ref) => orGiveUp(ref, 'ended early', () => runSmallScan(context, ref)),
     checkReport: (ref) => orGiveUp(ref, false, () => step('checkReport', ref)),
     planScan: (ref) => orGiveUp(ref, 0, () => step('planScan', ref)),
     applyBatch: (ref, index) => orGiveUp(ref, undefined, () => step('applyBatch', ref, index)),

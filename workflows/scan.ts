@@ -11,7 +11,7 @@ import type { Activities } from '../activities/index.js';
 import { YOUR_TURN_SIGNAL, type ScanRef } from '../core/rules/workflow-inputs.js';
 import { DATABASE_WORK } from './options.js';
 
-const { checkReport, planScan, applyBatch, planRenames, applyRenames, completeScan } =
+const { runSmallScan, checkReport, planScan, applyBatch, planRenames, applyRenames, completeScan } =
   proxyActivities<Activities>(DATABASE_WORK);
 
 /** Enough to keep two threads and MongoDB busy at once, and to leave room for other scans. */
@@ -50,6 +50,9 @@ export async function scanWorkflow(ref: ScanRef): Promise<ScanProgress> {
     wakeUps += 1;
   });
 
+  // Most scans are small, and one activity spares them four trips through Temporal.
+  const outcome = await runSmallScan(ref);
+  if (outcome !== 'goes on') return { ...progress, step: outcome };
   if (!(await checkReport(ref))) return { ...progress, step: 'ended early' };
 
   progress.step = 'waiting';

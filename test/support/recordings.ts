@@ -30,6 +30,7 @@ export const RECORDINGS = {
     await api.upload(sarifReport(Array.from({ length: 9000 }, (_, index) => word(index))));
     return (await api.scan(sarifReport(['a']))).workflow_id;
   },
+  'small-scan': async () => (await (await newTenant()).api.scan(sarifReport(['a']))).workflow_id,
   async acceptance() {
     const { api, newUser } = await newTenant();
     await (await newUser('admin')).patch('/org', { review_reminder_days: [secondsAsDays(2)] });
