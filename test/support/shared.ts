@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client, Connection } from '@temporalio/client';
 import { closeContext, openContext } from '../../core/services/context.js';
 import { mongoUri } from '../../infra/embedded/mongodb.js';
 
@@ -28,8 +29,6 @@ export async function connect(uri, key) {
 }
 
 export async function temporalClient() {
-  // Slow to load, and most test files never need it.
-  const { Client, Connection } = await import('@temporalio/client');
   const connection = await Connection.connect({ address: shared.temporalAddress });
   cleanUp(() => connection.close());
   return new Client({ connection });
