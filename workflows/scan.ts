@@ -49,11 +49,13 @@ export async function scanWorkflow(ref: ScanRef): Promise<ScanProgress> {
   setHandler(yourTurnSignal, () => {
     wakeUps += 1;
   });
+  // The query is still answered after the workflow has ended.
+  const endAs = (step: ScanProgress['step']): ScanProgress => Object.assign(progress, { step });
 
   // Most scans are small, and one activity spares them four trips through Temporal.
   const outcome = await runSmallScan(ref);
-  if (outcome !== 'goes on') return { ...progress, step: outcome };
-  if (!(await checkReport(ref))) return { ...progress, step: 'ended early' };
+  if (outcome !== 'goes on') return endAs(outcome);
+  if (!(await checkReport(ref))) return endAs('ended early');
 
   progress.step = 'waiting';
   for (;;) {
@@ -73,6 +75,5 @@ export async function scanWorkflow(ref: ScanRef): Promise<ScanProgress> {
   progress.batches += renameBatches;
   await inLanes(renameBatches, (index) => applyRenames(ref, index), progress);
   await completeScan(ref);
-  progress.step = 'completed';
-  return progress;
+  return endAs('completed');
 }

@@ -360,6 +360,7 @@ test('a small scan takes one activity, which can be repeated, and one that prove
     [failed, 'ended early'],
   ]) {
     expect(await activitiesOf(scan)).toEqual(['runSmallScan']);
+    expect(await temporal.workflow.getHandle(scan.workflow_id).query('progress')).toMatchObject({ step: outcome });
     expect(await runSmallScan(shared.context, { org: org.id, scan: scan.id })).toBe(outcome);
     expect(await api.get(`/scans/${scan.id}`)).toEqual(scan);
   }
