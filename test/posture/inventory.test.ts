@@ -21,6 +21,8 @@ test.concurrent('a snapshot retires what is gone from its own scope, and from no
   await upload(snapshot(bucket('a'), bucket('b'), bucket('far', { awsRegion: 'us-east-1' })));
   await upload(list(object('Namespace', 'n')));
   await upload(list(object('Secret', 's')));
+  // Uploads may share a rebuild, and only what has been an asset can be listed as retired.
+  expect(await names()).toEqual(['a', 'b', 'far', 'n', 's']);
   expect(await upload(snapshot(bucket('a')))).toMatchObject({
     format: 'aws-config',
     scopes: [`aws/${ACCOUNT}/eu-west-1`],
