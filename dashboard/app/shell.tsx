@@ -1,5 +1,5 @@
 import { LogOut, Menu, X } from 'lucide-react';
-import { useEffect, useRef, useState, type ReactElement, type ReactNode } from 'react';
+import { useLayoutEffect, useRef, useState, type ReactElement, type ReactNode } from 'react';
 import { Link, Outlet, useLocation } from 'react-router';
 import { api } from '../data/client.js';
 import { useAction } from '../data/queries.js';
@@ -19,7 +19,8 @@ function Frame(): ReactElement {
   const isMenuOpen = menuOpenAt === visit;
   const main = useRef<HTMLElement>(null);
   const signOut = useAction(() => api.delete('/session'));
-  useEffect(() => {
+  // Before the page is shown, or it could take the focus from a field that is in use already.
+  useLayoutEffect(() => {
     main.current?.scrollTo(0, 0);
     main.current?.focus();
   }, [pathname]);

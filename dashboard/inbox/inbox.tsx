@@ -15,6 +15,7 @@ import { number, PRODUCT_NAMES } from '../ui/words.js';
 import { useInboxAddress } from './address.js';
 import { Chips, useClearFilters } from './chips.js';
 import { ExportDialog } from './export-dialog.js';
+import { currentControl } from './focus.js';
 import { pageParams } from './lines.js';
 import { FindingList } from './list.js';
 import { NewFindingDialog } from './new-finding.js';
@@ -73,7 +74,7 @@ export default function Inbox(): ReactElement {
   const OpenDialog = dialog && DIALOGS[dialog];
   const closePanel = (): void => {
     change({ open: null }, { replace: true });
-    document.querySelector<HTMLElement>('.current [data-current]')?.focus();
+    currentControl()?.focus();
   };
   useShortcuts({
     '/': () => document.querySelector<HTMLElement>('[type=search]')?.focus(),

@@ -1,5 +1,5 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useEffect, useRef, type ReactElement, type ReactNode } from 'react';
+import { useLayoutEffect, useRef, type ReactElement, type ReactNode } from 'react';
 import { useMay } from '../app/session.js';
 import type { Params } from '../data/client.js';
 import { queries } from '../data/queries.js';
@@ -10,6 +10,7 @@ import { toast } from '../ui/toasts.js';
 import { number } from '../ui/words.js';
 import { useInboxAddress } from './address.js';
 import { linesAround, locate, useMark, type Mark } from './cursor.js';
+import { useFocusOnCursor } from './focus.js';
 import { groupValue, useGroups } from './groups.js';
 import { lineCount, MOST_LINES, placeOfLine, useLines } from './lines.js';
 import { FindingCells, GroupCell, HeadingRow } from './rows.js';
@@ -47,7 +48,7 @@ export function FindingList({ firstPage, isOutdated, groups, selection, triage }
   });
   const visible = virtualizer.getVirtualItems();
   const scope = JSON.stringify(params);
-  useEffect(() => {
+  useLayoutEffect(() => {
     scroller.current?.scrollTo(0, 0);
   }, [scope]);
 
@@ -65,14 +66,7 @@ export function FindingList({ firstPage, isOutdated, groups, selection, triage }
   const markAt = (index: number): Mark => ({ line: index, id: idAt(index) });
   const line = locate({ ...cursor, id: open ?? cursor.id }, idAt, count);
   if (line !== cursor.line || (idAt(line) ?? cursor.id) !== cursor.id) setCursor(markAt(line));
-
-  const wantsFocus = useRef(false);
-  useEffect(() => {
-    const control = scroller.current?.querySelector<HTMLElement>('.current [data-current]');
-    if (!wantsFocus.current || !control) return;
-    wantsFocus.current = false;
-    control.focus({ preventScroll: true });
-  });
+  const focusOnCursor = useFocusOnCursor();
 
   const show = (index: number): void => {
     const [finding, group] = [findingAt(index), groupAt(index)];
@@ -86,7 +80,7 @@ export function FindingList({ firstPage, isOutdated, groups, selection, triage }
     let next = Math.max(0, Math.min(count - 1, hasLeft ? line : line + by));
     while (open && groupAt(next)) next += by;
     if (open && !findingAt(next)) return;
-    wantsFocus.current = true;
+    focusOnCursor();
     virtualizer.scrollToIndex(next);
     if (open) show(next);
     else setCursor(markAt(next));

@@ -30,6 +30,11 @@ const tab = (name) => page.getByRole('tab', { name, exact: true }).click();
 const listed = () => page.getByRole('table', { name: 'Findings' }).getByRole('link').allInnerTexts();
 const pills = async (name) =>
   (await page.getByRole('group', { name, exact: true }).getByRole('button').allTextContents()).join(', ');
+const opened = () => page.getByRole('complementary').getByRole('heading').first().innerText();
+const numbered = (length) => Array.from({ length }, (_, index) => `f${String(index).padStart(3, '0')}`);
+const press = async (...keys) => {
+  for (const key of keys) await page.keyboard.press(key);
+};
 const rated = (title, severity, extra?) => agentFinding(title, { severity, ...extra });
 
 test('sign in, upload, filter, save a view, mute, and export each format with the rows on screen', async () => {
@@ -121,7 +126,7 @@ test('sign in, upload, filter, save a view, mute, and export each format with th
 
 test('a long list draws only what is in sight, and can be worked by keyboard, in groups and in bulk', async () => {
   const { api, newUser } = await newTenant();
-  const titles = Array.from({ length: 620 }, (_, index) => `f${String(index).padStart(3, '0')}`);
+  const titles = numbered(620);
   const category = (index) => (index % 2 ? 'csrf' : 'idor');
   await api.scan(
     agentReport(...titles.map((title, index) => agentFinding(word(index), { title, category: category(index) }))),
@@ -133,10 +138,6 @@ test('a long list draws only what is in sight, and can be worked by keyboard, in
   await link('f619').waitFor();
   expect((await listed()).length).toBeLessThan(40);
 
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key);
-  };
-  const opened = () => page.getByRole('complementary').getByRole('heading').first().innerText();
   await press('j');
   await link('f000').waitFor();
   await press('j', 'Enter');
@@ -185,6 +186,70 @@ test('a long list draws only what is in sight, and can be worked by keyboard, in
   await page.getByRole('alert').getByText('It broke.').waitFor();
   await button(page, 'Try again').click();
   await page.getByText('No findings yet').waitFor();
+});
+
+describe('Enter opens the marked finding', () => {
+  let member;
+  const focused = () => page.evaluate(() => document.activeElement.textContent);
+
+  beforeAll(async () => {
+    const { api, newUser } = await newTenant();
+    await api.scan(agentReport(...numbered(101).map((title, index) => agentFinding(word(index), { title }))));
+    member = await newUser('member');
+  });
+
+  beforeEach(async () => {
+    await open('/pentest/findings?state=new&sort=title', member);
+    await link('f000').waitFor();
+    await press('j');
+  });
+
+  test('when the mark was moved just as the list was drawn again', async () => {
+    // An observer runs after React has changed the page, and before it has run the effects of that change.
+    await page.getByRole('rowgroup').evaluate((rows) => {
+      new MutationObserver((_, observer) => {
+        observer.disconnect();
+        document.activeElement.dispatchEvent(new KeyboardEvent('keydown', { key: 'j', code: 'KeyJ', bubbles: true }));
+      }).observe(rows, { childList: true });
+    });
+    await page.setViewportSize({ width: 1440, height: 1200 });
+    await page.locator('.current', { hasText: 'f001' }).waitFor();
+    expect(await focused()).toBe('f001');
+    await press('Enter');
+    expect(await opened()).toBe('f001');
+  });
+
+  test('when the mark was moved with a finding open', async () => {
+    await press('Enter', 'j');
+    await eventually(opened, 'f001');
+    expect(await focused()).toBe('f001');
+  });
+
+  test('and no other while its line is loading', async () => {
+    const requests = [];
+    await page.route('**/api/v1/findings?*offset=100*', (route) => requests.push(route));
+    await page.getByRole('table').evaluate((list) => list.scrollTo(0, list.scrollHeight));
+    await page.getByLabel('Select f098').click();
+    await press('j', 'j', 'Enter');
+    await eventually(() => requests.length, 1);
+    await requests[0].continue();
+    await link('f100').waitFor();
+    expect([await focused(), page.url().includes('open=')]).toEqual(['f100', false]);
+  });
+
+  test('when it has taken the place of a triaged one, unless the focus was put elsewhere', async () => {
+    await press('j', 'j', 'r');
+    await link('f002').waitFor({ state: 'detached' });
+    await press('m');
+    await completeDialog(page, { Justification: 'Only in the test build.' }, 'Mute');
+    await link('f003').waitFor({ state: 'detached' });
+    await press('Enter');
+    expect(await opened()).toBe('f004');
+    await press('Escape', '/');
+    await page.keyboard.type('f01');
+    await link('f004').waitFor({ state: 'detached' });
+    expect(await page.locator(':focus').inputValue()).toBe('f01');
+  });
 });
 
 test('a finding is reproduced, re-tested and commented on, and a viewer gets no credentials and no buttons', async () => {
