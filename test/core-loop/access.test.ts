@@ -3,7 +3,7 @@ import { Api } from '../support/client.js';
 import { agentReport } from '../support/reports.js';
 import { shared } from '../support/shared.js';
 import { newTenant, unique } from '../support/tenant.js';
-import { until } from '../support/waiting.js';
+import { inTime, until } from '../support/waiting.js';
 
 const { api, org, newKey, newUser } = await newTenant();
 const admin = await newUser('admin');
@@ -138,8 +138,8 @@ describe('an API key', () => {
     expect(await read(anyone)).toMatch(/^401 Send an API key/);
     expect(await read(withKey(api.key.replace('us1', 'eu1')))).toMatch(/^401 .*region eu1, and this is region us1/);
     expect(await read(withKey(`${api.key}x`))).toBe('401 The API key is unknown.');
-    const expires_at = new Date(Date.now() + 2000);
-    const brief = await newKey({ expires_at });
+    let expires_at;
+    const brief = await inTime(() => newKey({ expires_at: (expires_at = new Date(Date.now() + 2000)) }));
     await until(() => new Date() > expires_at);
     expect(await read(brief)).toMatch(/^401 The API key expired at/);
   });

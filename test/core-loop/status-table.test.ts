@@ -1,6 +1,6 @@
 import { agentFinding, agentReport, sarifReport, sarifResult } from '../support/reports.js';
 import { newTenant, unique } from '../support/tenant.js';
-import { inSeconds, passed, until } from '../support/waiting.js';
+import { inSeconds, inTime, passed, until } from '../support/waiting.js';
 
 const { api } = await newTenant();
 const STATUSES = ['open', 'in_progress', 'muted', 'false_positive', 'accepted', 'wont_fix', 'resolved', 'fixed'];
@@ -111,7 +111,7 @@ describe('an acceptance that has run out', () => {
   async function lapsed() {
     const config = unique('lapse');
     const { id } = await api.only(agentReport('a'), { config });
-    const { expires_at } = await api.decide(id, { status: 'accepted', expires_at: inSeconds(3) });
+    const { expires_at } = await inTime(() => api.decide(id, { status: 'accepted', expires_at: inSeconds(3) }));
     await passed(expires_at);
     return { config, id };
   }

@@ -412,7 +412,7 @@ test('a report that is scheduled in another time zone arrives by mail, and can b
   await page.goto(`/reports?view=${view}`);
   await page.getByLabel('Repeats').waitFor();
   // The form takes whole minutes, so this is the next one that leaves time to send it.
-  const minute = new Date(Math.ceil((Date.now() + 8000) / 60_000) * 60_000);
+  const minute = new Date(Math.ceil((Date.now() + 20_000) / 60_000) * 60_000);
   const Time = minute.toLocaleTimeString('en-GB', { timeZone: 'Asia/Kathmandu', timeStyle: 'short' });
   const schedule = { Repeats: 'day', Time, 'Time zone': 'Asia/Kathmandu' };
   await completeDialog(page, { Name: 'Daily', Format: 'csv', ...schedule, Client: true }, 'Save report');

@@ -9,7 +9,7 @@ import { receiver } from '../support/receiver.js';
 import { agentFinding, agentReport, word } from '../support/reports.js';
 import { shared, temporalClient } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';
-import { inSeconds, until } from '../support/waiting.js';
+import { inSeconds, inTime, until } from '../support/waiting.js';
 
 const tenant = await newTenant();
 const [admin, member, colleague, viewer] = await Promise.all(
@@ -126,11 +126,17 @@ describe('reports', () => {
       [],
       { id: slack.id, name: 'Chat', type: 'slack', enabled: true },
     ]);
-    const at = new Date(inSeconds(5)).toLocaleString('sv', { timeZone: 'Asia/Tokyo' }).replace(' ', 'T');
-    const report = await newReport(member, 'Für den Kunden', {
-      channels: [webhook.id, slack.id, email.id],
-      schedule: { every: 'once', at, time_zone: 'Asia/Tokyo' },
-    });
+    const view = await member.post('/views', { name: 'Für den Kunden', filters: { config: 'main' } });
+    const soon = () => new Date(inSeconds(5)).toLocaleString('sv', { timeZone: 'Asia/Tokyo' }).replace(' ', 'T');
+    const report = await inTime(() =>
+      member.post('/reports', {
+        name: view.name,
+        view: view.id,
+        format: 'csv',
+        channels: [webhook.id, slack.id, email.id],
+        schedule: { every: 'once', at: soon(), time_zone: 'Asia/Tokyo' },
+      }),
+    );
     const run = await lastRun(report, settled);
     expect(run).toMatchObject({ trigger: 'schedule', status: 'completed', findings: 2, downloadable: true });
     expect(run.deliveries.map(({ status }) => status)).toEqual(Array(3).fill('delivered'));

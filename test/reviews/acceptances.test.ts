@@ -5,7 +5,7 @@ import { assistant } from '../support/mcp.js';
 import { agentReport, word } from '../support/reports.js';
 import { shared, temporalClient } from '../support/shared.js';
 import { newTenant, unique } from '../support/tenant.js';
-import { inSeconds, passed, secondsAsDays, until } from '../support/waiting.js';
+import { inSeconds, inTime, passed, secondsAsDays, until } from '../support/waiting.js';
 
 const temporal = await temporalClient();
 const workflowOf = ({ workflow_id }) => temporal.workflow.getHandle(workflow_id);
@@ -36,7 +36,7 @@ test.concurrent('reminders reach the named reviewer in order, and then the findi
   await admin.post('/channels', mail.channel(`${unique('team')}@example.com`));
   await admin.patch('/org', { review_reminder_days: [30, secondsAsDays(8), secondsAsDays(16)] });
   const { ids, id, expires_at } = await accept(api, ['a', 'b'], () => ({
-    expires_at: inSeconds(20),
+    expires_at: inSeconds(24),
     reviewer: reviewer.email,
   }));
 
@@ -81,7 +81,7 @@ test.concurrent('renewing moves the expiry, and the workflow says what it waits 
   expect((await waitingFor(acceptance, ({ waiting_for }) => waiting_for === 'reminder')).at).toBe(
     renewed.next_reminder_at,
   );
-  await api.post(`${acceptance.path}/renew`, { expires_at: inSeconds(3) });
+  await acceptance.renewFor(3);
   await acceptance.reaches('expired');
 });
 
@@ -92,7 +92,7 @@ test.concurrent(
     const acceptance = await accept(api, ['a', 'b'], () => ({ expires_at: inSeconds(3), status: 'wont_fix' }));
     await ended(acceptance);
     await api.decide(acceptance.ids[1], { status: 'in_progress' });
-    const { expires_at } = await api.post(`${acceptance.path}/renew`, { expires_at: inSeconds(6) });
+    const { expires_at } = await acceptance.renewFor(10);
     expect(await api.findings()).toMatchObject([
       { status: 'wont_fix', expires_at, tags: [] },
       { status: 'in_progress' },
@@ -104,10 +104,10 @@ test.concurrent(
 
 test.concurrent('a finding that was fixed or muted meanwhile is not reopened', async () => {
   const { api } = await newTenant();
-  const { ids, path, reaches } = await accept(api, ['fixed', 'left', 'muted']);
+  const { ids, reaches, renewFor } = await accept(api, ['fixed', 'left', 'muted']);
   await api.scan({ retests: [{ id: ids[0], exploitable: false }] });
   await api.decide(ids[2], { status: 'muted', justification: 'Not reachable.' });
-  await api.post(`${path}/renew`, { expires_at: inSeconds(3) });
+  await renewFor(3);
   await reaches('expired');
   expect(await api.statuses()).toEqual({ fixed: 'fixed', left: 'open', muted: 'muted' });
   expect((await api.get('/notifications')).items).toMatchObject([{ count: 1, findings: [{ title: 'left' }] }]);
@@ -158,13 +158,11 @@ test.concurrent('reviews are due from the first reminder until someone acts', as
   const { api, newUser } = await newTenant();
   const reviewer = await newUser('member');
   await api.scan(agentReport('far', 'lapsed', 'near'));
-  const changes = [
-    { expires_at: inDays(31) },
-    { expires_at: inSeconds(3) },
-    { expires_at: inDays(29), reviewer: reviewer.email },
-  ];
+  const changes = [soon(31 * 86_400), soon(3), () => ({ expires_at: inDays(29), reviewer: reviewer.email })];
   const [, lapsed, near] = await Promise.all(
-    (await api.findings()).map(({ id }, index) => api.decide(id, { status: 'accepted', ...changes[index] })),
+    (await api.findings()).map(({ id }, index) =>
+      inTime(() => api.decide(id, { status: 'accepted', ...changes[index]() })),
+    ),
   );
   await until(async () => (await api.finding(lapsed.id)).status === 'open');
   const due = async (caller, query = '') => (await caller.get(`/reviews${query}`)).items.map(({ id }) => id);
@@ -198,7 +196,7 @@ test.concurrent('REST and MCP arm a workflow too, rewording keeps it, and a new 
 
 test.concurrent('an acceptance whose workflow was terminated still expires', async () => {
   const { api } = await newTenant();
-  const acceptance = await accept(api, ['a'], soon(12));
+  const acceptance = await accept(api, ['a'], soon(20));
   await waitingFor(acceptance, ({ at }) => at);
   await workflowOf(acceptance).terminate();
   await passed(acceptance.expires_at);

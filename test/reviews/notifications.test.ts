@@ -169,7 +169,7 @@ test.concurrent('a reminder that could not be delivered is dropped once the acce
   const { api, admin, settled, hookChannel } = await tenant();
   const hook = await receiver([503, { 'retry-after': '8' }]);
   await hookChannel(hook);
-  await admin.patch('/org', { review_reminder_days: [secondsAsDays(3596)] });
+  await admin.patch('/org', { review_reminder_days: [secondsAsDays(3590)] });
   const { path } = await accept(api, ['a'], () => ({ expires_at: inSeconds(3600) }));
   await hook.received(1);
   await api.post(`${path}/renew`);

@@ -49,7 +49,7 @@ test('with the worker down across the expiry, it reopens on return with no stale
   const { api, newUser } = await tenant();
   const admin = await newUser('admin');
   await admin.patch('/org', { review_reminder_days: [1, 2, 3].map(secondsAsDays) });
-  const { path, reaches, workflow_id } = await accept(api, ['a']);
+  const { reaches, renewFor, workflow_id } = await accept(api, ['a']);
   await until(() =>
     temporal.workflow
       .getHandle(workflow_id)
@@ -57,7 +57,7 @@ test('with the worker down across the expiry, it reopens on return with no stale
       .catch(() => false),
   );
   await worker.stop('SIGKILL');
-  await passed((await api.post(`${path}/renew`, { expires_at: inSeconds(5) })).expires_at);
+  await passed((await renewFor(5)).expires_at);
   expect(await api.statuses()).toEqual({ a: 'accepted' });
   worker = await start('worker');
   await reaches('expired');

@@ -1,19 +1,17 @@
 import { agentReport } from './reports.js';
-import { until } from './waiting.js';
+import { inSeconds, inTime, until } from './waiting.js';
 
 /** Imports findings with these titles and accepts them in one decision. `change` is called after the import. */
 export async function accept(api, titles, change = () => ({})) {
   await api.scan(agentReport(...titles));
   const ids = (await api.findings()).map(({ id }) => id);
-  const { acceptance_ids } = await api.post('/findings/bulk', {
-    ids,
-    status: 'accepted',
-    justification: 'Until the rewrite.',
-    ...change(),
-  });
+  const { acceptance_ids } = await inTime(() =>
+    api.post('/findings/bulk', { ids, status: 'accepted', justification: 'Until the rewrite.', ...change() }),
+  );
   const path = `/acceptances/${acceptance_ids[0]}`;
   const reaches = (status) => until(async () => (await api.get(path)).status === status);
-  return { ...(await api.get(path)), ids, path, reaches };
+  const renewFor = (seconds) => inTime(() => api.post(`${path}/renew`, { expires_at: inSeconds(seconds) }));
+  return { ...(await api.get(path)), ids, path, reaches, renewFor };
 }
 
 /** Oldest first. */

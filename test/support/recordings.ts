@@ -6,7 +6,7 @@ import { receiver } from './receiver.js';
 import { agentFinding, agentReport, sarifReport, word } from './reports.js';
 import { reportedShop } from './shop.js';
 import { newTenant } from './tenant.js';
-import { inSeconds, secondsAsDays, until } from './waiting.js';
+import { secondsAsDays, until } from './waiting.js';
 
 async function triggered(temporal, name) {
   const schedule = temporal.schedule.getHandle(`fixpoint/${name}`);
@@ -34,9 +34,9 @@ export const RECORDINGS = {
   async acceptance() {
     const { api, newUser } = await newTenant();
     await (await newUser('admin')).patch('/org', { review_reminder_days: [secondsAsDays(2)] });
-    const { path, ids, workflow_id } = await accept(api, ['a', 'b']);
+    const { path, ids, renewFor, workflow_id } = await accept(api, ['a', 'b']);
     await api.post(`${path}/revoke`, { ids: [ids[0]] });
-    await api.post(`${path}/renew`, { expires_at: inSeconds(5) });
+    await renewFor(5);
     return workflow_id;
   },
   async delivery() {

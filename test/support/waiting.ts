@@ -14,6 +14,16 @@ export async function until(probe, limit = 150_000) {
   throw new Error(`Never true: ${probe}`);
 }
 
+/** For a request that names a moment a few seconds off. If a stall lets that moment pass, `send` names a new one. */
+export async function inTime(send, tries = 3) {
+  try {
+    return await send();
+  } catch (error) {
+    if (tries === 1 || !error.message.includes('must be in the future')) throw error;
+    return inTime(send, tries - 1);
+  }
+}
+
 export const inSeconds = (seconds) => new Date(Date.now() + seconds * 1000).toISOString();
 export const secondsAsDays = (seconds) => seconds / 86_400;
 export const passed = (moment) => until(() => Date.now() > Date.parse(moment));
