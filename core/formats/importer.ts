@@ -1,5 +1,7 @@
 import { type CheckStatus, type FindingDetails } from '../rules/finding.js';
 import type { IdentityInputs } from '../rules/identity/identity.js';
+import type { Statement } from '../rules/proof/statements.js';
+import type { Subject } from '../rules/proof/subject.js';
 import { Refusal } from '../rules/refusal.js';
 import type { Product } from '../rules/vocabulary.js';
 import type { ReportHead } from './reading/head.js';
@@ -9,24 +11,17 @@ import type { ReportSource } from './reading/source.js';
 
 export interface ReportedFinding {
   tool: string;
+  subject: Subject;
   details: FindingDetails;
   identity: IdentityInputs;
+  /** Its identity in format version 1, if that gave another key. With it a finding stored then keeps its decisions. */
+  formerly?: IdentityInputs;
   /** The scanner's reason, when it suppressed this result itself. */
   suppression?: string;
   /** The ids of evidence that was uploaded to the same scan. */
   evidence?: string[];
   /** When each runtime event happened, in milliseconds. */
   events?: number[];
-}
-
-/** Something the scan did not cover, so that absence there proves nothing. With no rule or file: the whole scan. */
-export interface Gap {
-  type: 'gap';
-  reason: string;
-  rule?: string;
-  file?: string;
-  /** It holds for every report of this tool, so it does not mean that the tool failed. */
-  inherent?: boolean;
 }
 
 export interface Verdict {
@@ -55,8 +50,7 @@ export interface Remark {
 }
 
 export type ReportItem =
-  /** A tool that ran, even if it found nothing. */
-  | { type: 'tool'; tool: string; product?: Product }
+  | Statement
   | { type: 'record'; at: string; findings: ReportedFinding[] }
   | { type: 'not_failing' }
   /** Findings that several records, each counted already, make together. */
@@ -65,16 +59,20 @@ export type ReportItem =
   | { type: 'check'; status: CheckStatus; finding: ReportedFinding }
   /** Ignored in the scanner, or left to a person. It makes no finding, but one that exists is not gone. */
   | { type: 'set_aside'; finding: ReportedFinding }
+  /** The source says that it is over, so a finding that exists is fixed. `reason` is a sentence. */
+  | { type: 'gone'; finding: ReportedFinding; reason: string }
   | Skipped
   | Remark
-  | Verdict
-  | Gap;
+  | Verdict;
 
 export interface Importer {
   /** What a scan is filed under when it has no finding to tell by. */
   product: Product;
-  /** Whether the tool checks everything on each run, so that a finding it leaves out is gone. */
-  exhaustive: boolean;
+  /**
+   * Why a finding that the report leaves out is not shown to be fixed, unless `read` states that its spot was examined.
+   * It follows "because ", as "Semgrep did not scan the file".
+   */
+  unproven: string;
   /** Whether the tool writes nothing at all for a clean scan. */
   mayBeEmpty: boolean;
   /** With `stated`, someone has named this format, so a report that could also be another's will do. */

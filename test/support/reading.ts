@@ -27,6 +27,7 @@ export async function read(report, chunkBytes?, stated?) {
     details: findings.map(({ details }) => details),
     records: ofType('record').length,
     skipped: ofType('skipped'),
+    items,
     gaps: ofType('gap'),
     passed: ofType('not_failing').length,
   };

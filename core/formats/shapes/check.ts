@@ -1,5 +1,6 @@
 import type { CheckStatus, FindingDetails } from '../../rules/finding.js';
 import type { IdentityInputs } from '../../rules/identity/identity.js';
+import { subjectOf, type Subject } from '../../rules/proof/subject.js';
 import { cut, unique } from '../../rules/text.js';
 import { slugOf } from '../classification.js';
 import { linksIn, TEXT_CHARS } from '../fields.js';
@@ -10,6 +11,8 @@ interface Check extends Pick<
   'product' | 'title' | 'description' | 'severity' | 'resource' | 'framework_tags' | 'scanner_tags'
 > {
   rule: string;
+  /** By default, what holds the resource. */
+  subject?: Subject;
   advice?: string;
   links?: (string | undefined)[];
   /** Tells apart results of one check on one resource, such as its containers. */
@@ -30,7 +33,17 @@ function resourceIdentity({ rule, resource, part }: Pick<Check, 'rule' | 'resour
 
 /** A check on a cloud or cluster resource or, with its own `identity`, on a file. */
 export function checkFinding(tool: string, check: Check, identity = resourceIdentity(check)): ReportedFinding {
-  const { rule, advice, links = [], part, suppression, framework_tags, title, ...facts } = check;
+  const {
+    rule,
+    subject = subjectOf(check.resource),
+    advice,
+    links = [],
+    part,
+    suppression,
+    framework_tags,
+    title,
+    ...facts
+  } = check;
   const details: FindingDetails = {
     ...facts,
     finding_type: identity.kind === 'code' ? 'iac' : 'misconfiguration',
@@ -41,7 +54,7 @@ export function checkFinding(tool: string, check: Check, identity = resourceIden
     framework_tags: framework_tags?.length ? unique(framework_tags).slice(0, 500) : undefined,
     remediation: { text: advice, links: linksIn(links) },
   };
-  return { tool, details, identity, suppression };
+  return { tool, subject, details, identity, suppression };
 }
 
 export function checkItems(at: string, status: CheckStatus, finding: ReportedFinding): ReportItem[] {

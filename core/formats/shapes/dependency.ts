@@ -1,6 +1,7 @@
 import semver from 'semver';
 import type { FindingDetails, Resource } from '../../rules/finding.js';
 import { imageRepository } from '../../rules/identity/identity.js';
+import { PROJECT, subjectOf, type Subject } from '../../rules/proof/subject.js';
 import { cut, unique } from '../../rules/text.js';
 import type { Product } from '../../rules/vocabulary.js';
 import { advisoriesIn, cveIn } from '../classification.js';
@@ -10,18 +11,20 @@ import type { ReportedFinding } from '../importer.js';
 /** What was scanned. */
 export interface Artifact {
   product: Product;
+  subject: Subject;
   resource: Resource;
   /** The part of it that stays the same from scan to scan. */
   place: string;
 }
 
-export function inFile(file: string): Artifact {
-  return { product: 'code', resource: { type: 'file', name: file, file }, place: file };
+export function inFile(file: string, subject = PROJECT): Artifact {
+  return { product: 'code', subject, resource: { type: 'file', name: file, file }, place: file };
 }
 
 export function inImage(image: string): Artifact {
   const place = imageRepository(image);
-  return { product: 'container', resource: { type: 'image', name: image, uid: place, repository: place }, place };
+  const resource = { type: 'image', name: image, uid: place, repository: place };
+  return { product: 'container', subject: subjectOf(resource), resource, place };
 }
 
 export interface Advisory extends Pick<
@@ -54,7 +57,7 @@ function fixFor(installed: string | undefined, fixes: string[]): string | undefi
 
 export function dependencyFinding(
   tool: string,
-  { product, resource, place }: Artifact,
+  { product, subject, resource, place }: Artifact,
   advisory: Advisory,
 ): ReportedFinding {
   const { ids, summary, path, fixedVersions = [], vulnerableRange, advice, links = [], ...facts } = advisory;
@@ -84,5 +87,5 @@ export function dependencyFinding(
       links: linksIn(links),
     },
   };
-  return { tool, details, identity: { kind: 'dependency', advisories, package: name, place, path } };
+  return { tool, subject, details, identity: { kind: 'dependency', advisories, package: name, place, path } };
 }

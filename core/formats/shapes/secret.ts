@@ -10,8 +10,14 @@ interface Leak {
   file: string;
   line?: number;
   column?: number;
-  /** The secret, or the line that holds it. It goes into a keyed hash and nowhere else. */
+  end_column?: number;
+  end_line?: number;
+  /** The secret itself. It goes into a keyed hash and nowhere else. */
+  secret?: string;
+  /** The line that holds it, where the tool does not give the secret alone. It is hashed in the same way. */
   match?: string;
+  /** What else tells it from another secret that takes its place. */
+  fingerprint?: string;
   commit?: string;
 }
 
@@ -20,14 +26,20 @@ export function fileIn({ resource, place }: Artifact, file: string): string {
   return resource.type === 'file' ? file : `${place}:${file}`;
 }
 
+/** A secret that the tool has redacted says nothing about which one it is. */
+export function secretMarks(secret?: string, match?: string): { snippet?: string; is_secret?: boolean } {
+  const shown = (text?: string): string | undefined => (/^(REDACTED|\**)$/.test(text?.trim() ?? '') ? undefined : text);
+  return shown(secret) ? { snippet: secret, is_secret: true } : { snippet: shown(match) };
+}
+
 export function secretFinding(
   tool: string,
   artifact: Artifact,
-  { rule, title, severity = 'high', file, line, column, match, commit }: Leak,
+  { rule, title, severity = 'high', file, line, secret, match, commit, ...marks }: Leak,
 ): ReportedFinding {
-  const isHidden = /^(REDACTED|\*+)$/.test(match?.trim() ?? '');
   return {
     tool,
+    subject: artifact.subject,
     details: {
       product: artifact.product,
       finding_type: 'secret',
@@ -43,6 +55,6 @@ export function secretFinding(
         text: 'Revoke the secret first: removing it does not undo the leak. Then keep its successor in a secret store.',
       },
     },
-    identity: { kind: 'code', rule, file: fileIn(artifact, file), snippet: isHidden ? undefined : match, column },
+    identity: { kind: 'code', rule, file: fileIn(artifact, file), ...marks, ...secretMarks(secret, match) },
   };
 }

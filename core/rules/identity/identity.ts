@@ -18,7 +18,18 @@ export type IdentityInputs =
       fingerprint?: string;
     }
   | { kind: 'dependency'; advisories: string[]; package: string; place: string; path?: string }
-  | { kind: 'code'; rule: string; file: string; fingerprint?: string; snippet?: string; column?: number }
+  | {
+      kind: 'code';
+      rule: string;
+      file: string;
+      fingerprint?: string;
+      snippet?: string;
+      /** The snippet is the secret itself, so it is one finding wherever it stands in the file. */
+      is_secret?: boolean;
+      column?: number;
+      end_column?: number;
+      end_line?: number;
+    }
   | { kind: 'resource' | 'runtime'; rule: string; resource: string; part?: string };
 
 /** What tells apart the findings that share a key. */

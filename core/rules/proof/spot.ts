@@ -1,0 +1,44 @@
+import type { FindingDetails } from '../finding.js';
+import type { IdentityInputs } from '../identity/identity.js';
+
+/** Where a finding lies within its subject, and what has to look there, in the words that a report's coverage uses. */
+export interface Spot {
+  /** Its `finding_type`, or `license`. */
+  kind: string;
+  /** All the names of its rule or advisory. */
+  rules: string[];
+  /** All the names of its place, the narrowest first. */
+  places: string[];
+}
+
+export type SpotDetails = Pick<FindingDetails, 'finding_type' | 'category' | 'rule_id' | 'resource' | 'package'>;
+
+/** The place of an image's or a machine's own packages. */
+export const SYSTEM_PACKAGES = 'the operating system';
+export const inEcosystem = (ecosystem: string): string => `the ${ecosystem.toLowerCase()} packages`;
+export const inNamespace = (namespace: string): string => `the namespace ${namespace}`;
+
+function placesOf(inputs: IdentityInputs, { resource, package: installed }: SpotDetails): (string | undefined)[] {
+  switch (inputs.kind) {
+    case 'web':
+      return [inputs.host];
+    case 'code':
+      return [resource.file, inputs.file];
+    case 'dependency':
+      if (resource.type === 'file') return [resource.file, inputs.place];
+      return [inputs.path ?? SYSTEM_PACKAGES, installed?.ecosystem && inEcosystem(installed.ecosystem), inputs.place];
+    case 'resource':
+    case 'runtime':
+      return [resource.uid, resource.file, resource.namespace && inNamespace(resource.namespace)];
+  }
+}
+
+export function spotOf(inputs: IdentityInputs, details: SpotDetails): Spot {
+  const rules = [details.rule_id, ...(inputs.kind === 'dependency' ? inputs.advisories : [inputs.rule])];
+  const named = (names: (string | undefined)[]): string[] => [...new Set(names.flatMap((name) => name || []))];
+  return {
+    kind: details.category === 'license' ? 'license' : details.finding_type,
+    rules: named(rules),
+    places: named(placesOf(inputs, details)),
+  };
+}
