@@ -3,9 +3,10 @@ import type { Context } from '../core/services/context.js';
 import { rebuildPosture } from '../core/services/posture/rebuild.js';
 import { applyBatch, applyRenames, planScan } from '../core/services/scans/apply.js';
 import { checkReport } from '../core/services/scans/check.js';
+import { undoBatch } from '../core/services/undo/steps.js';
 
 /** The work that can keep a processor busy for seconds. */
-const STEPS = { checkReport, planScan, applyBatch, applyRenames, rebuildPosture };
+const STEPS = { checkReport, planScan, applyBatch, applyRenames, undoBatch, rebuildPosture };
 
 export type StepName = keyof typeof STEPS;
 export type StepInput = [ref: OrgRef | ScanRef, index?: number];

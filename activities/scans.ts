@@ -1,10 +1,11 @@
 import { activityInfo, log } from '@temporalio/activity';
-import type { ScanRef } from '../core/rules/workflow-inputs.js';
+import type { ScanEnd, ScanRef } from '../core/rules/workflow-inputs.js';
 import { isDatabaseError, type Context } from '../core/services/context.js';
 import { planRenames } from '../core/services/scans/apply.js';
-import { endScan } from '../core/services/scans/finish.js';
+import { endScan, finishScan } from '../core/services/scans/finish.js';
 import { isLargeScan } from '../core/services/scans/queue.js';
 import { runSmallScan, type SmallScanOutcome } from '../core/services/scans/small.js';
+import { endUndo, planUndo } from '../core/services/undo/steps.js';
 import { withHeartbeat } from './heartbeat.js';
 import { StepFailure, stepsHere, type RunStep, type StepName, type StepResult } from './heavy-steps.js';
 
@@ -17,7 +18,10 @@ export interface ScanActivities {
   applyBatch: (ref: ScanRef, index: number) => Promise<void>;
   planRenames: (ref: ScanRef) => Promise<number>;
   applyRenames: (ref: ScanRef, index: number) => Promise<void>;
-  completeScan: (ref: ScanRef) => Promise<boolean>;
+  completeScan: (ref: ScanRef) => Promise<ScanEnd>;
+  planUndo: (ref: ScanRef) => Promise<number | 'wait'>;
+  undoBatch: (ref: ScanRef, index: number) => Promise<void>;
+  completeUndo: (ref: ScanRef) => Promise<boolean>;
 }
 
 export function scanActivities(context: Context, apart: RunStep): ScanActivities {
@@ -25,7 +29,7 @@ export function scanActivities(context: Context, apart: RunStep): ScanActivities
     const run = (await isLargeScan(context, ref)) ? apart : stepsHere(context);
     return run(name, ref, index);
   };
-  /** A scan that keeps breaking our code must not block its config's queue. An outage is waited out instead. */
+  /** A scan or an undoing that keeps breaking our code must not block its config's queue. An outage is waited out instead. */
   const orGiveUp = <T>(ref: ScanRef, ended: T, work: () => Promise<T>): Promise<T> =>
     withHeartbeat(work).catch(async (error: unknown) => {
       const mayPass = error instanceof StepFailure ? error.mayPass : isDatabaseError(error);
@@ -35,6 +39,7 @@ export function scanActivities(context: Context, apart: RunStep): ScanActivities
         error: "An internal error stopped the scan. The worker's log has it.",
         abandon: true,
       });
+      await endUndo(context, ref, true);
       return ended;
     });
   return {
@@ -44,6 +49,9 @@ export function scanActivities(context: Context, apart: RunStep): ScanActivities
     applyBatch: (ref, index) => orGiveUp(ref, undefined, () => step('applyBatch', ref, index)),
     planRenames: (ref) => orGiveUp(ref, 0, () => planRenames(context, ref)),
     applyRenames: (ref, index) => orGiveUp(ref, undefined, () => step('applyRenames', ref, index)),
-    completeScan: (ref) => orGiveUp(ref, false, () => endScan(context, ref)),
+    completeScan: (ref) => orGiveUp(ref, 'ended early', () => finishScan(context, ref)),
+    planUndo: (ref) => orGiveUp(ref, 0, () => planUndo(context, ref)),
+    undoBatch: (ref, index) => orGiveUp(ref, undefined, () => step('undoBatch', ref, index)),
+    completeUndo: (ref) => orGiveUp(ref, false, () => endUndo(context, ref)),
   };
 }

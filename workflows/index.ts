@@ -11,3 +11,4 @@ export { retestWorkflow } from './retest.js';
 export { scanWorkflow } from './scan.js';
 export { slaDigestWorkflow } from './sla-digest.js';
 export { ticketWorkflow } from './ticket.js';
+export { undoWorkflow } from './undo.js';

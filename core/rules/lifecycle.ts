@@ -7,6 +7,16 @@ import { unique } from './text.js';
 import { isAfter, later } from './time.js';
 import { stateOf, type Status } from './vocabulary.js';
 
+/** What proved a finding fixed. */
+export interface Closure {
+  by: 'scan' | 'replay' | 'verdict';
+  /** Of the re-test for a replay, and otherwise of the scan. */
+  id: string;
+  at: Date;
+  /** What was examined. */
+  reason: string;
+}
+
 /** Where a finding stands. Only `transition` makes a new one. */
 export interface Standing {
   status: Status;
@@ -21,6 +31,8 @@ export interface Standing {
   /** Muted findings only. */
   muted_signature?: Signature;
   muted_by_scanner?: boolean;
+  /** Fixed findings only. */
+  closure?: Closure;
 }
 
 export interface Decided {
@@ -44,16 +56,25 @@ export interface Reported {
   was_suppressed?: boolean;
 }
 
-interface PullRequestMoved {
+export interface PullRequestMoved {
   type: 'pull_request';
   at: Date;
   state: PullState;
 }
 
 export type LifecycleEvent =
-  Decided | Reported | PullRequestMoved | { type: 'gone'; at: Date } | { type: 'clock'; at: Date };
+  | Decided
+  | Reported
+  | PullRequestMoved
+  | { type: 'gone'; at: Date; closure: Omit<Closure, 'at'> }
+  | { type: 'clock'; at: Date };
 
 const TAGGED_CAUSES = ['regression', 'signature-changed', 'acceptance-expired'] as const;
+/** A scan left it out without showing that it is gone. */
+export const NOT_SEEN = 'not-seen';
+/** The tags that Fixpoint sets. People may remove them. */
+export const OWN_TAGS: readonly string[] = [...TAGGED_CAUSES, NOT_SEEN];
+
 type Cause =
   | (typeof TAGGED_CAUSES)[number]
   | 'decision'
@@ -75,6 +96,7 @@ export function newStanding(at: Date): Standing {
 
 /** The tags that a finding has after this move. */
 export function tagsAfter(tags: string[], { cause, to }: Move): string[] {
+  if (['RESOLVED', 'MUTED'].includes(stateOf(to.status))) return tags.filter((tag) => tag !== NOT_SEEN);
   if (to.expires_at) return tags.filter((tag) => tag !== 'acceptance-expired');
   return TAGGED_CAUSES.some((tag) => tag === cause) ? unique([...tags, cause]) : tags;
 }
@@ -105,6 +127,7 @@ function decide(from: Standing, event: Decided): Step | undefined {
     to.acceptance = event.acceptanceUntil?.(to.expires_at);
   }
   if (state === 'MUTED') to.muted_signature = event.signature;
+  if (status === 'fixed') to.closure = from.closure;
   const repeats =
     from.status === status &&
     !from.muted_by_scanner &&
@@ -153,7 +176,7 @@ function step(from: Standing, event: LifecycleEvent): Step | undefined {
   if (isAfter(from.since, event.at)) return undefined;
   if (event.type === 'reported') return report(from, event);
   if (from.status === 'fixed' || stateOf(from.status) === 'MUTED') return undefined;
-  return { to: { status: 'fixed', since: event.at }, cause: 'gone' };
+  return { to: { status: 'fixed', since: event.at, closure: { ...event.closure, at: event.at } }, cause: 'gone' };
 }
 
 /** The one place where a status changes. Returns nothing when the finding stays as it is. */

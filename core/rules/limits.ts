@@ -12,6 +12,11 @@ export const LIMITS = {
   nesting: 100,
   findingsPerReport: 2_000_000,
   toolsPerReport: 100,
+  subjectsPerReport: 100_000,
+  /** The files, hosts and rules that a report says were examined or left out. */
+  coverageBytes: 256 * MIB,
+  /** How many earlier texts of a finding are kept for undoing scans. */
+  versionsPerFinding: 10,
   /** Findings that share an identity key are paired in one transaction. */
   findingsPerKey: 20_000,
   bytesPerKey: 64 * MIB,

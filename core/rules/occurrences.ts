@@ -14,3 +14,15 @@ export function withEvents(known: Occurrences | undefined, events: number[]): Oc
   }
   return total;
 }
+
+/** The same for a log of which only the span is kept. Where it partly overlaps, `added` of its events were outside. */
+export function withOccurrences(known: Occurrences | undefined, log: Occurrences & { added: number }): Occurrences {
+  const { count = 0, first = Infinity, last = -Infinity } = known ?? {};
+  if (log.first >= first && log.last <= last) return { count, first, last };
+  const isApart = log.last < first || log.first > last;
+  return {
+    count: count + (isApart ? log.count : log.added),
+    first: Math.min(first, log.first),
+    last: Math.max(last, log.last),
+  };
+}

@@ -56,10 +56,10 @@ export type KeyType = (typeof KEY_TYPES)[number];
 export const SURFACES = ['mcp', 'ingest', 'rest'] as const;
 export type Surface = (typeof SURFACES)[number];
 
-export const SCAN_STATUSES = ['queued', 'running', 'completed', 'failed'] as const;
+export const SCAN_STATUSES = ['queued', 'running', 'completed', 'failed', 'undone'] as const;
 export type ScanStatus = (typeof SCAN_STATUSES)[number];
 
-export const SCAN_PHASES = ['collecting', 'queued', 'checking', 'waiting', 'applying', 'done'] as const;
+export const SCAN_PHASES = ['collecting', 'queued', 'checking', 'waiting', 'applying', 'undoing', 'done'] as const;
 export type ScanPhase = (typeof SCAN_PHASES)[number];
 
 /** Besides a signed-in approver's word, what counts as a key's approval of a fix. */

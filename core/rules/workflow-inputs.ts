@@ -5,6 +5,9 @@ export interface ScanRef {
   scan: string;
 }
 
+/** It `starts over` when an upgrade has discarded what it had staged. */
+export type ScanEnd = 'completed' | 'ended early' | 'starts over';
+
 /** Tells a waiting scan that the one before it has ended. */
 export const YOUR_TURN_SIGNAL = 'yourTurn';
 

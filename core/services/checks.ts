@@ -4,6 +4,7 @@ import { CHECK_STATUSES } from '../rules/finding.js';
 import { anyCase, commaList, Name } from '../rules/input.js';
 import { literalPattern } from '../rules/text.js';
 import { PRODUCTS, SEVERITIES } from '../rules/vocabulary.js';
+import { IN_FORCE } from '../store/models/checks.js';
 import { configIds } from './configs.js';
 import type { Context } from './context.js';
 import { pageOf, Paging, type Page } from './paging.js';
@@ -41,6 +42,7 @@ export async function listChecks(
   const filter = {
     org,
     product: { $in: products },
+    ...IN_FORCE,
     ...(query.config && { config: { $in: await configIds(context, org, query.config) } }),
     ...(query.status && { status: { $in: query.status } }),
     ...(query.framework && { framework_tags: new RegExp(`^${literalPattern(query.framework)}`) }),

@@ -5,7 +5,7 @@ import { Flag, Name } from '../rules/input.js';
 import { found, Refusal } from '../rules/refusal.js';
 import type { ConfigRecord } from '../store/models/catalogue.js';
 import { newId } from '../store/schema.js';
-import { isDuplicateKey, setOrUnset } from '../store/store.js';
+import { isDuplicateKey, setOrUnset, type Session } from '../store/store.js';
 import { audit } from './audit.js';
 import { unlessTaken } from './conflicts.js';
 import { loadConnection } from './connections/manage.js';
@@ -32,9 +32,13 @@ const SETTINGS = {
     .boolean()
     .nullable()
     .optional()
-    .describe('Whether a finding that a complete scan leaves out is fixed. Null: yes for scanners, no for agents'),
+    .describe(
+      "Null: a finding is fixed where a report shows that. False: never by being left out. True: an agent's run counts as complete",
+    ),
   trust_suppressions: z.boolean().optional().describe('Whether a result that the scanner suppressed is muted'),
 };
+
+export const IN_SIGHT = { tentative: { $ne: 'failed' as const } };
 
 const SHAPE_THE_ESTATE = ['repository', 'cluster', 'images', 'archived'] as const;
 
@@ -97,12 +101,22 @@ async function connectionsNamed(
   return ids;
 }
 
-async function insertConfig(context: Context, actor: Actor, input: z.infer<typeof NewConfig>): Promise<ConfigRecord> {
+async function insertConfig(
+  context: Context,
+  actor: Actor,
+  input: z.infer<typeof NewConfig>,
+  tentative?: 'waiting',
+): Promise<ConfigRecord> {
+  const handle = input.name.toLowerCase();
+  // One that only failed uploads have used gives up its name, and its scans stay with it.
+  const unused = tentative
+    ? null
+    : await context.store.configs.findOne({ org: actor.org.id, handle, tentative: 'failed' }).lean();
   const record: ConfigRecord = {
-    _id: newId(),
+    _id: unused?._id ?? newId(),
     org: actor.org.id,
     name: input.name,
-    handle: input.name.toLowerCase(),
+    handle,
     branch: input.branch ?? undefined,
     directory: input.directory ?? undefined,
     cluster: input.cluster ?? undefined,
@@ -111,10 +125,13 @@ async function insertConfig(context: Context, actor: Actor, input: z.infer<typeo
     absence_closes: input.absence_closes ?? undefined,
     trust_suppressions: input.trust_suppressions ?? true,
     archived: false,
-    queued_scans: 0,
+    tentative,
+    queued_scans: unused?.queued_scans ?? 0,
     created_at: new Date(),
   };
   await commit(context, async (session) => {
+    if (unused)
+      await context.store.configs.deleteOne({ org: unused.org, _id: unused._id, tentative: 'failed' }, { session });
     await context.store.configs.create([record], { session });
     if (record.repository ?? record.images) await requestRebuild(context, actor.org, session);
     await audit(context, actor, { action: 'config.created', subjects: [record._id], details: input }, session);
@@ -141,16 +158,34 @@ export async function createConfig(
 /** The config of this name, created if this is its first use. */
 export async function ensureConfig(context: Context, actor: Actor, name: string): Promise<ConfigRecord> {
   try {
-    return (await findConfig(context, actor, name)) ?? (await insertConfig(context, actor, { name }));
+    const config = await findConfig(context, actor, name);
+    if (config?.tentative === 'failed')
+      await context.store.configs.updateOne(
+        { org: config.org, _id: config._id, tentative: 'failed' },
+        { tentative: 'waiting' },
+      );
+    return config ?? (await insertConfig(context, actor, { name }, 'waiting'));
   } catch (error) {
     if (!isDuplicateKey(error)) throw error;
     return ensureConfig(context, actor, name);
   }
 }
 
+/** A config that an upload made stays once a scan of it has worked, and goes out of sight if its scans only fail. */
+export async function settleTentativeConfig(
+  { store }: Context,
+  { org, config }: { org: string; config: string },
+  hasWorked: boolean,
+  session: Session,
+): Promise<void> {
+  const update = setOrUnset({ tentative: hasWorked ? null : 'failed' });
+  await store.configs.updateOne({ org, _id: config, tentative: { $exists: true } }, update, { session });
+}
+
 export async function getConfig(context: Context, actor: Actor, name: string): Promise<ConfigView> {
   demand(actor, 'read');
-  return configView(found(await findConfig(context, actor, name), 'The config'));
+  const config = await findConfig(context, actor, name);
+  return configView(found(config?.tentative === 'failed' ? null : config, 'The config'));
 }
 
 export async function changeConfig(
@@ -163,7 +198,7 @@ export async function changeConfig(
   // Archiving hides findings as muting does, so it must not be a way around the approvers.
   if (change.archived && actor.org.approver_required_from) demand(actor, 'approve');
   const { _id, org } = found(await findConfig(context, actor, name), 'The config');
-  const update = setOrUnset({ ...change, ...(await connectionsNamed(context, actor, change)) });
+  const update = setOrUnset({ ...change, tentative: null, ...(await connectionsNamed(context, actor, change)) });
   await commit(context, async (session) => {
     await context.store.configs.updateOne({ org, _id }, update, { session });
     if (SHAPE_THE_ESTATE.some((field) => change[field] !== undefined))
@@ -179,7 +214,7 @@ export async function listConfigs(
   query: z.infer<typeof ConfigQuery>,
 ): Promise<Page<ConfigView>> {
   demand(actor, 'read');
-  const filter = { org: actor.org.id, ...(query.archived !== undefined && { archived: query.archived }) };
+  const filter = { org: actor.org.id, ...IN_SIGHT, ...(query.archived !== undefined && { archived: query.archived }) };
   return pageOf(store.configs.find(filter).sort({ handle: 1 }).lean(), query, configView);
 }
 

@@ -11,20 +11,21 @@ import { visibleTo } from './findings/filter.js';
 import { listFeeds } from './intel/lookup.js';
 import { UNFINISHED } from './scans/queue.js';
 import { loadScan } from './scans/read.js';
+import { scopesOfScans } from './scans/scopes.js';
 
 const LISTED = 50;
 
 export const GateQuery = z.strictObject({
   config: Name.optional(),
-  scan: Name.optional().describe('Counts only what this scan added or brought back, also for another branch'),
+  scan: Name.optional().describe(
+    "Counts the open findings of this scan's subjects or, for another ref, what the config's branch lacks",
+  ),
   fail_on: anyCase(SEVERITIES).optional().describe('Fails on this severity or a higher one'),
   kev: Flag.optional().describe('Fails on a known exploited vulnerability of any severity'),
   min_epss: numeric(z.number().min(0).max(1))
     .optional()
     .describe('Fails on this EPSS score or a higher one, of any severity'),
-  strict: Flag.optional().describe(
-    'A scan that skipped a record cannot pass, since the record may have been a finding',
-  ),
+  strict: Flag.optional().describe('A scan cannot pass if it says that any file, host or rule was left unexamined'),
 });
 type GateQuery = z.infer<typeof GateQuery>;
 
@@ -58,18 +59,21 @@ function criteria({ kev, min_epss }: GateQuery, bySeverity: object | undefined):
 }
 
 async function offendingFindings(
-  { store }: Context,
+  context: Context,
   actor: Actor,
   scan: ScanRecord,
   query: GateQuery,
 ): Promise<Offenders> {
+  const { store } = context;
   // The expiry is read here, so that the gate does not depend on a timer having fired.
   const open = {
     $or: [{ 'standing.status': { $in: STATUSES_OF.NEW } }, { 'standing.expires_at': { $lte: new Date() } }],
   };
-  const added = { $or: [{ first_scan: scan._id }, { regressed_in: scan._id }, { 'standing.since': scan.scanned_at }] };
+  // A scan from before the upgrade has no subjects on record, so all of its config counts.
+  const subjects = query.scan &&
+    scan.checked?.terms && { scope: { $in: await scopesOfScans(context, scan.org, [scan._id]) } };
   const failing = criteria(query, query.fail_on && { rank: { $gte: rankOf(query.fail_on) } });
-  const filter = { ...visibleTo(actor), config: scan.config, $and: [open, failing, ...(query.scan ? [added] : [])] };
+  const filter = { ...visibleTo(actor), config: scan.config, ...subjects, $and: [open, failing] };
   const listed = await store.findings
     .find(filter, 'rank kev epss details.title details.resource')
     .sort({ rank: -1, _id: 1 })
@@ -117,36 +121,44 @@ async function offendingAdditions(
   };
 }
 
-/** The scan that the answer rests on, or why there is none. One that is still under way comes first. */
-async function decidingScan(context: Context, actor: Actor, query: GateQuery): Promise<ScanRecord | string> {
+/**
+ * The scans that the answer rests on, newest first, or why there are none. For a config that is the last scan of each
+ * format and target, so that one tool's good run does not cover for another's bad one.
+ */
+async function decidingScans(context: Context, actor: Actor, query: GateQuery): Promise<ScanRecord[] | string> {
   const config = query.config === undefined ? undefined : await findConfig(context, actor, query.config);
   if (config === null) return 'There is no such config.';
   if (query.scan) {
     const scan = await loadScan(context, actor, query.scan);
-    return config && scan.config !== config._id ? 'The scan is of another config.' : scan;
+    return config && scan.config !== config._id ? 'The scan is of another config.' : [scan];
   }
   if (!config) throw new Refusal('invalid', 'config: is required, unless scan is given');
   const own = { org: config.org, config: config._id, compare_only: false, sequence: { $exists: true } };
   const { scans } = context.store;
-  return (
-    (await scans.findOne({ ...own, status: UNFINISHED }).lean()) ??
-    (await scans.findOne(own).sort({ created_at: -1 }).lean()) ??
-    'The config has no scan of its own branch.'
-  );
+  const underWay = await scans.findOne({ ...own, status: UNFINISHED }).lean();
+  if (underWay) return [underWay];
+  const latest = await scans.aggregate<{ id: string }>([
+    { $match: { ...own, status: { $ne: 'undone' } } },
+    { $sort: { created_at: -1 } },
+    { $group: { _id: { format: '$format', target: '$target' }, id: { $first: '$_id' } } },
+  ]);
+  const all = await scans
+    .find({ ...own, _id: { $in: latest.map(({ id }) => id) } })
+    .sort({ created_at: -1 })
+    .lean();
+  // No later scan can replace an upload of no known format, so that counts only while it is the last.
+  return all.filter(({ format }, index) => index === 0 || format !== undefined);
 }
 
-function skipsOf(count: number): string {
-  return `The scan skipped ${plural(count, 'record')}.`;
+/** Why finding nothing in this scan would not show that there is nothing. */
+function doubtAbout({ status, error, checked, counts }: ScanRecord, { strict }: GateQuery): string | undefined {
+  if (status === 'failed') return `failed. ${error ?? ''}`;
+  if (counts.skipped > 0) return `skipped ${plural(counts.skipped, 'record')}, which may hold a finding.`;
+  const cause = checked?.doubt ?? (strict ? checked?.gap : undefined);
+  return cause && `may have missed findings: ${cause}.`;
 }
 
-/** Why finding nothing would not show that there is nothing. */
-async function doubtAbout(
-  context: Context,
-  { checked, counts }: ScanRecord,
-  { kev, min_epss, strict }: GateQuery,
-): Promise<string | undefined> {
-  if (checked?.doubt) return `The scan may have missed findings: ${checked.doubt}.`;
-  if (strict && counts.skipped > 0) return skipsOf(counts.skipped);
+async function missingFeed(context: Context, { kev, min_epss }: GateQuery): Promise<string | undefined> {
   const missing = (await listFeeds(context)).find(
     ({ name, entries }) => !entries && (name === 'kev' ? kev : min_epss !== undefined),
   );
@@ -157,25 +169,32 @@ export async function gate(context: Context, actor: Actor, query: GateQuery): Pr
   demand(actor, 'read');
   if (!query.fail_on && !query.kev && query.min_epss === undefined)
     throw new Refusal('invalid', 'Give at least one of fail_on, kev and min_epss.');
-  const scan = await decidingScan(context, actor, query);
-  const unknown = {
-    result: 'unknown' as const,
-    pending: false,
-    scan_id: typeof scan === 'string' ? null : scan._id,
+  const scans = await decidingScans(context, actor, query);
+  const [scan] = typeof scans === 'string' ? [] : scans;
+  const answer = (result: GateView['result'], reason: string, about = scan): GateView => ({
+    result,
+    reason,
+    pending: about !== undefined && about.phase !== 'done',
+    scan_id: about?._id ?? null,
     count: 0,
-    skipped: typeof scan === 'string' ? 0 : scan.counts.skipped,
+    skipped: about?.counts.skipped ?? 0,
     findings: [],
-  };
-  if (typeof scan === 'string') return { ...unknown, reason: scan };
-  if (scan.status === 'failed') return { ...unknown, reason: `The scan failed. ${scan.error ?? ''}` };
-  if (scan.status !== 'completed') return { ...unknown, pending: true, reason: 'The scan has not ended.' };
+  });
+  if (typeof scans === 'string') return answer('unknown', scans);
+  if (!scan) return answer('unknown', 'The config has no scan of its own branch.');
+  if (scan.phase !== 'done') return answer('unknown', 'The scan has not ended.');
+  if (scan.status === 'undone') return answer('unknown', 'The scan was undone.');
+  if (scan.status === 'failed') return answer('unknown', `The scan failed. ${scan.error ?? ''}`);
 
   const offenders = await (scan.compare_only
     ? offendingAdditions(context, scan, query)
     : offendingFindings(context, actor, scan, query));
-  const reason = `${plural(offenders.count, query.scan ? 'added finding' : 'open finding')} at or above the limit.`;
-  if (offenders.count > 0) return { ...unknown, ...offenders, result: 'fail', reason };
-  const doubt = await doubtAbout(context, scan, query);
-  if (doubt) return { ...unknown, reason: doubt };
-  return { ...unknown, result: 'pass', reason: unknown.skipped ? `${reason} ${skipsOf(unknown.skipped)}` : reason };
+  const reason = `${plural(offenders.count, scan.compare_only ? 'added finding' : 'open finding')} at or above the limit.`;
+  if (offenders.count > 0) return { ...answer('fail', reason), ...offenders };
+  for (const one of scans) {
+    const doubt = doubtAbout(one, query);
+    if (doubt) return answer('unknown', `${one === scan ? 'The' : `The last ${one.format ?? ''}`} scan ${doubt}`, one);
+  }
+  const missing = await missingFeed(context, query);
+  return missing ? answer('unknown', missing) : answer('pass', reason);
 }

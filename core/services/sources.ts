@@ -5,8 +5,10 @@ import { groupBy } from '../rules/grouping.js';
 import { unique } from '../rules/text.js';
 import { ago, DAY_MS } from '../rules/time.js';
 import { STATUSES_OF, type Product } from '../rules/vocabulary.js';
+import { IN_FORCE } from '../store/models/checks.js';
 import type { ScanRecord } from '../store/models/scans.js';
 import type { Selection } from '../store/mirror/selection.js';
+import { IN_SIGHT } from './configs.js';
 import type { Context } from './context.js';
 import { visibleTo } from './findings/filter.js';
 import { fromMirror } from './findings/selecting.js';
@@ -90,7 +92,7 @@ async function sightings(context: Context, actor: Actor): Promise<Sighting[]> {
         { $group: { _id: by('$details.product', '$details.resource'), findings: { $sum: 1 }, open: { $sum: isOpen } } },
       ]),
     store.checks.aggregate<{ _id: Sighting }>([
-      { $match: { org: actor.org.id, product: { $in: actor.org.products } } },
+      { $match: { org: actor.org.id, product: { $in: actor.org.products }, ...IN_FORCE } },
       { $group: { _id: by('$product', '$resource') } },
     ]),
   ]);
@@ -102,7 +104,7 @@ export async function listSources(context: Context, actor: Actor): Promise<Sourc
   demand(actor, 'read');
   const { scans, configs, connections } = context.store;
   const org = actor.org.id;
-  const live = await configs.find({ org, archived: false }, 'name repository').lean();
+  const live = await configs.find({ org, archived: false, ...IN_SIGHT }, 'name repository').lean();
   const repositories = await connections
     .find({ org, provider: { $ne: 'jira' } }, 'provider project')
     .sort({ handle: 1 })
@@ -111,7 +113,7 @@ export async function listSources(context: Context, actor: Actor): Promise<Sourc
     live.map(({ _id, repository }) => [_id, repositories.find((known) => known._id === repository)]),
   );
   const newest = await scans.aggregate<{ scan: ScanRecord }>([
-    { $match: { org, config: { $in: [...connectedTo.keys()] }, compare_only: false } },
+    { $match: { org, config: { $in: [...connectedTo.keys()] }, compare_only: false, undo: { $exists: false } } },
     { $sort: { config: 1, created_at: -1 } },
     {
       $group: {

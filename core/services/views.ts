@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SUBJECT_KINDS } from '../rules/proof/subject.js';
 import { may, type Actor } from '../rules/access.js';
 import { rememberingMask } from '../rules/secrets.js';
 import { mapStrings } from '../rules/text.js';
@@ -18,3 +19,7 @@ export function timestamp(date: Date | undefined): string | null {
 export function maskedFor<T>(actor: Actor, view: T): T {
   return may(actor, 'see_credentials') ? view : mapStrings(view, rememberingMask());
 }
+
+export const SubjectView = z
+  .object({ kind: z.enum(SUBJECT_KINDS), name: z.string() })
+  .describe('What a report is about. A project has no name: it is whatever its config stands for');

@@ -2,13 +2,14 @@ import type { Model } from 'mongoose';
 import { Refusal } from '../rules/refusal.js';
 import { DEPLOYMENT, openDataKey, wrap, type DeploymentKeys } from './deployment-key.js';
 import { isDuplicateKey, type Store } from './store.js';
+import { toVersion2 } from './upgrades/version-2.js';
 import { newKey, Vault } from './vault.js';
 
 /** Must be safe to run twice and side by side: a start can be interrupted, and replicas start together. */
 type Migration = (store: Store) => Promise<void>;
 
 /** The entry at index 0 takes version 1 to version 2, and so on. */
-const MIGRATIONS: Migration[] = [];
+const MIGRATIONS: Migration[] = [toVersion2];
 export const FORMAT_VERSION = 1 + MIGRATIONS.length;
 
 export async function requireTransactions({ connection }: Store): Promise<void> {

@@ -22,6 +22,7 @@ import {
 import { reportRunSchema, reportSchema, savedViewSchema } from './models/reports.js';
 import { additionSchema, batchSchema, chunkSchema, scanSchema } from './models/scans.js';
 import { keySchema, orgSchema, sessionSchema, userSchema } from './models/tenancy.js';
+import { trailSchema, versionSchema, visitSchema } from './models/trail.js';
 import { unlessAbandoned } from './request-scope.js';
 
 const SCHEMAS = {
@@ -40,6 +41,9 @@ const SCHEMAS = {
   history: historySchema,
   journal: journalSchema,
   scans: scanSchema,
+  visits: visitSchema,
+  trail: trailSchema,
+  versions: versionSchema,
   chunks: chunkSchema,
   batches: batchSchema,
   additions: additionSchema,

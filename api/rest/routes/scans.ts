@@ -5,7 +5,15 @@ import { AgentFinding } from '../../../core/formats/shapes/agent-finding.js';
 import { parseInput } from '../../../core/rules/input.js';
 import { LIMITS } from '../../../core/rules/limits.js';
 import { pageSchema, Paging } from '../../../core/services/paging.js';
-import { AdditionView, getScan, listAdditions, listScans, ScanQuery } from '../../../core/services/scans/read.js';
+import {
+  AdditionView,
+  getScan,
+  listAdditions,
+  listScans,
+  listSubjects,
+  ScanQuery,
+  ScanSubjectView,
+} from '../../../core/services/scans/read.js';
 import {
   addStep,
   cancelScan,
@@ -17,8 +25,10 @@ import {
 } from '../../../core/services/scans/steps.js';
 import { ScanOptions, uploadScan } from '../../../core/services/scans/upload.js';
 import { ScanView } from '../../../core/services/scans/view.js';
+import { previewUndo, UndoPreview } from '../../../core/services/undo/preview.js';
+import { requestUndo } from '../../../core/services/undo/request.js';
 import { rawBody } from '../../body.js';
-import { API_ROOT, INGEST, REST_OR_INGEST, route } from '../route.js';
+import { API_ROOT, INGEST, REST, REST_OR_INGEST, route } from '../route.js';
 
 const AgentReport = z.object({ findings: z.array(AgentFinding).optional(), retests: z.array(AgentVerdict).optional() });
 const Headers = z.object({ 'Idempotency-Key': z.string().max(255).optional() });
@@ -114,6 +124,35 @@ export const scanRoutes = [
     summary: 'End a scan that has not begun to change findings',
     result: ScanView,
     handle: ({ context, actor, id }) => cancelScan(context, actor, id),
+  }),
+  route({
+    name: 'previewUndoScan',
+    method: 'get',
+    path: '/scans/:id/undo',
+    access: REST,
+    summary: 'Show what undoing a scan would change',
+    result: UndoPreview,
+    handle: ({ context, actor, id }) => previewUndo(context, actor, id),
+  }),
+  route({
+    name: 'undoScan',
+    method: 'post',
+    path: '/scans/:id/undo',
+    access: REST,
+    summary: 'Give findings and checks the state that they would have without this scan',
+    status: 202,
+    result: ScanView,
+    handle: ({ context, actor, id }) => requestUndo(context, actor, id),
+  }),
+  route({
+    name: 'listScanSubjects',
+    method: 'get',
+    path: '/scans/:id/subjects',
+    access: REST_OR_INGEST,
+    summary: 'List what a scan was about, and what it examined there',
+    query: Paging,
+    result: pageSchema(ScanSubjectView),
+    handle: ({ context, actor, id, query }) => listSubjects(context, actor, id, query),
   }),
   route({
     name: 'listScanAdditions',

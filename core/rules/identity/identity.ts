@@ -3,7 +3,7 @@ import { parseWebAddress } from '../web-address.js';
 import { generalisePath, generaliseWording, graphqlOperation } from './web-place.js';
 
 /** Stored with each finding's inputs. Raise it whenever a key or mark would come out differently. */
-export const IDENTITY_VERSION = 1;
+export const IDENTITY_VERSION = 2;
 
 /** What an importer knows about which finding this is. */
 export type IdentityInputs =
@@ -40,8 +40,12 @@ export interface Marks {
   cwe?: string;
   fingerprint?: string;
   snippet?: string;
+  /** The snippet is a secret itself. */
+  is_secret?: true;
   line?: number;
   column?: number;
+  /** The end column, and how many more lines it spans. */
+  extent?: string;
   advisories?: string[];
   /** Equal before and after a file is renamed. */
   portable?: string;
@@ -129,10 +133,13 @@ export function identify(tool: string, inputs: IdentityInputs, details: FindingD
       const ruleMark = (text: string | undefined): string | undefined =>
         text && markOf(`${tool}\n${inputs.rule}\n${text}`);
       const snippet = ruleMark(real(inputs.snippet)?.replace(/\s+/g, ''));
-      const fingerprint = ruleMark(real(inputs.fingerprint));
+      const is_secret = (snippet !== undefined && inputs.is_secret) || undefined;
+      const fingerprint = is_secret ? undefined : ruleMark(real(inputs.fingerprint));
       const variant = ruleMark(details.description ?? details.title);
-      const portable = snippet ?? fingerprint ?? `${variant ?? ''}:${line ?? ''}`;
-      const marks = { kind, fingerprint, snippet, variant, line, column: inputs.column, portable };
+      const { column, end_column, end_line = line } = inputs;
+      const extent = end_column === undefined ? undefined : `${end_column}+${(end_line ?? 0) - (line ?? 0)}`;
+      const portable = snippet ?? fingerprint ?? variant;
+      const marks = { kind, fingerprint, snippet, is_secret, variant, line, column, extent, portable };
       return { key: keyOf(inputs.rule, inputs.file), marks };
     }
     case 'resource':
@@ -143,13 +150,9 @@ export function identify(tool: string, inputs: IdentityInputs, details: FindingD
 
 /** Records of one report with the same label describe one finding. */
 export function sameFindingLabel({ key, marks }: Identity): string {
-  const { variant, fingerprint, snippet, line, column, advisories } = marks;
+  const { variant, fingerprint, snippet, is_secret, line, column, advisories } = marks;
+  if (is_secret) return `${key}|${snippet ?? ''}`;
   return [key, variant, fingerprint, snippet, line, column, advisories && advisoryLabel(advisories)].join('|');
-}
-
-/** The name under which a skipped record protects findings from being closed. */
-export function rulesOf(inputs: IdentityInputs): string[] {
-  return inputs.kind === 'dependency' ? inputs.advisories : [inputs.rule];
 }
 
 export function fileOf(inputs: IdentityInputs): string | undefined {

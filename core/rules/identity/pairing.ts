@@ -1,13 +1,18 @@
 import { groupBy } from '../grouping.js';
 import type { Marks } from './identity.js';
+import { isLightlyEdited } from './likeness.js';
 
 export interface Marked {
   marks: Marks;
+  /** Its snippet with secrets masked, where that may be shown. */
+  readonly code?: string;
 }
 
 export interface Known extends Marked {
-  /** False once a scan showed it gone, even if it stayed muted. Weak likeness never brings such a finding back. */
+  /** False once a scan showed it gone, even if it stayed muted. */
   live: boolean;
+  /** It is muted or accepted, and so would hide whatever it is paired with. */
+  decided: boolean;
 }
 
 export interface Pairing<R, K> {
@@ -16,16 +21,61 @@ export interface Pairing<R, K> {
   missing: K[];
 }
 
+type Labels = (marks: Marks) => (string | undefined)[];
+
 /** One round of pairing. Findings that get the same label on both sides are candidates for each other. */
 interface Round {
-  labels: (marks: Marks) => (string | undefined)[];
+  labels: Labels;
+  /** Where the stored side has other labels. */
+  knownLabels?: Labels;
   /** Pair only where one candidate stands on each side. */
   unambiguous?: boolean;
-  /** Rests on nothing but the old one being gone, so it is only for live findings and scans that can show that. */
-  byElimination?: boolean;
+  /** Which stored findings so little evidence may claim. */
+  admits?: (known: Known) => boolean;
 }
 
 const ANY: Round = { labels: () => [''] };
+const isBare = ({ fingerprint, snippet }: Marks): boolean => !fingerprint && !snippet;
+/** A mute that outlived its finding passes on only by a fingerprint, an equal snippet or the very same position. */
+const isNoOldMute = ({ live, decided }: Known): boolean => live || !decided;
+
+/** For results that only `fields` tell apart. Two that have different snippets, fingerprints or extents never pair here. */
+function byPosition(fields: (keyof Marks)[], admits?: Round['admits'], needsColumns = false): Round[] {
+  const labels =
+    (more: (keyof Marks)[], applies: (marks: Marks) => boolean = () => true): Labels =>
+    (marks) => [
+      applies(marks) && (!needsColumns || (marks.column && marks.extent))
+        ? JSON.stringify([...fields, ...more].map((field) => marks[field]))
+        : undefined,
+    ];
+  const eitherLacking = (more: (keyof Marks)[], lacks: (marks: Marks) => boolean): Round[] => [
+    { labels: labels(more, lacks), knownLabels: labels(more), admits },
+    { labels: labels(more), knownLabels: labels(more, lacks), admits },
+  ];
+  return [
+    { labels: labels(['fingerprint', 'snippet', 'extent']), admits },
+    // A tool may start or stop giving snippets, and format version 1 stored no extent.
+    ...eitherLacking(['extent'], isBare),
+    ...eitherLacking(['fingerprint', 'snippet'], ({ extent }) => !extent),
+    ...eitherLacking([], (marks) => isBare(marks) && !marks.extent),
+  ];
+}
+
+const EXACT_CODE: Round[] = [
+  // A fingerprint that several results carry is a placeholder.
+  { labels: ({ fingerprint }) => [fingerprint], unambiguous: true },
+  { labels: ({ snippet, variant = '' }) => [snippet && snippet + variant] },
+  { labels: ({ snippet }) => [snippet] },
+];
+
+const POSITIONS: Round[] = [
+  ...byPosition(['variant', 'line', 'column']),
+  ...byPosition(['variant', 'column'], isNoOldMute, true),
+  ...byPosition(['line', 'column']),
+  ...byPosition(['column'], isNoOldMute, true),
+  // A message is enough to follow a result that moved, but not to carry a decision.
+  ...byPosition(['variant', 'column'], ({ live, decided }) => live && !decided),
+];
 
 const ROUNDS: Record<Marks['kind'], Round[]> = {
   web: [
@@ -38,16 +88,13 @@ const ROUNDS: Record<Marks['kind'], Round[]> = {
     { labels: ({ advisories = [], variant = '' }) => [variant + advisories.join()] },
     { labels: ({ advisories = [] }) => advisories },
   ],
-  code: [
-    // A fingerprint that several results carry is a placeholder.
-    { labels: ({ fingerprint }) => [fingerprint], unambiguous: true },
-    { labels: ({ snippet = '', variant = '' }) => [snippet + variant] },
-    { labels: ({ snippet }) => [snippet] },
-    { ...ANY, byElimination: true },
-  ],
-  resource: [{ labels: ({ variant = '' }) => [variant] }, { ...ANY, byElimination: true }],
+  code: EXACT_CODE,
+  resource: [{ labels: ({ variant = '' }) => [variant] }],
   runtime: [ANY],
 };
+
+/** Beyond this many comparisons, edited snippets are taken as new. */
+const MAX_COMPARISONS = 2500;
 
 function inFileOrder<T extends Marked>(items: T[]): T[] {
   return items.toSorted(
@@ -81,66 +128,79 @@ function nameOtherAdvisories(
   return first !== undefined && second !== undefined && !first.some((id) => second.includes(id));
 }
 
-/** Decides which reported finding is which known one, among findings that share an identity key. */
-export function pairUp<R extends Marked, K extends Known>(reported: R[], known: K[], isComplete = true): Pairing<R, K> {
-  const [first] = reported;
-  const [onlyKnown] = known;
-  if (!first || !onlyKnown) return { pairs: [], added: reported, missing: known };
-  // By far the commonest case, and what the rounds would conclude.
-  if (
-    reported.length === 1 &&
-    known.length === 1 &&
-    first.marks.kind === 'web' &&
-    !nameOtherAdvisories(first, onlyKnown)
-  ) {
-    return { pairs: [[first, onlyKnown]], added: [], missing: [] };
+class Pairer<R extends Marked, K extends Known> {
+  readonly pairs: [R, K][] = [];
+  readonly added: Set<R>;
+  readonly missing: Set<K>;
+
+  constructor(reported: R[], known: K[]) {
+    [this.added, this.missing] = [new Set(reported), new Set(known)];
   }
-  const pairs: [R, K][] = [];
-  const added = new Set(reported);
-  const missing = new Set(known);
-  for (const { labels, unambiguous, byElimination } of ROUNDS[first.marks.kind]) {
-    if (byElimination && !isComplete) continue;
-    const knownByLabel = groupBy(missing, ({ marks }) => labels(marks));
-    for (const [label, group] of groupBy(added, ({ marks }) => labels(marks))) {
-      const candidates = knownByLabel.get(label) ?? [];
-      if (unambiguous && (group.length > 1 || candidates.length > 1)) continue;
-      // Live findings choose first: of two equal lines, the one that stayed is not a regression of the other.
-      for (const live of byElimination ? [true] : [true, false]) {
-        const free = candidates.filter((old) => old.live === live && missing.has(old));
-        for (const pair of align(
-          group.filter((item) => added.has(item)),
-          free,
-        )) {
-          if (nameOtherAdvisories(...pair)) continue;
-          pairs.push(pair);
-          added.delete(pair[0]);
-          missing.delete(pair[1]);
+
+  private take(item: R, old: K): void {
+    this.pairs.push([item, old]);
+    this.added.delete(item);
+    this.missing.delete(old);
+  }
+
+  play(rounds: Round[]): void {
+    const { added, missing } = this;
+    for (const { labels, knownLabels = labels, unambiguous, admits = () => true } of rounds) {
+      if (added.size === 0 || missing.size === 0) return;
+      const knownByLabel = groupBy(missing, ({ marks }) => knownLabels(marks));
+      for (const [label, group] of groupBy(added, ({ marks }) => labels(marks))) {
+        const candidates = knownByLabel.get(label) ?? [];
+        if (unambiguous && (group.length > 1 || candidates.length > 1)) continue;
+        // Live findings choose first: of two equal lines, the one that stayed is not a regression of the other.
+        for (const live of [true, false]) {
+          const free = candidates.filter((old) => old.live === live && missing.has(old) && admits(old));
+          const waiting = group.filter((item) => added.has(item));
+          for (const pair of align(waiting, free)) if (!nameOtherAdvisories(...pair)) this.take(...pair);
         }
       }
     }
   }
-  return { pairs, added: [...added], missing: [...missing] };
+
+  /** Only where each of the two is the other's one likeness. */
+  pairEdited(): void {
+    const candidates = [...this.missing].filter((old) => old.code && isNoOldMute(old));
+    if (candidates.length === 0 || candidates.length * this.added.size > MAX_COMPARISONS) return;
+    const alike = [...this.added].flatMap((item) => {
+      const { code } = item;
+      const like = code ? candidates.filter((old) => isLightlyEdited(old.code ?? '', code)) : [];
+      const live = like.filter((old) => old.live);
+      return (live.length > 0 ? live : like).map((old): [R, K] => [item, old]);
+    });
+    for (const [item, old] of alike)
+      if (alike.filter((other) => other[0] === item || other[1] === old).length === 1) this.take(item, old);
+  }
+
+  /** Format version 1 stored a secret once for each commit. All of those stay, each with its own decisions. */
+  pairTwins(): void {
+    const secrets = new Map(this.pairs.flatMap(([item]) => (item.marks.is_secret ? [[item.marks.snippet, item]] : [])));
+    for (const old of secrets.size > 0 ? this.missing : []) {
+      const item = secrets.get(old.marks.snippet);
+      if (item) this.take(item, old);
+    }
+  }
 }
 
-/** Collects what `pairUp` left over in all files, and pairs a leftover only if one remains on each side. */
-export class RenameFinder<R extends Marked, K extends Marked> {
-  /** Null marks an ambiguous label. */
-  private readonly added = new Map<string, R | null>();
-  private readonly missing = new Map<string, K | null>();
-
-  collect(added: R[], missing: K[]): void {
-    const note = <T extends Marked>(side: Map<string, T | null>, item: T): void => {
-      const { portable } = item.marks;
-      if (portable) side.set(portable, side.has(portable) ? null : item);
-    };
-    for (const item of added) note(this.added, item);
-    for (const item of missing) note(this.missing, item);
+/** Decides which reported finding is which known one, among findings that share an identity key. */
+export function pairUp<R extends Marked, K extends Known>(reported: R[], known: K[], isPartial = false): Pairing<R, K> {
+  const [first] = reported;
+  const [onlyKnown] = known;
+  if (!first || !onlyKnown) return { pairs: [], added: reported, missing: known };
+  const { kind } = first.marks;
+  // By far the commonest case, and what the rounds would conclude.
+  if (reported.length === 1 && known.length === 1 && kind === 'web' && !nameOtherAdvisories(first, onlyKnown))
+    return { pairs: [[first, onlyKnown]], added: [], missing: [] };
+  const pairer = new Pairer(reported, known);
+  pairer.play(ROUNDS[kind]);
+  if (kind === 'code') {
+    pairer.pairTwins();
+    // In a partial scan the old code may well be there still.
+    if (!isPartial) pairer.pairEdited();
+    pairer.play(isPartial ? POSITIONS.filter(({ admits }) => !admits) : POSITIONS);
   }
-
-  pairs(): [R, K][] {
-    return [...this.added].flatMap(([label, item]): [R, K][] => {
-      const old = this.missing.get(label);
-      return item && old ? [[item, old]] : [];
-    });
-  }
+  return { pairs: pairer.pairs, added: [...pairer.added], missing: [...pairer.missing] };
 }

@@ -36,8 +36,6 @@ interface Area {
 /** A subject of a scan, for people to read. */
 export interface AreaSummary extends Pick<Area, 'tool' | 'subject'> {
   examined: string;
-  /** Any finding of it that the report leaves out is gone. */
-  isWhole: boolean;
 }
 
 function gapLabel({ tool, subject, rule, place }: Partial<Gap>): string {
@@ -169,7 +167,7 @@ export class Coverage {
   }
 
   summaries(): AreaSummary[] {
-    const nowhere = { kind: '', rules: [], places: [] };
+    const nowhere = { rules: [], places: [] };
     return [...this.areas.values()].map(({ tool, subject, extents }) => {
       const failure = this.gapAt(tool, subject, nowhere);
       const parts = failure ? [] : [...extents.values()].slice(0, 5).map(describeExtent);
@@ -177,7 +175,6 @@ export class Coverage {
         tool,
         subject,
         examined: parts.join('; ') || `nothing${failure ? `, because ${failure.reason}` : ' that the report shows'}`,
-        isWhole: this.gaps.size === 0 && this.absence(tool, subject, nowhere).word === 'gone',
       };
     });
   }

@@ -3,6 +3,7 @@ import type { CheckStatus, Resource } from '../../rules/finding.js';
 import { familyOf, splitTag } from '../../rules/frameworks.js';
 import { literalPattern, unique } from '../../rules/text.js';
 import { rankOf, stateOf } from '../../rules/vocabulary.js';
+import { IN_FORCE } from '../../store/models/checks.js';
 import { native } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { anyOf } from '../text-filters.js';
@@ -21,7 +22,7 @@ export interface Result {
 async function inForce({ store }: Context, { org }: Actor): Promise<{ checks: object; findings: object }> {
   const own = { org: org.id, config: { $in: await store.configs.distinct('_id', { org: org.id, archived: false }) } };
   return {
-    checks: { ...own, product: { $in: org.products } },
+    checks: { ...own, ...IN_FORCE, product: { $in: org.products } },
     findings: { ...own, 'details.product': { $in: org.products } },
   };
 }

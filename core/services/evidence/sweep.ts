@@ -107,6 +107,7 @@ async function deleteBlobs({ store, blobs }: Context, org: string): Promise<bool
 /** Does one batch. Returns how many items it removed, or nothing when there was no work. */
 async function sweepOrganisation(context: Context, org: Organisation): Promise<number | undefined> {
   if (await deleteBlobs(context, org.id)) return 0;
+  await context.store.versions.deleteMany({ org: org.id, kept_from: { $lt: ago(org.retention_days * DAY_MS) } });
   const reportFiles = await sweepReportFiles(context, org);
   if (reportFiles !== undefined) return reportFiles;
   return transaction(context.store, async (session) => {

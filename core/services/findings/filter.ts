@@ -7,6 +7,7 @@ import { PRODUCTS, rankOf, SEVERITIES, stateOf, STATES, STATUSES, type Status } 
 import type { FindingRecord } from '../../store/models/findings.js';
 import { configIds } from '../configs.js';
 import type { Context } from '../context.js';
+import { scopesOfScans } from '../scans/scopes.js';
 import { matchingTargets } from '../targets.js';
 import { breachedFilter, overdueFilter } from './deadlines.js';
 
@@ -27,6 +28,9 @@ export const FindingFilter = z.strictObject({
   tool: LowerWords.optional(),
   first_scan: Words.optional().describe('The id of the scan that first reported them'),
   regressed_in: Words.optional().describe('The id of the scan that last reopened them as regressions'),
+  reopened_in: Words.optional().describe('The id of the scan that last ended their mute or acceptance'),
+  closed_by: Words.optional().describe('The id of the scan or re-test that proved them fixed'),
+  scan: Words.optional().describe('The id of a scan, for the findings of its subjects'),
   acceptance: Words.optional().describe('The id of the acceptance that holds them, or held them until it ended'),
   overdue: Flag.optional(),
   sla_breached: Flag.optional(),
@@ -105,6 +109,9 @@ export async function findingQuery(
     tool: filter.tool,
     first_scan: filter.first_scan,
     regressed_in: filter.regressed_in,
+    reopened_in: filter.reopened_in,
+    'standing.closure.id': filter.closed_by,
+    scope: filter.scan && (await scopesOfScans(context, org, filter.scan)),
     'standing.acceptance': filter.acceptance,
     assignee: filter.assignee && assignees(actor, filter.assignee),
   };

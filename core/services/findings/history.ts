@@ -7,8 +7,18 @@ import type { HistoryView } from './schemas.js';
 const RECENT: Paging = { limit: 100, offset: 0 };
 
 function historyView(entry: Omit<HistoryRecord, '_id' | 'org' | 'finding'>): HistoryView {
-  const { type, actor, from = null, to = null, cause = null, note = null } = entry;
-  return { at: entry.at.toISOString(), type, actor, from, to, cause, note, expires_at: timestamp(entry.expires_at) };
+  const { type, actor, from = null, to = null, cause = null, note = null, undone = false } = entry;
+  return {
+    at: entry.at.toISOString(),
+    type,
+    actor,
+    from,
+    to,
+    cause,
+    note,
+    expires_at: timestamp(entry.expires_at),
+    undone,
+  };
 }
 
 /** Newest first. The oldest entry is derived from the finding, which saves an import one write per new finding. */

@@ -11,7 +11,7 @@ import { CONFIDENCES, PRODUCTS, SEVERITIES, STATES, STATUSES } from '../../rules
 import { HISTORY_TYPES } from '../../store/models/findings.js';
 import { EvidenceView } from '../evidence/view.js';
 import { RetestView } from '../retests/view.js';
-import { ActorView, Timestamp } from '../views.js';
+import { ActorView, SubjectView, Timestamp } from '../views.js';
 
 const Text = z.string().nullable();
 const Texts = z.array(z.string());
@@ -62,6 +62,7 @@ export const FindingSummary = z.object({
   remediation: RemediationView,
   config: z.string(),
   tool: z.string(),
+  subject: SubjectView.nullable(),
   rule_id: Text,
   target: z.object({ id: z.string(), name: z.string(), origin: Text, tags: Texts }).nullable(),
   tags: Texts,
@@ -70,6 +71,15 @@ export const FindingSummary = z.object({
   justification: Text,
   expires_at: Timestamp.nullable(),
   acceptance_id: Text,
+  closure: z
+    .object({
+      by: z.enum(['scan', 'replay', 'verdict']),
+      id: z.string().describe('Of the re-test for a replay, and otherwise of the scan'),
+      at: Timestamp,
+      reason: z.string().describe('What was examined'),
+    })
+    .nullable()
+    .describe('What proved it fixed'),
   due_at: Timestamp.nullable().describe("A person's choice, or else the SLA's date"),
   overdue: z.boolean(),
   sla_due_at: Timestamp.nullable().describe('Null with no SLA, and while the clock stands still'),
@@ -89,6 +99,7 @@ export const HistoryView = z.object({
   cause: Text,
   note: Text,
   expires_at: Timestamp.nullable(),
+  undone: z.boolean().describe('Undoing a scan took it back'),
 });
 export type HistoryView = z.infer<typeof HistoryView>;
 

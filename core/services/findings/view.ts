@@ -1,6 +1,7 @@
 import type { Model, mongo } from 'mongoose';
 import { may, type Actor, type Organisation } from '../../rules/access.js';
 import { curlCommand } from '../../rules/curl.js';
+import { lastSeen } from '../../rules/proof/sighting.js';
 import { deadlines } from '../../rules/sla.js';
 import { unique } from '../../rules/text.js';
 import { severityAt, stateOf } from '../../rules/vocabulary.js';
@@ -15,12 +16,11 @@ import { requestDigest } from '../retests/plan.js';
 import { retestView } from '../retests/view.js';
 import { maskedFor, timestamp } from '../views.js';
 import { recentHistory } from './history.js';
-import { lastSeen } from './last-seen.js';
 import type { FindingDetail, FindingSummary } from './schemas.js';
 
 /** What a list does not show, and so does not fetch. */
 export const NOT_IN_SUMMARY = Object.fromEntries(
-  ['recorded', 'search', 'identity', 'marks']
+  ['recorded', 'search', 'identity', 'marks', 'sighting', 'origin']
     .concat(
       ['request', 'response', 'narrative', 'description', 'exfiltrated', 'matched', 'suggested_fix.after'].map(
         (field) => `details.${field}`,
@@ -104,6 +104,7 @@ async function summariser(
       },
       config: config?.name ?? finding.config,
       tool: finding.tool,
+      subject: scope?.subject ?? null,
       rule_id: details.rule_id ?? null,
       target: target ? { id: target._id, name: target.name, origin: target.origin ?? null, tags: target.tags } : null,
       tags: finding.tags,
@@ -112,6 +113,7 @@ async function summariser(
       justification: standing.justification ?? null,
       expires_at: timestamp(standing.expires_at),
       acceptance_id: standing.acceptance ?? null,
+      closure: standing.closure ? { ...standing.closure, at: standing.closure.at.toISOString() } : null,
       due_at: timestamp(due.due_at),
       overdue: due.overdue,
       sla_due_at: timestamp(due.sla_due_at),

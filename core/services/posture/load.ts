@@ -6,6 +6,7 @@ import { imageTag, webPlace } from '../../posture/places.js';
 import type { Organisation } from '../../rules/access.js';
 import { remembering } from '../../rules/text.js';
 import { stateOf } from '../../rules/vocabulary.js';
+import { IN_FORCE } from '../../store/models/checks.js';
 import { BY_CONFIG, type FindingRecord } from '../../store/models/findings.js';
 import { native } from '../../store/store.js';
 import type { Context } from '../context.js';
@@ -111,7 +112,7 @@ export async function loadEstate(context: Context, org: Organisation): Promise<E
       estate.report(resource, config, state === 'NEW' || state === 'ACCEPTED' ? factOf(finding, shared) : undefined);
   }
   for await (const { config: id, resource } of native(store.checks).find(
-    { ...own, product: { $in: org.products } },
+    { ...own, ...IN_FORCE, product: { $in: org.products } },
     { projection: { config: 1, resource: 1 }, batchSize: 5000 },
   )) {
     const config = configs.get(id);

@@ -10,7 +10,7 @@ import { newId } from '../../store/schema.js';
 import { native, type Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { commit, orderWorkflow, workflowId } from '../outbox.js';
-import { scopeId } from '../scans/scopes.js';
+import { scopesOfScans } from '../scans/scopes.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
 import { replayOf } from './settings.js';
 
@@ -92,11 +92,11 @@ export async function retestWherePossible(
 export async function retestAfterScan(context: Context, scan: ScanRecord, session: Session): Promise<void> {
   const { checked, scanned_at } = scan;
   if (!checked || scan.compare_only) return;
-  const shownGone = checked.closes ? checked.tools.map((tool) => scopeId(scan, tool)) : [];
+  const scopes = await scopesOfScans(context, scan.org, [scan._id], session);
   const unmentioned = {
     config: scan.config,
     'standing.status': { $in: STATUSES_OF.RESOLVED },
-    $nor: [{ gone_at: { $gte: scanned_at } }, { scope: { $in: shownGone }, 'standing.status': 'fixed' }],
+    $nor: [{ gone_at: { $gte: scanned_at } }, { scope: { $in: scopes }, 'sighting.word': 'gone' }],
   };
   await retestWherePossible(
     context,

@@ -1,4 +1,4 @@
-import type { LifecycleEvent } from '../../rules/lifecycle.js';
+import { afterReplay, type Replayed } from '../../rules/proof/sighting.js';
 import { mayChangeData } from '../../rules/replay-request.js';
 import { inconclusive, type Judgement } from '../../rules/replay-verdict.js';
 import { signatureOf } from '../../rules/signature.js';
@@ -26,22 +26,6 @@ interface Outcome {
   evidence?: EvidenceRecord;
 }
 
-function eventOf(
-  { judgement: { verdict }, at }: Outcome,
-  { details, suppressed }: FindingRecord,
-): LifecycleEvent | undefined {
-  if (verdict === 'inconclusive') return undefined;
-  if (verdict === 'not_exploitable') return { type: 'gone', at };
-  // A replay knows nothing of a scanner's suppression, so it leaves that as it is.
-  return {
-    type: 'reported',
-    at,
-    signature: signatureOf(details),
-    suppression: suppressed ? '' : undefined,
-    was_suppressed: suppressed,
-  };
-}
-
 async function conclude(
   context: Context,
   retest: RetestRecord,
@@ -61,19 +45,26 @@ async function conclude(
     if (outcome.evidence) await publish(context, outcome.evidence, session);
 
     const changes = new ChangeSet(context, org, actorOf(retest));
-    const event = eventOf({ ...outcome, judgement }, finding);
-    changes.set(finding._id, {
-      retested_at: outcome.at,
-      ...(event && { [event.type === 'gone' ? 'gone_at' : 'last_seen']: outcome.at }),
-    });
+    changes.set(finding._id, { retested_at: outcome.at });
     changes.record(finding._id, {
       type: 'retest',
       to: judgement.verdict,
       cause: retest.trigger,
       note: judgement.reason,
     });
-    if (event && changes.move(finding, event)?.cause === 'regression')
-      changes.set(finding._id, { regressed_in: retest.run });
+    if (judgement.verdict !== 'inconclusive') {
+      const replayed: Replayed = {
+        type: 'replayed',
+        at: outcome.at,
+        run: retest.run,
+        retest: _id,
+        exploitable: judgement.verdict === 'exploitable',
+        reason: judgement.reason,
+        signature: signatureOf(finding.details),
+      };
+      changes.remember(finding._id, replayed);
+      changes.advance(finding, afterReplay(finding, replayed));
+    }
     await changes.write(session);
     await audit(
       context,

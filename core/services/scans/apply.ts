@@ -3,23 +3,28 @@ import type { BatchRecord } from '../../store/models/scans.js';
 import type { Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
+import { adoptOutdated } from './adoption.js';
 import { applyCheckResults } from './check-results.js';
 import { compareScan } from './compare.js';
-import { batchesFor, loadRun, matchBatch, sizeUp, stagedIn } from './matching.js';
+import { loadCoverage } from './coverage.js';
+import { batchesFor, matchBatch, sizeUp, stagedIn } from './matching.js';
 import { firstInQueue, UNFINISHED, unfinishedScan } from './queue.js';
 import { Reconciliation } from './reconcile.js';
 import { holdBackLeftovers, matchLeftovers } from './renames.js';
+import { loadRun } from './run.js';
+import { planVisits } from './scopes.js';
 
 /** Returns how many batches there are to apply, or "wait" while an earlier scan of the config is unfinished. */
 export async function planScan(context: Context, ref: ScanRef): Promise<number | 'wait'> {
   const { store } = context;
   const waiting = await unfinishedScan(context, ref);
-  if (!waiting) return 0;
+  if (!waiting?.checked) return 0;
   if (waiting.batches !== undefined) return waiting.batches;
   if (!waiting.compare_only && (await firstInQueue(context, waiting))?._id !== ref.scan) return 'wait';
   // From here on the scan cannot be cancelled. Its scopes are read only now, when no other scan can move them.
   const unplanned = { org: ref.org, _id: ref.scan, status: UNFINISHED, batches: { $exists: false } };
   await store.scans.updateOne(unplanned, { phase: 'applying' });
+  await planVisits(context, waiting, await loadCoverage(context, waiting));
   const run = await loadRun(context, ref);
   if (!run) return 0;
   const { known, batches } = await sizeUp(context, run);
@@ -27,7 +32,8 @@ export async function planScan(context: Context, ref: ScanRef): Promise<number |
     const counts = { ...run.scan.counts, ...(await compareScan(context, run, batches)) };
     await store.scans.updateOne(unplanned, { batches: 0, counts });
   } else {
-    const follows_renames = known > 0 && run.report.may_have_renames && run.report.closes;
+    await adoptOutdated(context, run, batches);
+    const follows_renames = known > 0 && run.report.may_have_renames && !run.scan.partial;
     await store.scans.updateOne(unplanned, { batches, follows_renames, progress: { done: 0, total: batches } });
   }
   // An overlapping attempt may have planned first, and its plan is the one that counts.
@@ -39,7 +45,7 @@ async function once(
   context: Context,
   ref: ScanRef,
   name: string,
-  apply: (session: Session) => Promise<Pick<BatchRecord, 'counts' | 'changed' | 'leftovers'>>,
+  apply: (session: Session) => Promise<Pick<BatchRecord, 'counts' | 'changed' | 'leftovers' | 'unproven'>>,
 ): Promise<void> {
   const { batches } = context.store;
   const marker = { _id: `${ref.scan}/${name}`, org: ref.org, scan: ref.scan };
@@ -61,8 +67,8 @@ export async function applyBatch(context: Context, ref: ScanRef, index: number):
     const leftovers = run.scan.follows_renames
       ? await holdBackLeftovers(context, run, batch, match, session)
       : undefined;
-    const { counts, changed } = await new Reconciliation(context, run, session).apply(match);
-    return { leftovers, counts, changed: changed || checksChanged };
+    const applied = await new Reconciliation(context, run, session).apply(match);
+    return { ...applied, leftovers, changed: applied.changed || checksChanged };
   });
 }
 

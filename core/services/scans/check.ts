@@ -3,7 +3,7 @@ import { chooseFormat, IMPORTERS, type ReportFormat } from '../../formats/regist
 import { Refusal } from '../../rules/refusal.js';
 import type { ScanRef } from '../../rules/workflow-inputs.js';
 import type { ConfigRecord } from '../../store/models/catalogue.js';
-import type { ScanRecord } from '../../store/models/scans.js';
+import type { CheckedReport, ScanRecord } from '../../store/models/scans.js';
 import type { Context } from '../context.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
 import { endScan } from './finish.js';
@@ -36,14 +36,15 @@ function sourcesOf(context: Context, scan: ScanRecord): ReportSource[] {
   });
 }
 
-function standingGap(scan: ScanRecord, config: ConfigRecord, format: ReportFormat): string | undefined {
-  if (scan.partial) return 'it is partial';
-  if (scan.product === 'runtime') return 'runtime events do not repeat';
-  if (config.absence_closes === false) return 'the config has absence_closes off';
-  if (!config.absence_closes && !IMPORTERS[format].exhaustive) {
-    return "an agent may not have tried it: send a re-test verdict, or turn on the config's absence_closes";
-  }
-  return undefined;
+/** What limits the scan as a whole. Findings that it leaves unproven get notes of their own when it ends. */
+function limitsOf(scan: ScanRecord, config: ConfigRecord, { doubt, gap }: CheckedReport): string[] {
+  if (scan.compare_only)
+    return [
+      `Only compared, since ${scan.ref ?? ''} is not the config's branch (${config.branch ?? 'main or master'}).`,
+    ];
+  if (scan.partial) return ['This scan closes no finding by leaving it out, because it is partial.'];
+  if (doubt) return [`This scan may have missed findings, because ${doubt}.`];
+  return gap ? [`This scan did not examine everything, because ${gap}.`] : [];
 }
 
 async function readReport(context: Context, scan: ScanRecord): Promise<Partial<ScanRecord>> {
@@ -54,12 +55,18 @@ async function readReport(context: Context, scan: ScanRecord): Promise<Partial<S
   const stepwise = scan.steps !== undefined;
   const format = !stepwise && sources[0] ? await chooseFormat(sources[0], stated) : 'fixpoint';
   const importer = IMPORTERS[format];
-  const check = new Intake(context, org, config, scan);
-  const reason = sources.length === 0 ? 'it received nothing' : standingGap(scan, config, format);
-  if (reason) check.tally.gap({ reason });
+  const check = new Intake(context, org, config, scan, importer);
   for (const [step, source] of sources.entries()) await check.read(importer.read(source), stepwise ? step : undefined);
-  const checked = await check.finish();
-  const { counts, skipped, notes } = check.tally;
+  const { counts, skipped } = check;
+  const checked = await check.finish().catch(async (error: unknown) => {
+    // Whoever mends the report needs the reason for each record.
+    if (error instanceof Refusal)
+      await context.store.scans.updateOne(
+        { org: scan.org, _id: scan._id, phase: 'checking' },
+        { format, counts, skipped },
+      );
+    throw error;
+  });
   const products = [
     check.products,
     check.product ? [] : scan.products,
@@ -67,14 +74,13 @@ async function readReport(context: Context, scan: ScanRecord): Promise<Partial<S
   ]
     .map((list) => [...list])
     .find((list) => list.length > 0);
-  const comparison = `Only compared, since ${scan.ref ?? ''} is not the config's branch (${config.branch ?? 'main or master'}).`;
   return {
     format,
     checked,
     counts,
     skipped,
     products,
-    notes: [...scan.notes, ...(scan.compare_only ? [comparison] : notes), ...check.remarks.notes],
+    notes: [...scan.notes, ...limitsOf(scan, config, checked), ...check.remarks.notes],
   };
 }
 

@@ -1,30 +1,55 @@
 import { conceal } from '../../rules/concealment.js';
-import { RenameFinder, type Marked } from '../../rules/identity/pairing.js';
+import { groupBy } from '../../rules/grouping.js';
+import { pairRenamed, type Movable } from '../../rules/identity/renames.js';
 import { transition } from '../../rules/lifecycle.js';
+import { stateOf } from '../../rules/vocabulary.js';
+import { IN_FORCE } from '../../store/models/checks.js';
 import type { AdditionRecord, ScanCounts } from '../../store/models/scans.js';
 import { native } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { exploitIntel } from '../intel/lookup.js';
-import { matchBatch, stagedIn, type KnownFinding, type ScanRun } from './matching.js';
-import { reportedEvent } from './records.js';
+import { findAdoptions } from './adoption.js';
+import type { KnownFinding } from './known.js';
+import { matchBatch, stagedIn } from './matching.js';
 import { departed } from './renames.js';
-import { bodyOf, type StagedFinding } from './staging.js';
+import type { ScanRun } from './run.js';
+import type { StagedFinding } from './staging.js';
 
 const IDS_PER_DELETE = 10_000;
+type Change = AdditionRecord['change'];
+
+/** What the ref would do to a finding of the branch. Its own suppression must not hide that from the gate. */
+function changeOf(staged: StagedFinding, known: KnownFinding): Change | undefined {
+  const { suppression, set_aside, gone } = staged.extras;
+  if (gone !== undefined || (set_aside && suppression === undefined)) return undefined;
+  if (stateOf(known.standing.status) === 'RESOLVED') return suppression === undefined ? 'regressed' : 'suppressed';
+  if (set_aside) return undefined;
+  // It is compared with the branch as that is now, whenever it ran.
+  const seen = { signature: staged.signature, suppression, was_suppressed: known.suppressed };
+  const move = transition(known.standing, { type: 'reported', at: new Date(), ...seen });
+  return move?.to.status === 'open' ? 'reopened' : undefined;
+}
+
+/** Those of the results that are ignored in the scanner, but not on the branch. */
+async function newlyIgnored({ store }: Context, { scan }: ScanRun, aside: StagedFinding[]): Promise<StagedFinding[]> {
+  const ignored = aside.filter(({ extras }) => extras.set_aside && extras.suppression !== undefined);
+  if (ignored.length === 0) return [];
+  const idOf = ({ scope, extras }: StagedFinding): string => scope + (extras.set_aside ?? '');
+  const filter = { org: scan.org, _id: { $in: ignored.map(idOf) }, status: 'skipped' as const, ...IN_FORCE };
+  const onBranch = new Set(await store.checks.distinct('_id', filter));
+  return ignored.filter((staged) => !onBranch.has(idOf(staged)));
+}
 
 /** Lists what a scan of another branch would add, and changes no finding. */
 export async function compareScan(context: Context, run: ScanRun, batches: number): Promise<Partial<ScanCounts>> {
   const { org, _id: scan } = run.scan;
   const { additions } = context.store;
   let [findings, listed] = [0, 0];
-  const addition = (
-    staged: StagedFinding,
-    change: AdditionRecord['change'],
-    finding?: string,
-  ): AdditionRecord & Marked => {
-    const { product, severity, title, category, resource, cve_id, epss, kev } = conceal(bodyOf(staged).details).open;
+  const addition = (staged: StagedFinding, change: Change, finding?: string): AdditionRecord => {
+    const { product, severity, title, category, resource, cve_id, epss, kev } = conceal(staged.body.details).open;
     // Numbered, so that an attempt that overlaps with its retry collides instead of listing twice.
     const _id = `${scan}/${String(listed++).padStart(8, '0')}`;
+    const { name, line } = resource;
     return {
       _id,
       org,
@@ -35,45 +60,63 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
       severity,
       title,
       category,
-      resource: resource.name,
-      line: resource.line,
+      resource: name,
+      line,
       cve_id,
       epss,
       kev,
-      marks: staged.marks,
     };
   };
 
   await additions.deleteMany({ org, scan });
-  const finder = new RenameFinder<Marked & { _id: string }, KnownFinding>();
+  const adoptions = await findAdoptions(context, run, batches);
+  const [heirs, adopted] = [
+    groupBy(adoptions, ({ label }) => [label]),
+    new Set(adoptions.map(({ known }) => known._id)),
+  ];
+  const arrived: (Movable & { _id: string })[] = [];
+  const left: (KnownFinding & Movable)[] = [];
   for (let index = 0; index < batches; index += 1) {
     const batch = { index, of: batches };
-    const { pairs, added, missing, unchanged } = await matchBatch(
+    const { pairs, added, missing, unchanged, aside } = await matchBatch(
       context,
       run,
       batch,
       await stagedIn(context, run, batch),
     );
     findings += unchanged + pairs.length + added.length;
-    const fresh = added.filter(({ suppression }) => suppression === undefined).map((staged) => addition(staged, 'new'));
-    const returning = pairs.flatMap(([staged, known]) => {
-      const move = transition(known.standing, reportedEvent(run, staged, known));
-      if (move?.to.status !== 'open') return [];
-      return [addition(staged, move.cause === 'regression' ? 'regressed' : 'reopened', known._id)];
-    });
-    const records = [...fresh, ...returning].map(({ marks, ...record }) => record);
+    const records: AdditionRecord[] = [];
+    const stored = [...pairs, ...aside.pairs];
+    for (const staged of [...added, ...(await newlyIgnored(context, run, aside.added))]) {
+      const known = heirs.get(staged.label)?.[0]?.known;
+      if (known) stored.push([staged, known]);
+      else {
+        const record = addition(staged, staged.extras.suppression === undefined ? 'new' : 'suppressed');
+        const { marks, file, kin } = staged;
+        records.push(record);
+        if (marks.portable) arrived.push({ _id: record._id, marks, file, kin });
+      }
+    }
+    for (const [staged, known] of stored) {
+      const change = changeOf(staged, known);
+      if (change) records.push(addition(staged, change, known._id));
+    }
     const intelOf = await exploitIntel(context, records);
     if (records.length > 0)
       await native(additions).insertMany(records.map((record) => ({ ...record, ...intelOf(record) })));
-    finder.collect(
-      fresh.map(({ _id, marks }) => ({ _id, marks })),
-      await departed(context, run, missing),
-    );
+    for (const finding of await departed(run, missing))
+      if (!adopted.has(finding._id) && stateOf(finding.standing.status) !== 'RESOLVED') left.push(finding);
   }
-  const renamed = finder.pairs().map(([{ _id }]) => _id);
+  const renamed = pairRenamed(arrived, left).map(([{ _id }]) => _id);
   for (let start = 0; start < renamed.length; start += IDS_PER_DELETE) {
     await additions.deleteMany({ org, _id: { $in: renamed.slice(start, start + IDS_PER_DELETE) } });
   }
-  const count = (change: AdditionRecord['change']): Promise<number> => additions.countDocuments({ org, scan, change });
-  return { findings, new: await count('new'), regressed: await count('regressed'), reopened: await count('reopened') };
+  const count = (...changes: Change[]): Promise<number> =>
+    additions.countDocuments({ org, scan, change: { $in: changes } });
+  return {
+    findings,
+    new: await count('new', 'suppressed'),
+    regressed: await count('regressed'),
+    reopened: await count('reopened'),
+  };
 }

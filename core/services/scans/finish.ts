@@ -1,10 +1,11 @@
 import { systemActor, type Actor } from '../../rules/access.js';
 import { maskSecrets } from '../../rules/secrets.js';
 import { plural } from '../../rules/text.js';
-import type { ScanRef } from '../../rules/workflow-inputs.js';
-import type { ScanCounts, ScanRecord } from '../../store/models/scans.js';
-import { type Session, setOrUnset } from '../../store/store.js';
+import type { ScanEnd, ScanRef } from '../../rules/workflow-inputs.js';
+import type { BatchRecord, ScanCounts, ScanRecord } from '../../store/models/scans.js';
+import type { Session } from '../../store/store.js';
 import { audit } from '../audit.js';
+import { settleTentativeConfig } from '../configs.js';
 import type { Context } from '../context.js';
 import { commit } from '../outbox.js';
 import { requestRebuild } from '../posture/freshness.js';
@@ -12,13 +13,25 @@ import { retestAfterScan } from '../retests/orders.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
 import { announceScan } from './announce.js';
 import { unfinishedScan, wakeNextScan } from './queue.js';
-import { scopeId } from './scopes.js';
+import { recordVisits } from './scopes.js';
 
 const UNAPPLIED = 'It changed no finding.';
 const PARTLY_APPLIED = 'It may have changed some findings. The next scan of its config completes that.';
 
+const REASONS_SHOWN = 5;
+
+function unprovenNotes(batches: BatchRecord[]): string[] {
+  const totals = new Map<string, number>();
+  for (const [reason, count] of batches.flatMap(({ unproven = [] }) => unproven))
+    totals.set(reason, (totals.get(reason) ?? 0) + count);
+  return [...totals]
+    .sort(([, a], [, b]) => b - a)
+    .slice(0, REASONS_SHOWN)
+    .map(([reason, count]) => `It left ${plural(count, 'finding')} open as not-seen, because ${reason}.`);
+}
+
 async function recordCompletion({ store }: Context, scan: ScanRecord, session: Session): Promise<Partial<ScanRecord>> {
-  const { org, checked, scanned_at } = scan;
+  const { org, checked } = scan;
   const batches = await store.batches.find({ org, scan: scan._id }, null, { session }).lean();
   if (!checked || batches.length !== (scan.batches ?? NaN) + (scan.rename_batches ?? 0))
     throw new Error(`Scan ${scan._id} has batches left to apply.`);
@@ -26,15 +39,8 @@ async function recordCompletion({ store }: Context, scan: ScanRecord, session: S
   for (const batch of batches) {
     for (const [name, count] of Object.entries(batch.counts)) counts[name as keyof ScanCounts] += count;
   }
-  const times = { seen_at: scanned_at, ...(checked.closes && { complete_at: scanned_at }) };
-  for (const tool of scan.compare_only ? [] : checked.tools) {
-    const update = { $max: times, $setOnInsert: { config: scan.config, tool } };
-    await store.scopes.updateOne({ org, _id: scopeId(scan, tool) }, update, { session, upsert: true });
-    const isNewest = { org, _id: scopeId(scan, tool), seen_at: scanned_at };
-    await store.scopes.updateOne(isNewest, setOrUnset({ commit: scan.commit ?? null }), { session });
-  }
   const late = `This scan left ${plural(counts.superseded, 'finding')} alone, because a scan that ran later had already been applied.`;
-  const notes = counts.superseded > 0 ? [...scan.notes, late] : scan.notes;
+  const notes = [...scan.notes, ...unprovenNotes(batches), ...(counts.superseded > 0 ? [late] : [])];
   return { status: 'completed', counts, notes, progress: { done: batches.length, total: batches.length } };
 }
 
@@ -66,6 +72,8 @@ export async function endScan(
       { ...result, phase: 'done', finished_at: new Date() },
       { session },
     );
+    if (!scan.compare_only && (hasBegun || !failure)) await recordVisits(context, scan, failure && true, session);
+    await settleTentativeConfig(context, scan, !failure || hasBegun, session);
     await store.batches.deleteMany({ org: ref.org, scan: ref.scan }, { session });
     const details = { config: scan.config_name, counts: result.counts, error: result.error };
     const event = { action: failure ? 'scan.failed' : 'scan.completed', subjects: [ref.scan], details };
@@ -79,4 +87,16 @@ export async function endScan(
   // Too much to delete within the transaction. A retry or the housekeeping deletes what a crash leaves here.
   if (outcome !== 'goes on') await store.chunks.deleteMany({ org: ref.org, scan: ref.scan });
   return outcome === 'ended';
+}
+
+/** Completes the scan unless it has ended, and says how it did. */
+export async function finishScan(context: Context, ref: ScanRef): Promise<ScanEnd> {
+  const scan = await context.store.scans
+    .findOne({ org: ref.org, _id: ref.scan }, 'checked.stream error')
+    .lean()
+    .orFail();
+  if (scan.error === undefined && !scan.checked) return 'starts over';
+  if (await endScan(context, ref)) return 'completed';
+  const hasFailed = await context.store.scans.exists({ org: ref.org, _id: ref.scan, error: { $exists: true } });
+  return hasFailed ? 'ended early' : 'completed';
 }

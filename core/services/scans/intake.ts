@@ -1,81 +1,111 @@
-import type { ReportedFinding, ReportItem, Verdict } from '../../formats/importer.js';
+import type { Importer, ReportedFinding, ReportItem, Skipped, Verdict } from '../../formats/importer.js';
 import { reservedForApprovers, type Organisation } from '../../rules/access.js';
 import { describeBytes, LIMITS } from '../../rules/limits.js';
+import type { Terms } from '../../rules/proof/coverage.js';
+import { PROJECT, subjectLabel } from '../../rules/proof/subject.js';
 import { Refusal } from '../../rules/refusal.js';
 import { maskSecrets } from '../../rules/secrets.js';
-import { cut } from '../../rules/text.js';
+import { cut, plural } from '../../rules/text.js';
 import type { Product } from '../../rules/vocabulary.js';
 import { ChunkStream } from '../../store/chunks.js';
 import type { ConfigRecord } from '../../store/models/catalogue.js';
-import type { CheckedReport, ScanRecord } from '../../store/models/scans.js';
+import { scopeId } from '../../store/models/findings.js';
+import { NO_COUNTS, type CheckedReport, type ScanRecord } from '../../store/models/scans.js';
 import { newId } from '../../store/schema.js';
 import type { Context } from '../context.js';
 import { CheckWriter } from './check-results.js';
+import { CoverageWriter } from './coverage.js';
+import type { PartWriter } from './parts.js';
 import { Remarks } from './remarks.js';
-import { scopeId } from './scopes.js';
 import { StagingWriter } from './staging.js';
-import { Tally } from './tally.js';
 
 const VERDICTS_PER_LOOKUP = 1000;
 const OVERSIZE = `makes a finding larger than ${describeBytes(LIMITS.findingBytes)}`;
 
 /** Reads a whole report into staging. It changes no finding, so a report that fails at its last byte has done no harm. */
 export class Intake {
-  readonly tally = new Tally();
+  readonly counts = { ...NO_COUNTS };
+  readonly skipped: ScanRecord['skipped'] = [];
   readonly remarks = new Remarks();
   readonly products = new Set<Product>();
   /** What the report says that it is, for when it has no finding to tell by. */
   product?: Product;
-  private readonly tools = new Set<string>();
   // Each attempt writes its own streams, so one that was given up on cannot spoil the next.
   private readonly stream = `staged-${newId()}`;
+  private readonly terms: Terms;
   private readonly staging: StagingWriter;
   private readonly checks: CheckWriter;
+  private readonly statements: CoverageWriter;
+  private readonly scopes = new Map<string, string>();
   private verdicts: Verdict[] = [];
-  private failure?: string;
+  private lastChecked?: ReportedFinding;
 
   constructor(
     private readonly context: Context,
     private readonly org: Organisation,
     private readonly config: ConfigRecord,
     private readonly scan: ScanRecord,
+    private readonly importer: Importer,
   ) {
     const chunks = new ChunkStream(context, { org: org.id, scan: scan._id, stream: this.stream });
+    this.terms = {
+      // Runtime events do not repeat, whichever format brings them.
+      partial: scan.partial || scan.product === 'runtime',
+      complete: scan.complete,
+      hasTarget: scan.target !== undefined,
+      absence_closes: config.absence_closes,
+    };
     this.staging = new StagingWriter(chunks, (text) => context.vault.digest(org.id, text));
     this.checks = new CheckWriter(context, scan, this.stream);
+    this.statements = new CoverageWriter(context, scan, this.stream, this.terms);
+    if (scan.steps === 0) this.statements.state({ type: 'gap', reason: 'it received nothing' });
+  }
+
+  private get writers(): PartWriter[] {
+    return [this.staging, this.checks, this.statements];
   }
 
   async read(report: AsyncIterable<ReportItem[]>, step?: number): Promise<void> {
     // Even after a failure, or a late write could outlast the deletion of the scan's data.
-    await this.stage(report, step).finally(() => Promise.allSettled([this.staging.settle(), this.checks.settle()]));
+    await this.stage(report, step).finally(() => Promise.allSettled(this.writers.map((writer) => writer.settle())));
   }
 
   private async stage(report: AsyncIterable<ReportItem[]>, step?: number): Promise<void> {
+    const { writers } = this;
     for await (const items of report) {
       for (const item of items) {
         if (step !== undefined && 'at' in item) item.at = `step ${step + 1}, ${item.at}`;
         this.take(item);
         if (this.verdicts.length >= VERDICTS_PER_LOOKUP) await this.stageVerdicts();
-        if (this.staging.isFull) await this.staging.flush();
-        if (this.checks.isFull) await this.checks.flush();
+        for (const writer of writers) if (writer.isFull) await writer.flush();
       }
     }
   }
 
   async finish(): Promise<CheckedReport> {
     await this.stageVerdicts();
-    await this.staging.finish();
-    await this.checks.finish();
-    const { staging, checks, stream } = this;
-    const { records, skipped } = this.tally.counts;
+    const { staging, checks, stream, terms, counts } = this;
+    const [first] = this.skipped;
+    const usable = counts.reported + counts.not_failing + counts.retests;
+    if (first && usable === 0) {
+      const all = plural(counts.skipped + counts.retests_skipped, 'record');
+      throw new Refusal(
+        'invalid',
+        `The report has ${all}, and none can be used. The first is ${first.at}: ${first.reason}`,
+      );
+    }
+    await Promise.all(this.writers.map((writer) => writer.finish()));
+    const { coverage } = this.statements;
     return {
       stream,
       entries: Math.max(staging.entries, checks.entries),
       bytes: staging.bytes + checks.bytes,
       may_have_renames: staging.mayHaveRenames,
-      tools: [...this.tools],
-      doubt: this.failure ?? (records > 0 && skipped === records ? 'all its records were skipped' : undefined),
-      ...this.tally.coverage,
+      has_former: staging.hasFormer,
+      tools: coverage.tools,
+      terms,
+      doubt: coverage.doubt(counts.reported + counts.retests > 0),
+      gap: coverage.firstGap,
     };
   }
 
@@ -86,82 +116,122 @@ export class Intake {
         this.addRecord(item.at, item.findings, item.type === 'record');
         break;
       case 'tool':
-        this.addTool(item.tool);
+        this.statements.state({ unproven: this.importer.unproven, ...item });
         this.product ??= item.product;
+        // An agent's run is about the project, even when it has nothing to report.
+        if (item.method === 'explores') this.scopeOf({ tool: item.tool, subject: PROJECT });
+        break;
+      case 'subject':
+      case 'examined':
+      case 'gap':
+        this.statements.state(item);
         break;
       case 'not_failing':
-        this.tally.count('not_failing');
+        this.count('not_failing');
         break;
       case 'check':
-        if (this.admit(item.finding)) this.checks.addResult(item.status, item.finding);
+        this.lastChecked = item.finding;
+        if (this.isEntitled(item.finding)) this.checks.addResult(item.status, item.finding, this.scopeOf(item.finding));
         break;
       case 'set_aside':
-        if (this.admit(item.finding)) this.staging.addFinding(item.finding, true);
+        if (this.isEntitled(item.finding)) this.setAside(item.finding);
+        break;
+      case 'gone':
+        if (this.isEntitled(item.finding))
+          this.staging.addFinding(item.finding, this.scopeOf(item.finding), { gone: item.reason });
         break;
       case 'skipped':
-        this.tally.skip(item);
+        this.skip(item);
         break;
       case 'remark':
         this.remarks.add(item);
-        break;
-      case 'gap':
-        this.tally.gap(item);
-        if (!item.rule && !item.file && !item.inherent) this.failure ??= cut(maskSecrets(item.reason), 500);
         break;
       case 'verdict':
         this.verdicts.push(item);
     }
   }
 
-  private addTool(tool: string): void {
-    if (this.tools.add(tool).size > LIMITS.toolsPerReport) {
-      throw new Refusal('too_large', `The report holds more than ${LIMITS.toolsPerReport} tools.`);
-    }
+  private count(outcome: 'reported' | 'not_failing' | 'skipped'): void {
+    this.counts.records += 1;
+    this.counts[outcome] += 1;
   }
 
-  /** Applies the scan's and the organisation's settings. Returns whether the organisation has the finding's product. */
-  private admit(finding: ReportedFinding): boolean {
-    const { details } = finding;
+  private skip({ at, reason, rule, isVerdict }: Omit<Skipped, 'type'>): void {
+    if (isVerdict) this.counts.retests_skipped += 1;
+    else this.count('skipped');
+    if (this.skipped.length < LIMITS.listedSkips) this.skipped.push({ at, reason: cut(maskSecrets(reason), 500) });
+    this.statements.state({ type: 'gap', rule, reason: `${at} was skipped` });
+  }
+
+  private scopeOf({ tool, subject }: Pick<ReportedFinding, 'tool' | 'subject'>): string {
+    const label = subjectLabel(tool, subject);
+    let scope = this.scopes.get(label);
+    if (scope === undefined) {
+      this.statements.state({ type: 'subject', tool, subject });
+      this.scopes.set(
+        label,
+        (scope = scopeId(this.scan, maskSecrets(tool), { ...subject, name: maskSecrets(subject.name) })),
+      );
+    }
+    return scope;
+  }
+
+  /** Files the finding under the scan's product. Returns whether the organisation has that. */
+  private isEntitled({ details }: ReportedFinding): boolean {
     details.product = this.scan.product ?? details.product;
-    // A comment in the source must not do what only an approver may.
-    if (!this.config.trust_suppressions || reservedForApprovers(this.org, details.severity))
-      finding.suppression = undefined;
     if (!this.org.products.includes(details.product)) return false;
-    this.addTool(finding.tool);
     this.products.add(details.product);
     return true;
   }
 
+  /** A comment in the source must not do what only an approver may. */
+  private isTrusted({ details }: ReportedFinding): boolean {
+    return this.config.trust_suppressions && !reservedForApprovers(this.org, details.severity);
+  }
+
+  private addFinding(finding: ReportedFinding): boolean {
+    if (!this.isTrusted(finding)) finding.suppression = undefined;
+    return this.staging.addFinding(finding, this.scopeOf(finding));
+  }
+
+  private setAside(finding: ReportedFinding): void {
+    const scope = this.scopeOf(finding);
+    const isIgnored = finding.suppression !== undefined;
+    // Kept as a skipped check, so that a pull request's own suppressions can be told from the branch's.
+    if (isIgnored && finding !== this.lastChecked) this.checks.addResult('skipped', finding, scope);
+    if (isIgnored && !this.isTrusted(finding)) this.addFinding(finding);
+    else this.staging.addFinding(finding, scope, { set_aside: this.checks.keyOf(finding) });
+  }
+
   private addRecord(at: string, findings: ReportedFinding[], isCounted: boolean): void {
-    const unentitled = findings.find((finding) => !this.admit(finding));
-    const staged = unentitled ? 0 : findings.filter((finding) => this.staging.addFinding(finding)).length;
+    const unentitled = findings.find((finding) => !this.isEntitled(finding));
+    const staged = unentitled ? 0 : findings.filter((finding) => this.addFinding(finding)).length;
     const reason = unentitled ? `the organisation lacks the ${unentitled.details.product} product` : OVERSIZE;
-    if (isCounted && staged === 0 && findings.length > 0) this.tally.skip({ at, reason });
-    else if (isCounted) this.tally.count('reported');
+    if (isCounted && staged === 0 && findings.length > 0) this.skip({ at, reason });
+    else if (isCounted) this.count('reported');
     else if (unentitled) throw new Refusal('forbidden', `The scan cannot be kept: ${reason}.`);
-    if (staged < findings.length) this.tally.gap({ reason: `${at}: ${reason}` });
+    if (staged < findings.length) this.statements.state({ type: 'gap', reason: `${at}: ${reason}` });
   }
 
   private async stageVerdicts(): Promise<void> {
     const { context, scan, verdicts } = this;
     if (verdicts.length === 0) return;
     this.verdicts = [];
-    const scopes = [...this.tools].map((tool) => scopeId(scan, tool));
-    const filter = { org: scan.org, _id: { $in: verdicts.map(({ id }) => id) }, scope: { $in: scopes } };
+    const filter = {
+      org: scan.org,
+      _id: { $in: verdicts.map(({ id }) => id) },
+      scope: { $in: [...this.scopes.values()] },
+    };
     const keys = new Map(
       (await context.store.findings.find(filter, { key: 1 }).lean()).map(({ _id, key }) => [_id, key]),
     );
     for (const verdict of verdicts) {
       const key = keys.get(verdict.id);
       if (key) {
-        this.tally.counts.retests += 1;
+        this.counts.retests += 1;
         this.staging.addVerdict(key, verdict);
       } else
-        this.tally.skip({
-          at: verdict.at,
-          reason: 'id: is no finding of this config, tool and target',
-          isVerdict: true,
-        });
+        this.skip({ at: verdict.at, reason: 'id: is no finding of this config, tool and target', isVerdict: true });
     }
   }
 }

@@ -18,7 +18,9 @@ export async function unfinishedScan(
   { org, scan }: ScanRef,
   session?: Session,
 ): Promise<ScanRecord | null> {
-  return store.scans.findOne({ org, _id: scan, status: UNFINISHED }, null, { session }).lean();
+  return store.scans
+    .findOne({ org, _id: scan, status: UNFINISHED, undo: { $exists: false } }, null, { session })
+    .lean();
 }
 
 export async function orderScanWorkflow(
@@ -30,11 +32,8 @@ export async function orderScanWorkflow(
 ): Promise<void> {
   const input: ScanRef = { org: scan.org, scan: scan._id };
   const labels = { org: org.name, config: scan.config_name };
-  await orderWorkflow(
-    context,
-    { workflow: 'scanWorkflow', workflow_id: scan.workflow_id, input, signal, labels },
-    session,
-  );
+  const [workflow, { workflow_id }] = scan.undo ? ['undoWorkflow', scan.undo] : ['scanWorkflow', scan];
+  await orderWorkflow(context, { workflow, workflow_id, input, signal, labels }, session);
 }
 
 /** Gives the scan the next place in its config's queue. Transactions conflict over the counter, so places commit in order. */
@@ -82,6 +81,11 @@ const LARGE = { bytes: 2 * 1024 * 1024, entries: 2000 };
 
 /** Whether a step of the scan would keep a processor busy for more than a moment. */
 export async function isLargeScan({ store }: Context, { org, scan: _id }: ScanRef): Promise<boolean> {
-  const $or = [{ bytes: { $gt: LARGE.bytes } }, { 'checked.entries': { $gt: LARGE.entries } }, { batches: { $gt: 1 } }];
-  return (await store.scans.exists({ org, _id, $or })) !== null;
+  const $or = [
+    { bytes: { $gt: LARGE.bytes } },
+    { 'checked.entries': { $gt: LARGE.entries } },
+    { batches: { $gt: 1 } },
+    { 'undo.batches': { $gt: 1 } },
+  ];
+  return (await store.scans.exists({ org, _id, status: UNFINISHED, $or })) !== null;
 }

@@ -3,10 +3,11 @@ import { demand, demandProduct, type Actor } from '../../rules/access.js';
 import { anyCase, commaList, Name } from '../../rules/input.js';
 import { found } from '../../rules/refusal.js';
 import { PRODUCTS, SCAN_STATUSES, SEVERITIES, type Product } from '../../rules/vocabulary.js';
-import type { ScanRecord } from '../../store/models/scans.js';
+import { ADDITIONS, type ScanRecord } from '../../store/models/scans.js';
 import { configIds, reachableConfigs } from '../configs.js';
 import type { Context } from '../context.js';
 import { pageOf, Paging, type Page } from '../paging.js';
+import { SubjectView } from '../views.js';
 import { scanView, type ScanView } from './view.js';
 
 export const ScanQuery = Paging.extend({
@@ -15,7 +16,7 @@ export const ScanQuery = Paging.extend({
 });
 
 export const AdditionView = z.object({
-  change: z.enum(['new', 'regressed', 'reopened']),
+  change: z.enum(ADDITIONS),
   finding_id: z.string().nullable(),
   product: z.enum(PRODUCTS),
   severity: z.enum(SEVERITIES),
@@ -26,6 +27,8 @@ export const AdditionView = z.object({
   cve_id: z.string().nullable(),
 });
 
+export const ScanSubjectView = SubjectView.extend({ tool: z.string(), examined: z.string() });
+
 export async function loadScan(context: Context, actor: Actor, id: string): Promise<ScanRecord> {
   demand(actor, 'read');
   const filter = { org: actor.org.id, _id: id, ...(await reachableConfigs(context, actor)) };
@@ -35,7 +38,7 @@ export async function loadScan(context: Context, actor: Actor, id: string): Prom
 export async function getScan(context: Context, actor: Actor, id: string): Promise<ScanView> {
   const scan = await loadScan(context, actor, id);
   // Batches run side by side and would conflict over one counter, so their own records are counted.
-  if (scan.phase === 'applying')
+  if (scan.phase === 'applying' || scan.phase === 'undoing')
     scan.progress.done = await context.store.batches.countDocuments({ org: scan.org, scan: id });
   return scanView(scan);
 }
@@ -54,6 +57,18 @@ export async function listScans(
     ...(query.status && { status: { $in: query.status } }),
   };
   return pageOf(context.store.scans.find(filter).sort({ created_at: -1 }).lean(), query, scanView);
+}
+
+export async function listSubjects(
+  context: Context,
+  actor: Actor,
+  id: string,
+  paging: Paging,
+): Promise<Page<z.infer<typeof ScanSubjectView>>> {
+  const { org, _id: scan } = await loadScan(context, actor, id);
+  const visits = context.store.visits.find({ org, scan, examined: { $exists: true } });
+  const inOrder = visits.sort({ tool: 1, 'subject.kind': 1, 'subject.name': 1 }).lean();
+  return pageOf(inOrder, paging, ({ tool, subject, examined = '' }) => ({ ...subject, tool, examined }));
 }
 
 export async function listAdditions(
@@ -92,7 +107,7 @@ export async function latestScans(
   return Promise.all(
     (only ? [only] : actor.org.products).map(async (product) => {
       const scan = await store.scans
-        .findOne({ org: actor.org.id, products: product, compare_only: false })
+        .findOne({ org: actor.org.id, products: product, compare_only: false, undo: { $exists: false } })
         .sort({ created_at: -1 })
         .lean();
       return { product, scan: scan ? scanView(scan) : undefined };

@@ -2,16 +2,14 @@ import type { ActorRef } from '../../rules/access.js';
 import { conceal, searchText } from '../../rules/concealment.js';
 import type { FindingDetails } from '../../rules/finding.js';
 import { IDENTITY_VERSION } from '../../rules/identity/identity.js';
-import type { Reported } from '../../rules/lifecycle.js';
-import { withEvents } from '../../rules/occurrences.js';
-import { maskSecrets, rememberingMask } from '../../rules/secrets.js';
+import { rememberingMask } from '../../rules/secrets.js';
 import { mapStrings, remembering, someString } from '../../rules/text.js';
 import { maySpeak, speaksToAssistant } from '../../rules/untrusted.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import type { ScanRecord } from '../../store/models/scans.js';
 import type { Context } from '../context.js';
-import type { KnownFinding, ScanRun } from './matching.js';
-import { bodyOf, type StagedFinding } from './staging.js';
+import type { ScanRun } from './run.js';
+import type { StagedFinding } from './staging.js';
 
 export type ReportedFields = Pick<
   FindingRecord,
@@ -41,9 +39,10 @@ export function reportedFields(
   checks: TextChecks,
 ): ReportedFields {
   const { mask } = checks;
-  const { details, identity } = bodyOf(staged);
+  const { details, identity } = staged.body;
   const { open, recorded } = conceal(details, mask);
-  const isSuspect = someString(open, checks.speaksToAssistant) || checks.speaksToAssistant(staged.suppression ?? '');
+  const isSuspect =
+    someString(open, checks.speaksToAssistant) || checks.speaksToAssistant(staged.extras.suppression ?? '');
   const exchange = JSON.stringify(recorded);
   return {
     marks: staged.marks,
@@ -55,19 +54,6 @@ export function reportedFields(
     digest: staged.digest,
     suspected_injection: isSuspect || undefined,
   };
-}
-
-export function reportedEvent(
-  { scan }: ScanRun,
-  { signature, suppression, events }: StagedFinding,
-  known?: KnownFinding,
-): Reported {
-  const reason = suppression && maskSecrets(suppression);
-  // An event from before someone resolved its finding is no regression, however late it is uploaded.
-  const at = events
-    ? new Date(Math.min(withEvents(undefined, events).last, scan.scanned_at.getTime()))
-    : scan.scanned_at;
-  return { type: 'reported', at, signature, suppression: reason, was_suppressed: known?.suppressed };
 }
 
 export function scanActor({ scan, report }: ScanRun): ActorRef {

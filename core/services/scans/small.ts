@@ -1,11 +1,11 @@
-import type { ScanRef } from '../../rules/workflow-inputs.js';
+import type { ScanEnd, ScanRef } from '../../rules/workflow-inputs.js';
 import type { Context } from '../context.js';
 import { applyBatch, applyRenames, planRenames, planScan } from './apply.js';
 import { checkReport } from './check.js';
-import { endScan } from './finish.js';
+import { finishScan } from './finish.js';
 import { isLargeScan } from './queue.js';
 
-export type SmallScanOutcome = 'completed' | 'ended early' | 'goes on';
+export type SmallScanOutcome = ScanEnd | 'goes on';
 
 /** Returns whether only the scan's end is left. */
 async function applyInOneBatch(context: Context, ref: ScanRef): Promise<boolean> {
@@ -23,7 +23,5 @@ export async function runSmallScan(context: Context, ref: ScanRef): Promise<Smal
   if (await isLargeScan(context, ref)) return 'goes on';
   if ((await checkReport(context, ref)) && !(await applyInOneBatch(context, ref))) return 'goes on';
   // Also if an earlier attempt ended it, since that may have left the upload behind.
-  await endScan(context, ref);
-  const isCompleted = await context.store.scans.exists({ org: ref.org, _id: ref.scan, status: 'completed' });
-  return isCompleted ? 'completed' : 'ended early';
+  return finishScan(context, ref);
 }

@@ -1,5 +1,17 @@
 import type { ReportedFinding } from '../../formats/importer.js';
-import { identify, sameFindingLabel, type Digest, type Identity, type Marks } from '../../rules/identity/identity.js';
+import { withAllVersions } from '../../formats/shapes/dependency.js';
+import { groupBy } from '../../rules/grouping.js';
+import type { Movable } from '../../rules/identity/renames.js';
+import { maskSecrets } from '../../rules/secrets.js';
+import { unique } from '../../rules/text.js';
+import {
+  fileOf,
+  identify,
+  sameFindingLabel,
+  type Digest,
+  type Identity,
+  type Marks,
+} from '../../rules/identity/identity.js';
 import { describeBytes, LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { signatureOf, type Signature } from '../../rules/signature.js';
@@ -14,14 +26,64 @@ const LOAD_SLOTS = 2 ** 20;
 const RECENT_LABELS = 10_000;
 
 /** What only some findings carry. */
-type Extras = Pick<ReportedFinding, 'suppression' | 'evidence' | 'events'> & { set_aside?: boolean };
+interface Extras extends Pick<ReportedFinding, 'suppression' | 'evidence' | 'events'> {
+  /** For one that is set aside: the key of its check result. */
+  set_aside?: string;
+  /** Why its source says that it is over. */
+  gone?: string;
+  /** Its identity in format version 1, if that was another. */
+  former?: Identity;
+}
 
-export interface StagedFinding extends Identity, Extras {
-  tool: string;
-  digest: string;
-  signature: Signature;
-  /** Left as text, since most findings of most scans are unchanged and never need it. */
-  body: string;
+type Head = [marks: Marks, scope: string, signature: Signature, extras: Extras];
+type Body = Pick<ReportedFinding, 'details' | 'identity'>;
+
+const HASH_CHARS = 32;
+
+export class StagedFinding implements Movable {
+  readonly key: string;
+  readonly digest: string;
+  readonly marks: Marks;
+  readonly scope: string;
+  readonly signature: Signature;
+  readonly extras: Extras;
+  private parsed?: Body;
+
+  /** The body stays text until it is needed, which for most findings of most scans is never. */
+  constructor(
+    private readonly keyAndDigest: string,
+    head: Head,
+    private readonly text: string,
+  ) {
+    [this.key, this.digest] = [keyOf(keyAndDigest), keyAndDigest.slice(HASH_CHARS)];
+    [this.marks, this.scope, this.signature, this.extras] = head;
+  }
+
+  get body(): Body {
+    return (this.parsed ??= JSON.parse(this.text) as Body);
+  }
+
+  get code(): string | undefined {
+    const { snippet } = this.body.details;
+    return snippet && maskSecrets(snippet);
+  }
+
+  get file(): string {
+    return maskSecrets(fileOf(this.body.identity) ?? '');
+  }
+
+  get kin(): string {
+    return this.scope + (this.marks.portable ?? '');
+  }
+
+  /** Equal for the records of one report that describe one finding. */
+  get label(): string {
+    return this.scope + sameFindingLabel(this);
+  }
+
+  get line(): string {
+    return lineOf(this.keyAndDigest, [this.marks, this.scope, this.signature, this.extras], this.text);
+  }
 }
 
 interface StagedVerdict {
@@ -29,26 +91,9 @@ interface StagedVerdict {
   exploitable: boolean;
 }
 
-export function bodyOf({ body }: StagedFinding): Pick<ReportedFinding, 'details' | 'identity'> {
-  return JSON.parse(body) as ReportedFinding;
-}
-
-const HASH_CHARS = 32;
-
 /** The key and digest lead, so that an unchanged finding is known without parsing. JSON holds no raw tab or newline. */
-export function lineOf({
-  key,
-  digest,
-  marks,
-  tool,
-  signature,
-  suppression,
-  evidence,
-  events,
-  set_aside,
-  body,
-}: StagedFinding): string {
-  return `${key}${digest}${JSON.stringify([marks, tool, signature, { suppression, evidence, events, set_aside }])}\t${body}`;
+function lineOf(keyAndDigest: string, head: Head, body: string): string {
+  return `${keyAndDigest}${JSON.stringify(head)}\t${body}`;
 }
 
 export function keyOf(line: string): string {
@@ -62,40 +107,22 @@ export function keyAndDigestOf(line: string): string {
 export function findingIn(line: string): StagedFinding | undefined {
   const tab = line.indexOf('\t');
   if (tab < 0) return undefined;
-  const [marks, tool, signature, extras] = JSON.parse(line.slice(2 * HASH_CHARS, tab)) as [
-    Marks,
-    string,
-    Signature,
-    Extras,
-  ];
-  const { suppression, evidence, events, set_aside } = extras;
-  const digest = line.slice(HASH_CHARS, 2 * HASH_CHARS);
-  return {
-    key: keyOf(line),
-    digest,
-    marks,
-    tool,
-    signature,
-    suppression,
-    evidence,
-    events,
-    set_aside,
-    body: line.slice(tab + 1),
-  };
+  return new StagedFinding(
+    keyAndDigestOf(line),
+    JSON.parse(line.slice(2 * HASH_CHARS, tab)) as Head,
+    line.slice(tab + 1),
+  );
 }
 
-/** Of records that describe one finding, an unsuppressed one is kept, then the most severe, then the first. */
-function weightOf({
-  suppression,
-  signature,
-  set_aside,
-}: Pick<StagedFinding, 'suppression' | 'signature' | 'set_aside'>): number {
-  return (set_aside ? 0 : 20) + (suppression === undefined ? 10 : 0) + rankOf(signature.severity);
+/** Of records that describe one finding, a reported one is kept, then an unsuppressed one, then the most severe, then the first. */
+function weightOf({ severity }: Signature, { suppression, set_aside, gone }: Extras): number {
+  return (gone ? 0 : 40) + (set_aside ? 0 : 20) + (suppression === undefined ? 10 : 0) + rankOf(severity);
 }
 
 export class StagingWriter extends PartWriter {
   entries = 0;
   mayHaveRenames = false;
+  hasFormer = false;
   bytes = 0;
   private readonly recent = new Map<string, number>();
   // Load per key in fixed memory. Keys that share a slot only make the count a little high.
@@ -111,13 +138,17 @@ export class StagingWriter extends PartWriter {
 
   /** Returns false, and adds nothing, if the finding is too large to store. */
   addFinding(
-    { tool, details, identity, suppression, evidence, events }: ReportedFinding,
-    set_aside?: boolean,
+    { tool, details, identity, formerly, suppression, evidence, events }: ReportedFinding,
+    scope: string,
+    { set_aside, gone }: Pick<Extras, 'set_aside' | 'gone'> = {},
   ): boolean {
     const { key, marks } = identify(tool, identity, details, this.digest);
-    const signature = signatureOf(details);
+    const former = formerly && identify(tool, formerly, details, this.digest);
+    const [signature, extras] = [signatureOf(details), { suppression, evidence, events, set_aside, gone, former }];
     this.mayHaveRenames ||= marks.portable !== undefined;
-    const [label, weight] = [sameFindingLabel({ key, marks }), weightOf({ suppression, signature, set_aside })];
+    this.hasFormer ||= former !== undefined;
+    const label = scope + sameFindingLabel({ key, marks }) + (details.package?.version ?? '');
+    const weight = weightOf(signature, extras);
     if (!evidence && !events && weight <= (this.recent.get(label) ?? -1)) return true;
     // The snippet may be a secret, and its hash is among the marks.
     const body = JSON.stringify({
@@ -127,8 +158,8 @@ export class StagingWriter extends PartWriter {
     if (3 * body.length > LIMITS.findingBytes && Buffer.byteLength(body) > LIMITS.findingBytes) return false;
     if (this.recent.size >= RECENT_LABELS) this.recent.clear();
     this.recent.set(label, weight);
-    const digest = this.digest(label + body + (suppression ?? '') + [evidence, events, set_aside].join());
-    this.stage(key, lineOf({ key, marks, tool, digest, signature, suppression, evidence, events, set_aside, body }));
+    const digest = this.digest(label + body + (suppression ?? '') + [evidence, events, set_aside, gone].join());
+    this.stage(key, lineOf(key + digest, [marks, scope, signature, extras], body));
     return true;
   }
 
@@ -160,26 +191,38 @@ export interface Staged {
   verdicts: Map<string, boolean>;
 }
 
-export function parseStaged(lines: string[]): Staged {
-  const findings = new Map<string, StagedFinding>();
+/** One finding from the records that describe it. It shows every version of a package that is reported in the same way. */
+function merged(records: StagedFinding[], digest: Digest): StagedFinding {
+  const weight = ({ signature, extras }: StagedFinding): number => weightOf(signature, extras);
+  const kept = records.reduce((best, record) => (weight(record) > weight(best) ? record : best));
+  if (records.length === 1) return kept;
+  const { marks, scope, signature, extras } = kept;
+  const evidence = records.flatMap((record) => record.extras.evidence ?? []);
+  if (evidence.length > 0) extras.evidence = evidence.slice(0, LIMITS.evidencePerFinding);
+  extras.events &&= records.flatMap((record) => record.extras.events ?? []);
+  if (marks.kind !== 'dependency') return kept;
+  const peers = records.filter(
+    (record) => record !== kept && weight(kept) - weight(record) <= rankOf(signature.severity),
+  );
+  const all = [kept, ...peers].map(({ body }) => body.details);
+  if (unique(all.map((details) => details.package?.version)).length === 1) return kept;
+  const body = JSON.stringify({ ...kept.body, details: withAllVersions(all) });
+  return new StagedFinding(kept.key + digest(kept.digest + body), [marks, scope, signature, extras], body);
+}
+
+export function parseStaged(lines: string[], digest: Digest): Staged {
+  const records: StagedFinding[] = [];
   const verdicts = new Map<string, boolean>();
   for (const line of lines) {
     const finding = findingIn(line);
-    if (finding) {
-      const label = sameFindingLabel(finding);
-      const kept = findings.get(label);
-      const strongest = kept && weightOf(kept) >= weightOf(finding) ? kept : finding;
-      if (kept?.evidence || finding.evidence)
-        strongest.evidence = [...(kept?.evidence ?? []), ...(finding.evidence ?? [])].slice(
-          0,
-          LIMITS.evidencePerFinding,
-        );
-      if (kept?.events) strongest.events = kept.events.concat(finding.events ?? []);
-      findings.set(label, strongest);
-    } else {
+    if (finding) records.push(finding);
+    else {
       const { id, exploitable } = JSON.parse(line) as StagedVerdict;
       verdicts.set(id, exploitable);
     }
   }
-  return { findings: [...findings.values()], verdicts };
+  return {
+    findings: [...groupBy(records, ({ label }) => [label]).values()].map((same) => merged(same, digest)),
+    verdicts,
+  };
 }

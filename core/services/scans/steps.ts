@@ -20,7 +20,7 @@ import { Remarks } from './remarks.js';
 import { admitScan, createScan, ScanOptions, storePart, uploadOf } from './upload.js';
 import { scanView, type ScanView } from './view.js';
 
-export const OpenScan = ScanOptions.omit({ format: true });
+export const OpenScan = ScanOptions.omit({ format: true, filename: true });
 export const Completion = z.strictObject({
   partial: z.boolean().default(false).describe('The agent did not get through everything'),
 });
@@ -101,8 +101,13 @@ export async function closeCollection(
   change: Partial<ScanRecord>,
 ): Promise<void> {
   await commit(context, async (session) => {
+    // An agent that did not get through everything takes back its word that the scan is complete.
     const open = await context.store.scans
-      .findOneAndUpdate({ org, _id, phase: 'collecting' }, change, { session })
+      .findOneAndUpdate(
+        { org, _id, phase: 'collecting' },
+        { ...change, ...(change.partial && { complete: false }) },
+        { session },
+      )
       .lean();
     if (!open) return;
     await enqueue(context, actor.org, open, session);

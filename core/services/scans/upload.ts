@@ -5,6 +5,7 @@ import { demand, demandProduct, refOf, type Actor } from '../../rules/access.js'
 import { isOwnBranch } from '../../rules/branch.js';
 import { anyCase, Flag, Moment, Name } from '../../rules/input.js';
 import { Refusal } from '../../rules/refusal.js';
+import { maskSecrets } from '../../rules/secrets.js';
 import { CLOCK_SKEW_MS, isAfter } from '../../rules/time.js';
 import { PRODUCTS } from '../../rules/vocabulary.js';
 import type { ScanRef } from '../../rules/workflow-inputs.js';
@@ -30,6 +31,10 @@ export const ScanOptions = z.strictObject({
     "A target's name or origin. The scan touches only findings uploaded with the same target",
   ),
   partial: Flag.default(false).describe('The scan did not cover everything, so it closes nothing by absence'),
+  complete: Flag.optional().describe(
+    'Your word that the scan covered all that this tool reported before in this config and target',
+  ),
+  filename: Name.optional().describe("The report's name, to show with the scan"),
   ref: Name.optional().describe("A scan of another ref than the config's branch is only compared"),
   commit: Name.optional(),
   scanned_at: Moment.optional().describe('When the tool ran. By default, now'),
@@ -74,6 +79,7 @@ export async function storePart(
 export async function admitScan(context: Context, actor: Actor, options: ScanOptions): Promise<void> {
   demand(actor, 'change');
   if (options.product) demandProduct(actor, options.product);
+  if (options.complete && options.partial) throw new Refusal('invalid', 'complete: cannot be combined with partial');
   if (isAfter(options.scanned_at, new Date(Date.now() + CLOCK_SKEW_MS))) {
     throw new Refusal('invalid', 'scanned_at: must not be in the future');
   }
@@ -105,6 +111,8 @@ async function newScan(context: Context, actor: Actor, id: string, options: Scan
     products: product ? [product] : (previous?.products ?? []),
     target,
     partial,
+    complete: options.complete,
+    filename: options.filename && maskSecrets(options.filename),
     ref,
     commit: options.commit,
     compare_only: !isOwnBranch(ref, config.branch),
@@ -134,7 +142,7 @@ export async function createScan(
   { id, options, idempotencyKey: key, upload }: Creation,
 ): Promise<ScanRecord> {
   const { store, vault } = context;
-  const request = vault.digest(actor.org.id, JSON.stringify([options, upload]));
+  const request = vault.digest(actor.org.id, JSON.stringify([{ ...options, filename: undefined }, upload]));
   const scan: ScanRecord = {
     ...(await newScan(context, actor, id, options)),
     ...(upload ? { bytes: upload.bytes } : { steps: 0 }),

@@ -13,6 +13,10 @@ export function setBit(bits: Bits, index: number): void {
   bits[index >>> 5] = (bits[index >>> 5] ?? 0) | (1 << index);
 }
 
+export function clearBit(bits: Bits, index: number): void {
+  if (hasBit(bits, index)) bits[index >>> 5] = (bits[index >>> 5] ?? 0) ^ (1 << index);
+}
+
 export function without(bits: Bits, others: Bits): Bits {
   const rest = new Int32Array(bits.length);
   for (let word = 0; word < bits.length; word += 1) rest[word] = (bits[word] ?? 0) & ~(others[word] ?? 0);

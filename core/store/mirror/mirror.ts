@@ -56,17 +56,31 @@ export class Mirror {
     return this.bookmark !== undefined;
   }
 
-  private async readFindings(store: Store, filter: object, hint: string | object): Promise<void> {
+  private async readFindings(store: Store, filter: object, hint: string | object, unread?: Set<string>): Promise<void> {
     const stages = [{ $match: { org: this.org, ...filter } }, { $project: this.table.rowProjection }];
     const rows = native(store.findings).aggregate<Row>(stages, { ...DURABLE, hint, batchSize: ROWS_AT_ONCE });
-    await drain(rows, (row) => this.table.put(row), this.checkSize);
+    await drain(
+      rows,
+      (row) => {
+        this.table.put(row);
+        unread?.delete(row._id);
+      },
+      this.checkSize,
+    );
   }
 
-  private async readTurns(store: Store, filter: object, hint?: string): Promise<void> {
+  private async readTurns(store: Store, filter: object, hint?: string, unread?: Set<string>): Promise<void> {
     const turns = native(store.history)
       .find({ org: this.org, ...IS_TURN, ...filter }, { ...DURABLE, hint, batchSize: ROWS_AT_ONCE })
       .project<Turn>({ finding: 1, since: 1, cause: 1 });
-    await drain(turns, (turn) => this.table.putTurn(turn), this.checkSize);
+    await drain(
+      turns,
+      (turn) => {
+        this.table.putTurn(turn);
+        unread?.delete(turn._id);
+      },
+      this.checkSize,
+    );
   }
 
   /** Takes in all that was committed before the call. Returns false if it cannot, and a new mirror must be made. */
@@ -88,8 +102,12 @@ export class Mirror {
   private async apply(store: Store, ids: string[]): Promise<boolean> {
     const [findings, history] = [new Set<string>(), new Set<string>()];
     const read = async (): Promise<void> => {
-      if (findings.size > 0) await this.readFindings(store, { _id: { $in: [...findings] } }, '_id_');
-      if (history.size > 0) await this.readTurns(store, { _id: { $in: [...history] } }, '_id_');
+      if (findings.size > 0) await this.readFindings(store, { _id: { $in: [...findings] } }, '_id_', findings);
+      if (history.size > 0)
+        await this.readTurns(store, { _id: { $in: [...history] }, undone: { $exists: false } }, '_id_', history);
+      // Undoing a scan took these away.
+      for (const id of findings) this.table.remove(id);
+      for (const id of history) this.table.removeTurn(id);
       findings.clear();
       history.clear();
     };

@@ -1,6 +1,6 @@
 import { DAY_MS } from '../../rules/time.js';
 import { stateOf, type Status } from '../../rules/vocabulary.js';
-import { noBits, setBit, type Bits } from './bits.js';
+import { clearBit, noBits, setBit, type Bits } from './bits.js';
 import { Codes, grown } from './codes.js';
 import { TextColumn, ValueColumn } from './columns.js';
 import { IdPool } from './id-pool.js';
@@ -11,6 +11,7 @@ import { SearchablePool, TextPool } from './text-pool.js';
 const FIELDS = [
   'standing.status',
   'standing.acceptance',
+  'standing.closure.id',
   'standing.clock.start',
   'standing.clock.stopped',
   'rank',
@@ -24,6 +25,7 @@ const FIELDS = [
   'tickets.0',
   'first_scan',
   'regressed_in',
+  'reopened_in',
   'first_seen',
   'last_seen',
   'present',
@@ -132,6 +134,16 @@ export class FindingTable {
     this.resource.set(row, `${place ?? 0} ${this.ordered[REPOSITORY]?.codes.array[row] ?? 0}`);
     this.search?.set(row, search);
     setBit((this.filled = grown(this.filled, (row >>> 5) + 1)), row);
+  }
+
+  /** Its row stays, in no selection. */
+  remove(id: string): void {
+    clearBit(this.filled, this.ids.add(id));
+  }
+
+  /** Moves it to a day before any trend. */
+  removeTurn(id: string): void {
+    this.turns.days.set(this.turns.ids.add(id), 0);
   }
 
   /** If its finding is not held yet, that gets an empty row, which is in no selection. */

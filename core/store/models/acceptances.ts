@@ -17,6 +17,8 @@ export interface AcceptanceRecord extends TenantRecord {
   told_at: Date;
   /** When a workflow was last ordered for it. */
   armed_at: Date;
+  /** Who revoked it as a whole. That also holds for a finding that an undone scan had taken out of it. */
+  revoked?: { by: ActorRef; at: Date };
   workflow_id: string;
   created_at: Date;
 }
@@ -30,6 +32,7 @@ export const acceptanceSchema = tenantSchema<AcceptanceRecord>('acceptances', {
   expires_at: RequiredDate,
   told_at: RequiredDate,
   armed_at: RequiredDate,
+  revoked: Mixed,
   workflow_id: RequiredText,
   created_at: RequiredDate,
 }).index({ org: 1, status: 1, expires_at: 1 });

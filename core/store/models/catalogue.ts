@@ -58,10 +58,12 @@ export interface ConfigRecord extends TenantRecord {
   cluster?: string;
   /** The images that are built from its repository. */
   images?: string[];
-  /** Whether a finding that a complete scan leaves out is gone. Unset leaves that to the format. */
+  /** False: nothing closes by being left out. True: an agent's run counts as complete. */
   absence_closes?: boolean;
   trust_suppressions: boolean;
   archived: boolean;
+  /** An upload made it, and no scan or person has used it yet. It is out of sight once its scans have all failed. */
+  tentative?: 'waiting' | 'failed';
   /** How many scans have been queued. Each takes the next number, and they apply in that order. */
   queued_scans: number;
   created_at: Date;
@@ -79,6 +81,7 @@ export const configSchema = tenantSchema<ConfigRecord>('scan_configs', {
   absence_closes: Boolean,
   trust_suppressions: Boolean,
   archived: Boolean,
+  tentative: String,
   queued_scans: Number,
   created_at: RequiredDate,
 }).index({ org: 1, handle: 1 }, { unique: true });

@@ -1,13 +1,31 @@
 import type { CheckStatus, Resource } from '../../rules/finding.js';
+import type { Run } from '../../rules/proof/retrace.js';
+import type { Spot } from '../../rules/proof/spot.js';
 import type { Product, Severity } from '../../rules/vocabulary.js';
 import { Mixed, RequiredText, tenantSchema, type TenantRecord } from '../schema.js';
 
+export interface CheckWord {
+  word: 'reported' | 'gone' | 'unmentioned';
+}
+
 /** The latest result of one check on one resource. Its time is that of its scope's newest scan. */
-export interface CheckRecord extends TenantRecord {
+export interface CheckRecord extends TenantRecord, CheckResult {
   config: string;
   scope: string;
   key: string;
+  /** What its scope's latest scans said of it. Earlier runs are in the trail. */
+  sighting: Run<CheckWord>;
+  /** A scan covered it and lacked it. It is kept out of sight in case that scan is undone. */
+  gone?: true;
+}
+
+/** A filter for the results that stand. */
+export const IN_FORCE = { gone: { $exists: false } };
+
+export interface CheckResult {
   digest: string;
+  /** Absent in format version 1. */
+  spot?: Spot;
   tool: string;
   product: Product;
   rule: string;
@@ -24,7 +42,10 @@ export const checkSchema = tenantSchema<CheckRecord>('check_results', {
   config: RequiredText,
   scope: RequiredText,
   key: RequiredText,
+  sighting: Mixed,
+  gone: Boolean,
   digest: RequiredText,
+  spot: Mixed,
   tool: RequiredText,
   product: RequiredText,
   rule: RequiredText,

@@ -1,8 +1,10 @@
+import { hash } from 'node:crypto';
 import type { ActorRef } from '../../rules/access.js';
 import type { FindingDetails } from '../../rules/finding.js';
 import type { IdentityInputs, Marks } from '../../rules/identity/identity.js';
-import type { Standing } from '../../rules/lifecycle.js';
-import type { Occurrences } from '../../rules/occurrences.js';
+import type { Run } from '../../rules/proof/retrace.js';
+import type { FindingState, ScopeTimes, Sighting } from '../../rules/proof/sighting.js';
+import type { Subject } from '../../rules/proof/subject.js';
 import type { Severity } from '../../rules/vocabulary.js';
 import { Mixed, RequiredDate, RequiredText, tenantSchema, type TenantRecord } from '../schema.js';
 import type { Sealed } from '../vault.js';
@@ -14,7 +16,7 @@ export interface Ticket {
   url: string;
 }
 
-export interface FindingRecord extends TenantRecord {
+export interface FindingRecord extends TenantRecord, FindingState {
   config: string;
   scope: string;
   target?: string;
@@ -36,15 +38,12 @@ export interface FindingRecord extends TenantRecord {
   search: string;
   /** Of the report's details, so that an unchanged finding is not written again. */
   digest: string;
-  suppressed?: boolean;
   /** Some of its text speaks to an AI assistant. */
   suspected_injection?: boolean;
   /** From the feeds where they know its CVE, and otherwise from the report. */
   epss?: number;
   kev?: boolean;
-  occurrences?: Occurrences;
 
-  standing: Standing;
   /** Of the effective severity. */
   rank: number;
   severity_override?: { severity: Severity; reason: string; by: ActorRef; at: Date };
@@ -53,19 +52,17 @@ export interface FindingRecord extends TenantRecord {
   due_at?: Date;
   /** At most one of each provider, oldest first. */
   tickets?: Ticket[];
-  tags: string[];
 
   first_scan: string;
   /** The last scan that rewrote what is reported of it, if any did. */
   rewritten_in?: string;
-  /** The last scan that reopened it as a regression. */
-  regressed_in?: string;
+  /** How often that has happened. */
+  revision?: number;
   first_seen: Date;
-  /** The scope's newest scan reported it. Then the scope's `seen_at` is its `last_seen`, which saves a write per scan. */
-  present: boolean;
-  last_seen: Date;
-  /** When a re-test last found it gone. */
-  gone_at?: Date;
+  /** What its scope's latest scans said of it. Earlier runs are in the trail. */
+  sighting: Run<Sighting>;
+  /** Its state at the upgrade, if format version 1 stored it. */
+  origin?: FindingState;
 }
 
 export const BY_CONFIG = { org: 1, config: 1, 'standing.status': 1, rank: -1, _id: -1 } as const;
@@ -100,7 +97,11 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
   tags: [String],
   first_scan: RequiredText,
   rewritten_in: String,
+  revision: Number,
   regressed_in: String,
+  reopened_in: String,
+  sighting: Mixed,
+  origin: Mixed,
   first_seen: RequiredDate,
   present: Boolean,
   last_seen: RequiredDate,
@@ -117,24 +118,40 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
     { partialFilterExpression: { 'standing.acceptance': { $exists: true } } },
   );
 
-/** The findings that one tool reports to one config for one `target` parameter. A scan touches nothing else. */
-export interface ScopeRecord extends TenantRecord {
+/** The findings that one tool reports of one subject, to one config for one `target` parameter. */
+export interface ScopeRecord extends TenantRecord, ScopeTimes {
   config: string;
+  target?: string;
   tool: string;
-  /** When its newest scan ran. */
-  seen_at?: Date;
-  /** When its newest scan ran that could show a finding to be gone. */
-  complete_at?: Date;
+  subject: Subject;
   /** What its newest scan ran on, if the upload said. */
   commit?: string;
+  /** Its newest scan that was not partial. */
+  covered_by?: { scan: string; at: Date };
+  /** What it knew at the upgrade, if it has findings from format version 1. */
+  origin?: Pick<ScopeRecord, 'seen_at' | 'commit'>;
+}
+
+/** Derived, so that scans find their scope without a look-up or a race to create it. A project's id is that of format version 1. */
+export function scopeId(
+  { org, config, target }: Pick<ScopeRecord, 'org' | 'config' | 'target'>,
+  tool: string,
+  { kind, name }: Subject,
+): string {
+  const subject = kind === 'project' && !name ? [] : [kind, name];
+  return hash('sha256', JSON.stringify([org, config, tool, target, ...subject])).slice(0, 24);
 }
 
 export const scopeSchema = tenantSchema<ScopeRecord>('scopes', {
   config: RequiredText,
+  target: String,
   tool: RequiredText,
+  subject: Mixed,
   seen_at: Date,
   complete_at: Date,
   commit: String,
+  covered_by: Mixed,
+  origin: Mixed,
 }).index({ org: 1, config: 1 });
 
 export const HISTORY_TYPES = [
@@ -150,6 +167,8 @@ export const HISTORY_TYPES = [
   'comment',
   'retest',
   'legal_hold',
+  'not_seen',
+  'undo',
 ] as const;
 
 export interface HistoryRecord extends TenantRecord {
@@ -164,6 +183,10 @@ export interface HistoryRecord extends TenantRecord {
   /** For a status: from when it holds. That is earlier than `at` if its scan was uploaded late. */
   since?: Date;
   expires_at?: Date;
+  /** It follows from the finding's trail, so undoing a scan may take it back. */
+  retraceable?: true;
+  /** Taken back. It has lost its `since`, and so is in no trend. */
+  undone?: true;
 }
 
 export const historySchema = tenantSchema<HistoryRecord>('finding_history', {
@@ -177,6 +200,8 @@ export const historySchema = tenantSchema<HistoryRecord>('finding_history', {
   note: String,
   since: Date,
   expires_at: Date,
+  retraceable: Boolean,
+  undone: Boolean,
 })
   .index({ org: 1, finding: 1, at: -1, _id: -1 })
   .index({ org: 1, since: 1 }, { partialFilterExpression: { since: { $exists: true } } });

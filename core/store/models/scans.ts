@@ -1,4 +1,5 @@
 import type { ActorRef } from '../../rules/access.js';
+import type { Terms } from '../../rules/proof/coverage.js';
 import type { Product, ScanPhase, ScanStatus, Severity } from '../../rules/vocabulary.js';
 import { Mixed, RequiredDate, RequiredText, tenantSchema, type TenantRecord } from '../schema.js';
 import type { Sealed } from '../vault.js';
@@ -15,6 +16,7 @@ export const NO_COUNTS = {
   regressed: 0,
   reopened: 0,
   resolved: 0,
+  unproven: 0,
   superseded: 0,
 };
 export type ScanCounts = typeof NO_COUNTS;
@@ -26,13 +28,25 @@ export interface CheckedReport {
   entries: number;
   bytes: number;
   may_have_renames: boolean;
+  /** Some finding had another identity in format version 1. */
+  has_former?: boolean;
   /** Why the report may lack findings that the tool should have found. */
   doubt?: string;
+  /** Why some rule or place was left unexamined. */
+  gap?: string;
   tools: string[];
-  /** Whether a finding's absence from the report shows it gone, outside these rules and files. */
-  closes: boolean;
-  uncovered_rules: string[];
-  uncovered_files: string[];
+  /** Absent in format version 1, whose scans cannot be undone. */
+  terms?: Terms;
+}
+
+/** A request to undo the scan. It takes a new place in the config's queue. */
+export interface Undoing {
+  by: ActorRef;
+  at: Date;
+  workflow_id: string;
+  /** The status to return to if it fails. */
+  from: ScanStatus;
+  batches?: number;
 }
 
 export interface ScanRecord extends TenantRecord {
@@ -51,6 +65,8 @@ export interface ScanRecord extends TenantRecord {
   products: Product[];
   target?: string;
   partial: boolean;
+  complete?: boolean;
+  filename?: string;
   ref?: string;
   commit?: string;
   /** It scanned another branch, so it changes no finding. */
@@ -70,6 +86,7 @@ export interface ScanRecord extends TenantRecord {
   skipped: { at: string; reason: string }[];
   notes: string[];
   error?: string;
+  undo?: Undoing;
 
   scanned_at: Date;
   created_at: Date;
@@ -92,6 +109,8 @@ export const scanSchema = tenantSchema<ScanRecord>('scans', {
   products: [String],
   target: String,
   partial: Boolean,
+  complete: Boolean,
+  filename: String,
   ref: String,
   commit: String,
   compare_only: Boolean,
@@ -107,6 +126,7 @@ export const scanSchema = tenantSchema<ScanRecord>('scans', {
   skipped: Mixed,
   notes: [String],
   error: String,
+  undo: Mixed,
   scanned_at: RequiredDate,
   created_at: RequiredDate,
   touched_at: RequiredDate,
@@ -148,6 +168,8 @@ export interface BatchRecord extends TenantRecord {
   /** It wrote a finding or a check result. */
   changed: boolean;
   leftovers?: { entries: number; bytes: number };
+  /** How many findings stay unproven for each reason. */
+  unproven?: [reason: string, count: number][];
 }
 
 export const batchSchema = tenantSchema<BatchRecord>('scan_batches', {
@@ -155,15 +177,19 @@ export const batchSchema = tenantSchema<BatchRecord>('scan_batches', {
   counts: Mixed,
   changed: Boolean,
   leftovers: Mixed,
+  unproven: Mixed,
 }).index({
   org: 1,
   scan: 1,
 });
 
+/** `suppressed` is new or back, and suppressed by the scanned ref itself. */
+export const ADDITIONS = ['new', 'regressed', 'reopened', 'suppressed'] as const;
+
 /** A finding that a compare-only scan would add or bring back. */
 export interface AdditionRecord extends TenantRecord {
   scan: string;
-  change: 'new' | 'regressed' | 'reopened';
+  change: (typeof ADDITIONS)[number];
   finding?: string;
   product: Product;
   severity: Severity;

@@ -1,0 +1,17 @@
+import { diffArrays } from 'diff';
+
+const LONGEST = 2000;
+
+function isWithin<T>(before: T[], after: T[], edits: number): boolean {
+  return diffArrays(before, after, { maxEditLength: Math.floor(edits) }) !== undefined;
+}
+
+/** Whether one piece of code is the other after a small edit: one word in five changed, or a few characters put in or taken out. */
+export function isLightlyEdited(before: string, after: string): boolean {
+  if (before.length > LONGEST || after.length > LONGEST) return false;
+  const [oldWords = [], newWords = []] = [before, after].map((code): string[] => code.match(/[\p{L}\p{N}_$]+/gu) ?? []);
+  if (oldWords.length > 0 && isWithin(oldWords, newWords, (oldWords.length + newWords.length) / 5)) return true;
+  const [oldText = [], newText = []] = [before, after].map((code) => code.replace(/\s+/g, '').split(''));
+  const growth = Math.abs(oldText.length - newText.length);
+  return growth <= 0.15 * Math.max(oldText.length, newText.length) && isWithin(oldText, newText, growth);
+}

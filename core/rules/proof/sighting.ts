@@ -1,0 +1,192 @@
+import {
+  newStanding,
+  NOT_SEEN,
+  tagsAfter,
+  transition,
+  type LifecycleEvent,
+  type Move,
+  type Standing,
+} from '../lifecycle.js';
+import { withOccurrences, type Occurrences } from '../occurrences.js';
+import type { Signature } from '../signature.js';
+import { isAfter, later } from '../time.js';
+import { stateOf } from '../vocabulary.js';
+import type { Absence } from './coverage.js';
+
+/** All that scans decide about a finding, apart from its text. */
+export interface FindingState {
+  standing: Standing;
+  tags: string[];
+  /** The scope's newest scan reported it. Then the scope's `seen_at` is its `last_seen`, which saves a write per scan. */
+  present: boolean;
+  last_seen: Date;
+  /** When a scan or re-test last found it gone. */
+  gone_at?: Date;
+  /** The last report that it could act on suppressed it. */
+  suppressed?: boolean;
+  occurrences?: Occurrences;
+  /** The last scan or re-test run that reopened it as a regression. */
+  regressed_in?: string;
+  /** The last scan that ended its mute or acceptance. */
+  reopened_in?: string;
+}
+
+export const STATE_FIELDS = [
+  'standing',
+  'tags',
+  'present',
+  'last_seen',
+  'gone_at',
+  'suppressed',
+  'occurrences',
+  'regressed_in',
+  'reopened_in',
+] as const satisfies (keyof FindingState)[];
+
+export interface Seen {
+  /** `set_aside`: ignored in the scanner or left to a person. `exploitable`: an agent's verdict. */
+  word: 'reported' | 'set_aside' | 'exploitable';
+  signature: Signature;
+  /** The scanner's reason, masked. */
+  suppression?: string;
+  /** `added` of them lay outside the span that was counted before. */
+  events?: Occurrences & { added: number };
+  /** The scan was uploaded after a later one, so the finding's text is not the text that it reported. */
+  late?: true;
+  /** The scan that ran later, covered the finding and lacked it. */
+  overtaken_by?: string;
+}
+
+/** What one scan says about one finding. */
+export type Sighting = Seen | Absence | { word: 'not_exploitable' };
+
+/** When the scans of a scope ran. */
+export interface ScopeTimes {
+  /** Its newest scan. */
+  seen_at?: Date;
+  /** Its newest scan of format version 1 that closed by absence. */
+  complete_at?: Date;
+}
+
+export interface Outcome {
+  state: FindingState;
+  move?: Move;
+  /** A scan that ran later had already spoken about the finding. */
+  superseded?: boolean;
+  /** Why it stays open although the scan left it out. */
+  unproven?: string;
+}
+
+export function unseenState(at: Date): FindingState {
+  return { standing: newStanding(at), tags: [], present: false, last_seen: at };
+}
+
+export function lastSeen(finding: Pick<FindingState, 'present' | 'last_seen'>, scope: ScopeTimes | undefined): Date {
+  return finding.present ? later(finding.last_seen, scope?.seen_at) : finding.last_seen;
+}
+
+/** False once it was shown gone, even if it stayed muted. */
+export function isLive({ standing, present, gone_at, last_seen }: FindingState): boolean {
+  return standing.status !== 'fixed' && (present || !isAfter(gone_at, last_seen));
+}
+
+/** `by` is the id of the scan or re-test run, if one causes the event. */
+export function moved(state: FindingState, event: LifecycleEvent, by?: string): Outcome {
+  const move = transition(state.standing, event);
+  if (!move) return { state };
+  const next = { ...state, standing: move.to, tags: tagsAfter(state.tags, move) };
+  if (by && move.to.status === 'open') next[move.cause === 'regression' ? 'regressed_in' : 'reopened_in'] = by;
+  return { state: next, move };
+}
+
+function withoutNotSeen(tags: string[]): string[] {
+  return tags.includes(NOT_SEEN) ? tags.filter((tag) => tag !== NOT_SEEN) : tags;
+}
+
+function report(state: FindingState, { signature, suppression, events }: Seen, at: Date, scan: string): Outcome {
+  // An event from before someone resolved its finding is no regression, however late it is uploaded.
+  const when = events ? new Date(Math.min(events.last, at.getTime())) : at;
+  // After a later decision this scan may not act on a change of suppression, so the next one must still see it as one.
+  const suppressed = isAfter(state.standing.since, at) ? state.suppressed : suppression !== undefined || undefined;
+  return moved(
+    { ...state, suppressed, tags: withoutNotSeen(state.tags) },
+    { type: 'reported', at: when, signature, suppression, was_suppressed: state.suppressed },
+    scan,
+  );
+}
+
+function leaveUnproven(state: FindingState, reason: string): Outcome {
+  if (!['NEW', 'ACCEPTED'].includes(stateOf(state.standing.status))) return { state };
+  const tags = state.tags.includes(NOT_SEEN) ? state.tags : [...state.tags, NOT_SEEN];
+  return { state: { ...state, tags }, unproven: reason };
+}
+
+const VERDICT = 'The agent tried it again, and found it not exploitable.';
+
+/** What a scan's word does to a finding. `scope` is as it was before the scan. Scans and their undoing both go through here. */
+export function observe(
+  before: FindingState,
+  sighting: Sighting,
+  { scan, at }: { scan: string; at: Date },
+  scope: ScopeTimes,
+): Outcome {
+  const seen = 'signature' in sighting ? sighting : undefined;
+  const isReported = seen !== undefined && seen.word !== 'set_aside';
+  const isNewest = !isAfter(scope.seen_at, at);
+  const state = { ...before };
+  if (seen?.events) state.occurrences = withOccurrences(before.occurrences, seen.events);
+  if (!isReported && before.present && isNewest) [state.present, state.last_seen] = [false, lastSeen(before, scope)];
+  const spokenAt = [lastSeen(before, scope), before.gone_at, scope.complete_at];
+  if (seen?.overtaken_by !== undefined || spokenAt.some((moment) => isAfter(moment, at)))
+    return { state, superseded: true };
+
+  const close = (by: 'scan' | 'verdict', reason: string): Outcome => {
+    if (by === 'verdict' || isLive(before)) state.gone_at = at;
+    return moved(state, { type: 'gone', at, closure: { by, id: scan, reason } });
+  };
+  switch (sighting.word) {
+    case 'reported':
+    case 'exploitable':
+      if (!before.present) [state.present, state.last_seen] = [isNewest, at];
+      return report(state, sighting, at, scan);
+    case 'set_aside': {
+      // The scanner's own suppression mutes an open finding. Nothing else about it changes.
+      const mutes = sighting.suppression !== undefined && !state.suppressed && stateOf(state.standing.status) === 'NEW';
+      return mutes ? report(state, sighting, at, scan) : { state };
+    }
+    case 'gone':
+      return close('scan', sighting.reason);
+    case 'not_exploitable':
+      return close('verdict', VERDICT);
+    case 'unproven':
+      return leaveUnproven(state, sighting.reason);
+    case 'unmentioned':
+      return { state };
+  }
+}
+
+/** The verdict of a replay. */
+export interface Replayed {
+  type: 'replayed';
+  at: Date;
+  run: string;
+  retest: string;
+  exploitable: boolean;
+  reason: string;
+  signature: Signature;
+}
+
+export function afterReplay(
+  state: FindingState,
+  { at, run, retest, exploitable, reason, signature }: Replayed,
+): Outcome {
+  if (!exploitable)
+    return moved({ ...state, gone_at: at }, { type: 'gone', at, closure: { by: 'replay', id: retest, reason } });
+  // A replay knows nothing of a scanner's suppression, so it leaves that as it is.
+  const { suppressed } = state;
+  return moved(
+    { ...state, last_seen: at, tags: withoutNotSeen(state.tags) },
+    { type: 'reported', at, signature, suppression: suppressed ? '' : undefined, was_suppressed: suppressed },
+    run,
+  );
+}

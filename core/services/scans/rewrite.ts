@@ -1,0 +1,77 @@
+import { rankOf, severityAt } from '../../rules/vocabulary.js';
+import type { FindingRecord } from '../../store/models/findings.js';
+import { native, type Session } from '../../store/store.js';
+import type { Context } from '../context.js';
+import { keepReportedEvidence } from '../evidence/legal-hold.js';
+import type { ChangeSet } from '../findings/change-set.js';
+import { keepVersions, TEXT_FIELDS, versionBefore, type FindingText } from '../findings/versions.js';
+import { exploitIntel } from '../intel/lookup.js';
+import type { Match } from './matching.js';
+import { reportedFields, textChecks } from './records.js';
+import type { ScanRun } from './run.js';
+
+const READ = Object.fromEntries(
+  [...TEXT_FIELDS, 'org', 'scope', 'details', 'rank', 'legal_hold', 'severity_override'].map((field) => [field, 1]),
+);
+
+/** Gives findings another text, with the severity and the exploit data that follow from it. */
+export async function replaceTexts(
+  context: Context,
+  replacements: { before: FindingRecord; text: FindingText }[],
+  changes: ChangeSet,
+  session: Session,
+): Promise<void> {
+  const intelOf = await exploitIntel(
+    context,
+    replacements.map(({ text }) => text.details),
+    session,
+  );
+  for (const { before, text } of replacements) {
+    const { _id, org, rank } = before;
+    const { details } = text;
+    if (before.legal_hold) await keepReportedEvidence(context, org, _id);
+    const { epss = null, kev = null } = intelOf(details);
+    changes.set(_id, {
+      ...Object.fromEntries(TEXT_FIELDS.map((field) => [field, text[field] ?? null])),
+      details,
+      epss,
+      kev,
+    });
+    if (text.key !== before.key)
+      changes.record(_id, { type: 'moved', from: before.details.resource.name, to: details.resource.name });
+    if (before.severity_override || rank === rankOf(details.severity)) continue;
+    changes.set(_id, { rank: rankOf(details.severity) });
+    changes.record(_id, { type: 'severity', from: severityAt(rank), to: details.severity, cause: 'reported' });
+  }
+}
+
+/** Replaces what is reported of findings, and keeps what that was in case the scan is undone. */
+export async function rewriteFindings(
+  context: Context,
+  { scan, position }: ScanRun,
+  pairs: Match['pairs'],
+  changes: ChangeSet,
+  session: Session,
+): Promise<void> {
+  if (pairs.length === 0) return;
+  const { org } = scan;
+  const records = await native(context.store.findings)
+    .find(
+      { org, _id: { $in: pairs.map(([, { _id }]) => _id) } },
+      { session, projection: READ, batchSize: 10_000, hint: '_id_' },
+    )
+    .toArray();
+  const stored = new Map(records.map((record) => [record._id, record]));
+  const checks = textChecks();
+  const replacements = pairs.map(([staged, { _id }]) => {
+    const before = stored.get(_id) as FindingRecord;
+    if (staged.scope !== before.scope) changes.set(_id, { scope: staged.scope });
+    const own = { key: staged.key, rewritten_in: scan._id, revision: (before.revision ?? 0) + 1 };
+    return { before, text: { ...reportedFields(context, scan, staged, checks), ...own } };
+  });
+  await replaceTexts(context, replacements, changes, session);
+  const versions = replacements.map(({ before, text }) =>
+    versionBefore({ org, finding: before._id, position }, before, text),
+  );
+  await keepVersions(context, versions, session);
+}

@@ -1,0 +1,79 @@
+import type { Absence, Coverage } from '../../rules/proof/coverage.js';
+import type { Spot } from '../../rules/proof/spot.js';
+import { isAfter } from '../../rules/time.js';
+import type { ScanRef } from '../../rules/workflow-inputs.js';
+import type { ScopeRecord } from '../../store/models/findings.js';
+import type { CheckedReport, ScanRecord } from '../../store/models/scans.js';
+import type { Context } from '../context.js';
+import { loadCoverage } from './coverage.js';
+import { unfinishedScan } from './queue.js';
+import { visitedScopes } from './scopes.js';
+
+/** A checked scan, with its scopes as they were before it. */
+export class ScanRun {
+  private loading?: Promise<Coverage>;
+  private readonly later = new Map<string, Coverage>();
+
+  constructor(
+    private readonly context: Context,
+    readonly scan: ScanRecord,
+    readonly report: CheckedReport,
+    readonly scopes: Map<string, ScopeRecord>,
+  ) {}
+
+  get position(): number {
+    return this.scan.sequence ?? 0;
+  }
+
+  /** A filter for its findings or checks. */
+  get inScope(): { org: string; scope: { $in: string[] } } {
+    return { org: this.scan.org, scope: { $in: [...this.scopes.keys()] } };
+  }
+
+  scopeOf({ scope }: { scope: string }): ScopeRecord {
+    return this.scopes.get(scope) as ScopeRecord;
+  }
+
+  /** Read only when something is missing from the report, since it may list every file of a repository. */
+  coverage(): Promise<Coverage> {
+    return (this.loading ??= loadCoverage(this.context, this.scan));
+  }
+
+  /** Returns what it means that the report leaves out something of this scope and spot. */
+  async absences(): Promise<(missing: { scope: string; spot: Spot }) => Absence> {
+    const coverage = await this.coverage();
+    return (missing) => {
+      const { tool, subject } = this.scopeOf(missing);
+      return coverage.absence(tool, subject, missing.spot);
+    };
+  }
+
+  /** Reads the coverage of the scans that ran after this one and were applied before it. */
+  async loadLaterScans(): Promise<void> {
+    const { org, scanned_at } = this.scan;
+    for (const { covered_by: newest } of this.scopes.values()) {
+      if (!newest || !isAfter(newest.at, scanned_at) || this.later.has(newest.scan)) continue;
+      const scan = await this.context.store.scans.findOne({ org, _id: newest.scan }).lean();
+      this.later.set(newest.scan, await loadCoverage(this.context, scan));
+    }
+  }
+
+  /** The id of such a scan, if it covered this spot. */
+  overtaker(scope: ScopeRecord, spot: () => Spot): string | undefined {
+    const id = scope.covered_by?.scan ?? '';
+    const coverage = isAfter(scope.covered_by?.at, this.scan.scanned_at) ? this.later.get(id) : undefined;
+    return coverage?.absence(scope.tool, scope.subject, spot()).word === 'gone' ? id : undefined;
+  }
+}
+
+export async function runOf(context: Context, scan: ScanRecord, report: CheckedReport): Promise<ScanRun> {
+  const visited = await visitedScopes(context, scan);
+  const run = new ScanRun(context, scan, report, new Map(visited.map(({ scope }) => [scope._id, scope])));
+  await run.loadLaterScans();
+  return run;
+}
+
+export async function loadRun(context: Context, ref: ScanRef): Promise<ScanRun | undefined> {
+  const scan = await unfinishedScan(context, ref);
+  return scan?.checked && runOf(context, scan, scan.checked);
+}

@@ -1,0 +1,201 @@
+import type { mongo } from 'mongoose';
+import { groupBy } from '../../rules/grouping.js';
+import type { IdentityInputs } from '../../rules/identity/identity.js';
+import type { Resource } from '../../rules/finding.js';
+import type { Closure } from '../../rules/lifecycle.js';
+import { STATE_FIELDS, type FindingState } from '../../rules/proof/sighting.js';
+import { PROJECT, subjectOf, UNKNOWN_SUBJECT, type Subject } from '../../rules/proof/subject.js';
+import type { CheckRecord } from '../models/checks.js';
+import { scopeId, type FindingRecord, type ScopeRecord } from '../models/findings.js';
+import type { ScanRecord } from '../models/scans.js';
+import { isDuplicateKey, native, type Store } from '../store.js';
+
+// Version 2 files findings under subjects, says what proved a fix, and keeps what it takes to undo a scan.
+
+const AT_ONCE = 2000;
+const NOT_YET = { sighting: { $exists: false } };
+/** Their reports name the subject in a part that was not stored with a finding, except for images. */
+const SUBJECT_NOT_STORED = ['sarif', 'trivy', 'grype', 'kube-bench'];
+const UNRECORDED = 'The scan left it out. What it examined is not on record, since it ran before the upgrade.';
+
+type Scan = Pick<ScanRecord, '_id' | 'format' | 'products' | 'target'>;
+
+async function* inChunks<T>(cursor: mongo.FindCursor<T>): AsyncGenerator<T[]> {
+  while (await cursor.hasNext()) yield cursor.readBufferedDocuments();
+}
+
+/** Where it cannot be told, the first scan that reports the finding settles it. */
+function storedSubject(resource: Resource, product: string, inputs: IdentityInputs | undefined, scan?: Scan): Subject {
+  const format = scan?.format ?? '';
+  const subject = subjectOf(resource);
+  if (format === 'zap' && inputs?.kind === 'web') return { kind: 'site', name: inputs.host };
+  if (format === 'falco' || (format === 'kubescape' && resource.file)) return PROJECT;
+  if (format === 'trivy' && scan?.products.includes('kspm')) return UNKNOWN_SUBJECT;
+  if (subject.kind === 'image') return subject;
+  if (format === 'osv-scanner' && product === 'container') return UNKNOWN_SUBJECT;
+  return SUBJECT_NOT_STORED.includes(format) || (subject.kind === 'cluster' && !subject.name)
+    ? UNKNOWN_SUBJECT
+    : subject;
+}
+
+/** The findings and checks of one config. */
+class ConfigUpgrade {
+  private readonly made = new Set<string>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly scans: Map<string, Scan>,
+  ) {}
+
+  /** Makes the scope of a subject from the old one, and returns its id. */
+  private async scopeFor(old: ScopeRecord, subject: Subject): Promise<string> {
+    const _id = scopeId(old, old.tool, subject);
+    if (!this.made.has(_id)) {
+      const { org, config, target, tool, seen_at, complete_at, commit } = old;
+      const $set = { org, config, target, tool, subject, seen_at, complete_at, commit, origin: { seen_at, commit } };
+      await native(this.store.scopes)
+        .updateOne({ _id, origin: { $exists: false } }, { $set }, { upsert: true })
+        .catch(ifNotTaken);
+      this.made.add(_id);
+    }
+    return _id;
+  }
+
+  private async closures(org: string, findings: FindingRecord[]): Promise<Map<string, Closure>> {
+    const fixed = findings.filter(({ standing }) => standing.status === 'fixed');
+    const filter = { org, finding: { $in: fixed.map(({ _id }) => _id) } };
+    const { history, retests } = this.store;
+    const entries = groupBy(
+      await native(history)
+        .find({ ...filter, cause: 'gone' })
+        .sort({ at: 1 })
+        .toArray(),
+      ({ finding }) => [finding],
+    );
+    const replays = groupBy(
+      await native(retests)
+        .find({ ...filter, verdict: 'not_exploitable' })
+        .sort({ _id: 1 })
+        .toArray(),
+      ({ finding }) => [finding],
+    );
+    return new Map(
+      fixed.map(({ _id, standing, first_scan }): [string, Closure] => {
+        const { actor, since: at = standing.since } = entries.get(_id)?.at(-1) ?? {};
+        const replay =
+          actor?.kind === 'retest' ? replays.get(_id)?.findLast(({ created_at }) => created_at <= at) : undefined;
+        if (replay) return [_id, { by: 'replay', id: replay._id, at, reason: replay.reason ?? '' }];
+        return [_id, { by: 'scan', id: actor?.id ?? first_scan, at, reason: UNRECORDED }];
+      }),
+    );
+  }
+
+  async upgradeFindings(old: ScopeRecord): Promise<void> {
+    const { org } = old;
+    const findings = native(this.store.findings);
+    const fields = [
+      ...STATE_FIELDS,
+      'identity',
+      'marks',
+      'first_scan',
+      'rewritten_in',
+      'details.resource',
+      'details.product',
+    ];
+    const projection = Object.fromEntries(fields.map((field) => [field, 1]));
+    for await (const some of inChunks(
+      findings.find({ org, scope: old._id, ...NOT_YET }, { projection, batchSize: AT_ONCE }),
+    )) {
+      const closures = await this.closures(org, some);
+      const updates = [];
+      for (const finding of some) {
+        const { _id, details, identity, marks, rewritten_in, first_scan } = finding;
+        const subject = storedSubject(
+          details.resource,
+          details.product,
+          identity.inputs,
+          this.scans.get(rewritten_in ?? first_scan),
+        );
+        const standing = { ...finding.standing, closure: closures.get(_id) };
+        const origin = {
+          ...Object.fromEntries(STATE_FIELDS.map((field) => [field, finding[field]])),
+          standing,
+        } as FindingState;
+        const $set = {
+          scope: await this.scopeFor(old, subject),
+          standing,
+          origin,
+          sighting: { word: 'unmentioned' as const, from: 0 },
+          // The line is no longer a part of this mark.
+          'marks.portable': marks.portable?.split(':')[0],
+        };
+        updates.push({ updateOne: { filter: { _id, ...NOT_YET }, update: { $set } } });
+      }
+      await findings.bulkWrite(updates, { ordered: false });
+    }
+  }
+
+  async upgradeChecks(old: ScopeRecord): Promise<void> {
+    const checks = native(this.store.checks);
+    const scan = { _id: '', format: old.tool, products: [] };
+    for await (const some of inChunks(
+      checks.find({ org: old.org, scope: old._id, ...NOT_YET }, { batchSize: AT_ONCE }),
+    )) {
+      const writes: mongo.AnyBulkWriteOperation<CheckRecord>[] = [];
+      for (const { _id, ...check } of some) {
+        const scope = await this.scopeFor(old, storedSubject(check.resource, check.product, undefined, scan));
+        const replacement = { ...check, scope, sighting: { word: 'reported' as const, from: 0 } };
+        writes.push({ replaceOne: { filter: { _id: scope + check.key }, replacement, upsert: true } });
+        if (scope !== old._id) writes.push({ deleteOne: { filter: { _id } } });
+      }
+      await checks.bulkWrite(writes);
+    }
+  }
+
+  async upgrade(old: ScopeRecord): Promise<void> {
+    await this.upgradeFindings(old);
+    await this.upgradeChecks(old);
+    const { findings, checks, scopes } = this.store;
+    const own = { org: old.org, scope: old._id };
+    if ((await findings.exists(own)) ?? (await checks.exists(own))) await this.scopeFor(old, PROJECT);
+    else await native(scopes).deleteOne({ _id: old._id, origin: { $exists: false } });
+  }
+}
+
+function ifNotTaken(error: unknown): void {
+  if (!isDuplicateKey(error)) throw error;
+}
+
+/** What an unfinished scan had staged is in the old form, so it starts again from its upload. */
+async function restartScans(store: Store): Promise<void> {
+  const scans = native(store.scans);
+  await scans.updateMany({ 'counts.unproven': { $exists: false } }, { $set: { 'counts.unproven': 0 } });
+  const staged = { phase: { $ne: 'done' as const }, checked: { $exists: true }, 'checked.terms': { $exists: false } };
+  for (const { _id, org } of await scans.find(staged).toArray()) {
+    await native(store.batches).deleteMany({ org, scan: _id });
+    await native(store.chunks).deleteMany({ org, scan: _id, stream: { $ne: 'upload' } });
+    const $unset = { checked: 1, batches: 1, rename_batches: 1, follows_renames: 1 } as const;
+    await scans.updateOne({ _id, ...staged }, { $set: { phase: 'queued', notes: [] }, $unset });
+  }
+}
+
+export async function toVersion2(store: Store): Promise<void> {
+  for (const { _id: config, org } of await native(store.configs)
+    .find({}, { projection: { org: 1 } })
+    .toArray()) {
+    const projection = { format: 1, products: 1, target: 1, 'checked.tools': 1 };
+    const scans = await native(store.scans).find({ org, config, compare_only: false }, { projection }).toArray();
+    const stored = await native(store.scopes).find({ org, config }).toArray();
+    const times = new Map(stored.map((scope) => [scope._id, scope]));
+    // From the scans, since a scope did not store its target, and a first scan that had not ended had made none.
+    const scopes = new Map<string, ScopeRecord>();
+    for (const { checked, target } of scans)
+      for (const tool of checked?.tools ?? []) {
+        const _id = scopeId({ org, config, target }, tool, PROJECT);
+        scopes.set(_id, { ...times.get(_id), _id, org, config, target, tool, subject: PROJECT });
+      }
+    const upgrade = new ConfigUpgrade(store, new Map(scans.map((scan) => [scan._id, scan])));
+    for (const scope of scopes.values()) await upgrade.upgrade(scope);
+  }
+  await restartScans(store);
+}
