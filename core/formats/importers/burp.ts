@@ -4,6 +4,7 @@ import { decodeHTML } from 'entities';
 import type { FindingDetails } from '../../rules/finding.js';
 import { webIdentity } from '../../rules/identity/identity.js';
 import { Flag, parseInput } from '../../rules/input.js';
+import { PROJECT } from '../../rules/proof/subject.js';
 import { cut } from '../../rules/text.js';
 import type { Confidence } from '../../rules/vocabulary.js';
 import { categoryOf, cveIn, cweOf, slugOf } from '../classification.js';
@@ -88,19 +89,31 @@ function toRecord(value: unknown, at: string): ReportItem[] {
     },
   };
   const suppression = isFalsePositive ? 'Marked as a false positive in Burp.' : undefined;
+  const finding = { tool: TOOL, subject: PROJECT, details, identity: webIdentity(rule, details), suppression };
   return [
-    { type: 'record', at, findings: [{ tool: TOOL, details, identity: webIdentity(rule, details), suppression }] },
+    { type: 'record', at, findings: [finding] },
+    { type: 'examined', tool: TOOL, subject: PROJECT, places: [address.host] },
   ];
+}
+
+/** Android's lint and others write `<issues>` too. */
+function isBurpXml(text: string, stated: boolean): boolean {
+  if (/<issues\s[^<>]{0,500}burpVersion/i.test(text)) return true;
+  if (/<issues>\s*<issue>/i.test(text)) return /<host[\s>]/i.test(text) && /<confidence>/i.test(text);
+  return stated && /^(?:<\?[^<>]*>\s*)?<issues(?:\s?\/>|>\s*<\/issues>)\s*$/i.test(text);
 }
 
 /** Burp Suite's XML report of issues. */
 export const burp: Importer = {
   product: 'pentest',
-  exhaustive: true,
+  unproven: 'Burp lists no issue of its host, which it may not have scanned',
   mayBeEmpty: false,
-  recognises: ({ text }) => text.startsWith('<') && /<issues[\s>/]/i.test(text),
+  recognises: ({ text }, stated) => text.startsWith('<') && isBurpXml(text, stated),
   async *read(source) {
-    yield [{ type: 'tool', tool: TOOL }];
+    yield [
+      { type: 'tool', tool: TOOL },
+      { type: 'subject', tool: TOOL, subject: PROJECT },
+    ];
     yield* itemsOf(xmlRecords(source, 'issues', 'issue'), (event) => readRecord(event, toRecord));
   },
 };

@@ -1,7 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { FindingDetails } from '../../rules/finding.js';
-import { webIdentity } from '../../rules/identity/identity.js';
+import { webIdentity, type IdentityInputs } from '../../rules/identity/identity.js';
 import { Flag, numeric, parseInput } from '../../rules/input.js';
+import type { Examined, Gap } from '../../rules/proof/statements.js';
+import { PROJECT } from '../../rules/proof/subject.js';
 import { Refusal } from '../../rules/refusal.js';
 import { scannerSeverity } from '../../rules/severity.js';
 import { cut } from '../../rules/text.js';
@@ -11,6 +14,7 @@ import {
   anyCaseObject,
   lenient,
   linksIn,
+  optional,
   Prose,
   reportRecord,
   ShortText,
@@ -21,10 +25,13 @@ import {
 } from '../fields.js';
 import { parseRawRequest, parseRawResponse, recordedRequest, recordedResponse } from '../http-message.js';
 import { isObject, itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
-import { isEmptyList } from '../reading/head.js';
+import { hasFields, isEmptyList, type ReportHead } from '../reading/head.js';
 import { jsonRecords } from '../reading/json-records.js';
 
 const TOOL = 'nuclei';
+const SCANNED = { tool: TOOL, subject: PROJECT };
+/** Templates of these types ask a name server, a registry or the disk, and never the host. */
+const INDIRECT = /^(dns|whois|file|code|offline-http)$/i;
 const Address = lenient(text(TEXT_CHARS.address));
 
 /** Fields that versions before 2.5 named otherwise. */
@@ -43,30 +50,35 @@ const Result = reportRecord({
   'matcher-status': lenient(Flag),
   'matched-at': Address,
   'extracted-results': Words,
+  url: Address,
   host: Address,
+  ip: Address,
+  path: Address,
   type: lenient(ShortText),
   request: lenient(z.string()),
   response: lenient(z.string()),
   error: lenient(ShortText),
   fuzzing_parameter: lenient(ShortText),
-  info: anyCaseObject({
-    name: lenient(ShortText),
-    severity: lenient(ShortText),
-    description: lenient(Prose),
-    impact: lenient(Prose),
-    remediation: lenient(Prose),
-    tags: Words,
-    reference: lenient(textList(/\n/, 2000)),
-    classification: lenient(
-      anyCaseObject({
-        'cve-id': Words,
-        'cwe-id': Words,
-        'cvss-metrics': lenient(ShortText),
-        'cvss-score': lenient(numeric(z.number().min(0).max(10))),
-        'epss-score': lenient(numeric(z.number().min(0).max(1))),
-      }),
-    ),
-  }),
+  info: optional(
+    anyCaseObject({
+      name: lenient(ShortText),
+      severity: lenient(ShortText),
+      description: lenient(Prose),
+      impact: lenient(Prose),
+      remediation: lenient(Prose),
+      tags: Words,
+      reference: lenient(textList(/\n/, 2000)),
+      classification: lenient(
+        anyCaseObject({
+          'cve-id': Words,
+          'cwe-id': Words,
+          'cvss-metrics': lenient(ShortText),
+          'cvss-score': lenient(numeric(z.number().min(0).max(10))),
+          'epss-score': lenient(numeric(z.number().min(0).max(1))),
+        }),
+      ),
+    }),
+  ),
 });
 type Result = z.infer<typeof Result>;
 
@@ -82,7 +94,8 @@ function templateOf(value: unknown): unknown {
 }
 
 function toDetails(result: Result, place: string, check: string | undefined): FindingDetails {
-  const { info, 'template-id': template } = result;
+  const template = result['template-id'];
+  const info: Partial<Result['info']> = result.info ?? {};
   const severity = scannerSeverity(info.severity ?? 'unknown');
   if (!severity)
     throw new Refusal('invalid', 'info.severity: must be one of critical, high, medium, low, info, unknown');
@@ -116,44 +129,90 @@ function toDetails(result: Result, place: string, check: string | undefined): Fi
   };
 }
 
-function toRecord(value: unknown, at: string): ReportItem[] {
-  const result = parseInput(Result, withCurrentNames(value));
-  const template = result['template-id'];
-  if (result['matcher-status'] === false) {
-    const gaps: ReportItem[] = result.error
-      ? [{ type: 'gap', rule: template, reason: `${at}: the check failed to run` }]
-      : [];
-    return [{ type: 'not_failing' }, ...gaps];
+/** Some versions write a `url` that is none, such as "/http://host/". */
+function placeOf({ 'matched-at': matched, url, host, ip, path }: Result): string | undefined {
+  return matched ?? (url && parseWebAddress(url) ? url : (host ?? ip ?? path ?? url));
+}
+
+function hostOf(place: string): string {
+  return parseWebAddress(place)?.host ?? place;
+}
+
+/** The hosts that answered, and those at which a template failed to run. */
+class Hosts {
+  private readonly answered = new Set<string>();
+  private readonly failed = new Set<string>();
+
+  note(result: Result, place: string | undefined, at: string): (Examined | Gap)[] {
+    const { 'template-id': rule, type = 'http', error } = result;
+    const host = place && hostOf(place);
+    if (error) {
+      this.failed.add(host ?? '');
+      return [{ type: 'gap', ...SCANNED, rule, place: host, reason: `the check at ${at} failed to run` }];
+    }
+    if (!host) return [];
+    if (INDIRECT.test(type)) return [{ type: 'examined', ...SCANNED, rules: [rule], places: [host] }];
+    this.answered.add(host);
+    // Checks of TLS name the same server with its port.
+    const server = /^https:/i.test(place) && !/:\d+$/.test(host) ? [`${host}:443`] : [];
+    return [{ type: 'examined', ...SCANNED, places: [host, ...server] }];
   }
-  const place = result['matched-at'] ?? result.host;
-  if (!place) throw new Refusal('invalid', 'matched-at: is required');
+
+  gaps(): Gap[] {
+    if (this.failed.size > 0 && this.answered.size === 0)
+      return [{ type: 'gap', ...SCANNED, reason: 'Nuclei reports errors, and no host that answered' }];
+    return [...this.failed]
+      .filter((host) => host && !this.answered.has(host))
+      .map((place) => ({ type: 'gap', ...SCANNED, place, reason: 'its host did not answer Nuclei' }));
+  }
+}
+
+function toItems(hosts: Hosts, value: unknown, at: string): ReportItem[] {
+  const result = parseInput(Result, withCurrentNames(value));
+  const place = placeOf(result);
+  if (result['matcher-status'] === false) return [{ type: 'not_failing' }, ...hosts.note(result, place, at)];
+  if (!place) throw new Refusal('invalid', 'matched-at: is required, unless there is a url or host');
   const check = result['matcher-name'] ?? result['extractor-name'];
-  const details = toDetails(result, place, check);
   // One template checks many things, such as each missing header, and each is a finding.
-  const parameter = [check, details.parameter].filter(Boolean).join(' ') || undefined;
+  const parameter = [check, result.fuzzing_parameter].filter(Boolean).join(' ') || undefined;
+  const identityOf = (details: FindingDetails): IdentityInputs =>
+    webIdentity(result['template-id'], { ...details, parameter });
+  const details = toDetails(result, place, check);
+  const identity = identityOf(details);
+  // Format version 1 did not read `url`.
+  const formerPlace = result['matched-at'] ?? result.host ?? place;
+  const former = formerPlace === place ? identity : identityOf(toDetails(result, formerPlace, check));
+  const formerly = isDeepStrictEqual(former, identity) ? undefined : former;
   return [
-    {
-      type: 'record',
-      at,
-      findings: [{ tool: TOOL, details, identity: webIdentity(template, { ...details, parameter }) }],
-    },
+    { type: 'record', at, findings: [{ ...SCANNED, details, identity, formerly }] },
+    ...hosts.note(result, place, at),
   ];
 }
 
-/** Nuclei's JSON lines (`-jsonl`) or JSON export. */
+function hasResults(head: ReportHead): boolean {
+  const hasAny = (...names: string[]): boolean => names.some((name) => hasFields(head, name));
+  return (
+    hasAny('template-id', 'templateid', 'template_id') &&
+    (hasAny('matched-at', 'matcher-status') || (hasAny('info') && hasAny('matched', 'host', 'url')))
+  );
+}
+
+/** Nuclei's JSON lines (`-jsonl`) or JSON export. It writes the same for a clean host as for one that it never reached. */
 export const nuclei: Importer = {
   product: 'pentest',
-  exhaustive: true,
+  unproven: 'no result of Nuclei shows that its host answered',
   mayBeEmpty: true,
-  recognises: (head, stated) =>
-    (stated && isEmptyList(head)) ||
-    ['template-id', 'templateid', 'template_id'].some((field) => head.fields.has(field)),
+  recognises: (head, stated) => (stated && isEmptyList(head)) || hasResults(head),
   async *read(source) {
+    const hosts = new Hosts();
     let records = 0;
     let results = 0;
-    yield [{ type: 'tool', tool: TOOL }];
+    yield [
+      { type: 'tool', tool: TOOL },
+      { type: 'subject', ...SCANNED },
+    ];
     yield* itemsOf(jsonRecords(source), (event) => {
-      const items = readRecord(event, toRecord, templateOf);
+      const items = readRecord(event, (value, at) => toItems(hosts, value, at), templateOf);
       records += 1;
       if (items.some((item) => item.type !== 'skipped' || item.rule)) results += 1;
       return items;
@@ -161,5 +220,6 @@ export const nuclei: Importer = {
     if (records > 0 && results === 0) {
       throw new Refusal('invalid', 'No line of the report is a Nuclei result. Run Nuclei with -jsonl or -json-export.');
     }
+    yield hosts.gaps();
   },
 };

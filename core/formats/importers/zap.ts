@@ -2,17 +2,20 @@ import { decodeHTML } from 'entities';
 import { z } from 'zod';
 import type { FindingDetails } from '../../rules/finding.js';
 import { webIdentity } from '../../rules/identity/identity.js';
-import { numeric, parseInput } from '../../rules/input.js';
+import { Flag, numeric, parseInput } from '../../rules/input.js';
 import { Refusal } from '../../rules/refusal.js';
 import { scannerSeverity } from '../../rules/severity.js';
+import { cut, unique } from '../../rules/text.js';
 import { severityAt, type Confidence } from '../../rules/vocabulary.js';
 import { categoryOf, cveIn, cweOf, newestOwasp } from '../classification.js';
 import { lenient, linksIn, optional, Prose, reportRecord, ShortText, text, TEXT_CHARS } from '../fields.js';
 import { addressOf, parseRawRequest, parseRawResponse, recordedRequest, recordedResponse } from '../http-message.js';
 import { itemsOf, readRecord, type Importer, type ReportedFinding, type ReportItem } from '../importer.js';
+import { hasFields, mentions, type ReportHead } from '../reading/head.js';
 import { walkJson } from '../reading/json-walker.js';
+import { withAttack } from './zap-attack.js';
+import { siteOf, TOOL, ZapRun } from './zap-run.js';
 
-const TOOL = 'zap';
 const FALSE_POSITIVE = 0;
 const CONFIDENCE: Record<number, Confidence> = { 1: 'speculative', 2: 'medium', 3: 'high', 4: 'high' };
 const XSS_CATEGORY = new Map([
@@ -34,6 +37,8 @@ const Alert = reportRecord({
   reference: lenient(Prose),
   cweid: lenient(ShortText),
   tags: lenient(z.array(z.object({ tag: ShortText }))),
+  count: lenient(numeric(z.int())),
+  systemic: lenient(Flag),
   instances: z.array(z.unknown()).min(1),
 });
 
@@ -41,7 +46,7 @@ const Instance = reportRecord({
   uri: text(TEXT_CHARS.address),
   method: optional(ShortText),
   param: lenient(ShortText),
-  attack: lenient(Prose),
+  attack: lenient(z.union([z.string(), z.number().transform(String)])),
   evidence: lenient(Prose),
   otherinfo: lenient(Prose),
   'request-header': lenient(z.string()),
@@ -83,24 +88,37 @@ function alertDetails(alert: z.infer<typeof Alert>): AlertDetails {
   };
 }
 
-function instanceDetails(alert: AlertDetails, value: unknown): FindingDetails {
+function toFinding(alert: AlertDetails, value: unknown): ReportedFinding {
   const instance = parseInput(Instance, value);
-  const address = addressOf(instance.uri, 'uri');
+  const { uri, param: parameter, attack, 'request-body': body } = instance;
+  const address = addressOf(uri, 'uri');
   const sent = parseRawRequest(instance['request-header']);
   const received = parseRawResponse(instance['response-header']);
-  return {
+  const request = recordedRequest(address, { method: instance.method, ...sent, body });
+  const details: FindingDetails = {
     ...alert,
-    resource: { type: 'url', name: instance.uri },
-    parameter: instance.param,
-    payload: instance.attack,
+    resource: { type: 'url', name: uri },
+    parameter,
+    payload: cut(attack?.trim() ?? '', TEXT_CHARS.prose) || undefined,
     matched: instance.evidence,
     interpretation: instance.otherinfo,
-    request: recordedRequest(address, { method: instance.method, ...sent, body: instance['request-body'] }),
+    request,
     response: received && recordedResponse({ ...received, body: instance['response-body'] }),
   };
+  // The identity comes first, because the attack may differ from scan to scan.
+  const identity = webIdentity(alert.rule_id, details);
+  if (!sent && !body && parameter && attack) details.request = withAttack(request, { uri, parameter, attack });
+  return { tool: TOOL, subject: siteOf(address.host), details, identity };
 }
 
-function toRecord(value: unknown, at: string): ReportItem[] {
+/** Whether ZAP may have found the alert on more pages than it lists. */
+function isSample({ pluginid, systemic, count = 0, instances: { length } }: z.infer<typeof Alert>): boolean {
+  // The packaged scans turn a passive rule off after ten alerts, and those under way still arrive.
+  const isAtLimit = /^[19]\d{4}$/.test(pluginid) && length >= 10 && length <= 12;
+  return systemic === true || count > length || isAtLimit;
+}
+
+function toItems(value: unknown, at: string): ReportItem[] {
   const alert = parseInput(Alert, value);
   const shared = alertDetails(alert);
   const suppression = alert.confidence === FALSE_POSITIVE ? 'Marked as a false positive in ZAP.' : undefined;
@@ -108,37 +126,51 @@ function toRecord(value: unknown, at: string): ReportItem[] {
   let problem: string | undefined;
   for (const [index, instance] of alert.instances.entries()) {
     try {
-      const details = instanceDetails(shared, instance);
-      findings.push({ tool: TOOL, details, identity: webIdentity(shared.rule_id, details), suppression });
+      findings.push({ ...toFinding(shared, instance), suppression });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       problem ??= `instances[${index}]: ${error.message}`;
     }
   }
   if (problem && findings.length === 0) throw new Refusal('invalid', problem);
-  const gaps: ReportItem[] = problem ? [{ type: 'gap', rule: shared.rule_id, reason: `${at}.${problem}` }] : [];
-  return [{ type: 'record', at, findings }, ...gaps];
+  const gap = { type: 'gap', tool: TOOL, rule: shared.rule_id } as const;
+  const sampled = isSample(alert) ? unique(findings.map(({ subject }) => subject.name)) : [];
+  const reason = 'the alert remains on this site, and ZAP lists only some of its pages';
+  return [
+    { type: 'record', at, findings },
+    ...(problem ? [{ ...gap, reason: `${at}.${problem}` }] : []),
+    ...sampled.map((host) => ({ ...gap, subject: siteOf(host), reason })),
+  ];
+}
+
+/** GitLab's DAST report may carry a copy of ZAP's fields beside its own `vulnerabilities`. */
+function hasSites(head: ReportHead): boolean {
+  return (
+    hasFields(head, 'site') &&
+    !hasFields(head, 'vulnerabilities') &&
+    (hasFields(head, '@programname') ||
+      hasFields(head, '@version', '@generated') ||
+      (mentions(head, 'alerts') && (mentions(head, '@name') || mentions(head, 'pluginid'))))
+  );
 }
 
 /** ZAP's traditional JSON report, with or without requests and responses. */
 export const zap: Importer = {
   product: 'pentest',
-  exhaustive: true,
+  unproven: "ZAP's statistics do not show that its rule ran on this site",
   mayBeEmpty: false,
-  recognises: ({ fields }) => fields.has('site'),
+  recognises: (head, stated) => hasSites(head) || (stated && /^\{\s*"site"\s*:\s*\[\s*\]\s*\}\s*$/i.test(head.text)),
   async *read(source) {
-    const seen = new Set<string>();
+    const run = new ZapRun();
     yield [{ type: 'tool', tool: TOOL }];
     // Old versions write a lone site without the list around it.
-    yield* itemsOf(walkJson(source, ['site.*.alerts.*', 'site.alerts.*', 'afPlanErrors.*']), (event) => {
-      seen.add(event.route);
-      if (event.route === 'afPlanErrors.*') return [{ type: 'gap', reason: "ZAP's automation plan reported errors" }];
-      return event.route.endsWith('alerts.*')
-        ? readRecord(event, toRecord, (alert) => alert.alertRef ?? alert.pluginid)
+    yield* itemsOf(walkJson(source, ['site.*.alerts.*', 'site.alerts.*', ...ZapRun.ROUTES]), (event) => {
+      const items = event.route.endsWith('alerts.*')
+        ? readRecord(event, toItems, (alert) => alert.alertRef ?? alert.pluginid)
         : [];
+      run.note(event, items[0]?.type === 'record' ? items[0].findings[0] : undefined);
+      return items;
     });
-    if (seen.has('site.*.alerts') || seen.has('site.alerts')) return;
-    if (!seen.has('site')) throw new Refusal('invalid', 'A ZAP report needs a `site` list.');
-    yield [{ type: 'gap', reason: 'ZAP reached no site' }];
+    yield run.statements();
   },
 };
