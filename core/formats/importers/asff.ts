@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { cvssBand } from '../../rules/cvss.js';
-import type { Resource } from '../../rules/finding.js';
+import type { CheckStatus, Resource } from '../../rules/finding.js';
 import { generaliseWording } from '../../rules/identity/web-place.js';
 import { numeric, parseInput } from '../../rules/input.js';
+import { subjectOf } from '../../rules/proof/subject.js';
 import type { Severity } from '../../rules/vocabulary.js';
 import { cveIn, frameworkTag } from '../classification.js';
 import {
@@ -22,10 +23,15 @@ import {
 import { itemsOf, listReader, readRecord, type Importer, type ReportItem, type ReportedFinding } from '../importer.js';
 import { hasFields, isEmptyList, mentions, readHead } from '../reading/head.js';
 import { walkJson } from '../reading/json-walker.js';
-import { checkFinding, checkItems } from '../shapes/check.js';
+import { checkCoverage, checkFinding, checkItems, withPart } from '../shapes/check.js';
 import { dependencyFinding, type Artifact } from '../shapes/dependency.js';
 
 const TOOL = 'asff';
+const STATUS_OF = new Map<string, CheckStatus>([
+  ['PASSED', 'pass'],
+  ['WARNING', 'manual'],
+  ['NOT_AVAILABLE', 'manual'],
+]);
 
 const Vulnerability = anyCaseObject({
   Id: ShortText,
@@ -67,6 +73,7 @@ const Finding = reportRecord({
   Compliance: lenient(
     anyCaseObject({
       Status: lenient(ShortText),
+      StatusReasons: someOf(anyCaseObject({ ReasonCode: ShortText })),
       SecurityControlId: lenient(ShortText),
       RelatedRequirements: lenient(textList(/\n/)),
       AssociatedStandards: someOf(z.object({ StandardsId: ShortText })),
@@ -74,6 +81,13 @@ const Finding = reportRecord({
   ),
   Workflow: lenient(anyCaseObject({ Status: lenient(ShortText) })),
   RecordState: lenient(ShortText),
+  ProductFields: lenient(
+    z.object({
+      'ArchivalReasons:0/ReasonCode': lenient(ShortText),
+      'ArchivalReasons:0/Description': lenient(ShortText),
+      'aws/inspector/FindingStatus': lenient(ShortText),
+    }),
+  ),
   Note: lenient(anyCaseObject({ Text: Prose })),
   Vulnerabilities: someOf(Vulnerability),
 });
@@ -117,7 +131,12 @@ function frameworkTags({ GeneratorId, Compliance }: Finding): string[] {
 }
 
 function packageFindings(found: Finding, resource: Resource): ReportedFinding[] {
-  const artifact: Artifact = { product: 'cloud', resource, place: resource.uid ?? resource.name };
+  const artifact: Artifact = {
+    product: 'cloud',
+    subject: subjectOf(resource),
+    resource,
+    place: resource.uid ?? resource.name,
+  };
   return (found.Vulnerabilities ?? []).flatMap((flaw) => {
     const score = flaw.Cvss?.find(({ Version }) => Version?.startsWith('3')) ?? flaw.Cvss?.[0];
     const facts = {
@@ -141,22 +160,22 @@ function packageFindings(found: Finding, resource: Resource): ReportedFinding[] 
   });
 }
 
-function toItems(value: unknown, at: string): ReportItem[] {
-  const found = parseInput(Finding, value);
-  const { Compliance: compliance, GeneratorId: generator, Title: title } = found;
-  const resource = resourceOf(found);
-  const isSuppressed =
-    /^suppressed$/i.test(found.Workflow?.Status ?? '') || /^archived$/i.test(found.RecordState ?? '');
-  const suppression = isSuppressed ? (found.Note?.Text ?? 'Suppressed or archived in Security Hub.') : undefined;
-  const packages = packageFindings(found, resource);
-  if (packages.length > 0 && !compliance?.Status)
-    return [{ type: 'record', at, findings: packages.map((finding) => ({ ...finding, suppression })) }];
+/** Outside controls, only the title tells apart the findings of one type on a resource. Its counts and addresses vary. */
+function partOf(title: string): string {
+  const named = title.toLowerCase().match(/\bcve-\d{4}-\d+|\bport (?:range )?\d+/g) ?? [];
+  return [generaliseWording(title), ...named].join(' ');
+}
+
+function resourceFinding(found: Finding, resource: Resource): ReportedFinding {
+  const { GeneratorId: generator, Title: title } = found;
+  const isControl = found.Compliance?.Status !== undefined;
+  const advisory = found.Vulnerabilities?.[0]?.Id;
   const { Text: advice, Url: url } = found.Remediation?.Recommendation ?? {};
   const finding = checkFinding(TOOL, {
     product: 'cloud',
     // Outside controls, the generator is a whole product or detector, and the type says what it found.
-    rule: compliance?.Status ? generator : (found.Vulnerabilities?.[0]?.Id ?? found.Types?.[0] ?? generator),
-    part: compliance?.Status ? undefined : generaliseWording(title),
+    rule: isControl ? generator : (advisory ?? found.Types?.[0] ?? generator),
+    part: isControl ? undefined : generaliseWording(title),
     title,
     description: found.Description,
     severity: severityOf(found),
@@ -164,22 +183,64 @@ function toItems(value: unknown, at: string): ReportItem[] {
     framework_tags: frameworkTags(found),
     advice,
     links: [url],
-    suppression,
   });
-  finding.details.cve_id = cveIn([found.Vulnerabilities?.[0]?.Id ?? '', title]);
-  if (compliance?.Status) return checkItems(at, /^passed$/i.test(compliance.Status) ? 'pass' : 'fail', finding);
-  return [{ type: 'record', at, findings: [finding] }];
+  finding.details.cve_id = cveIn([advisory ?? '', title]);
+  return isControl ? finding : withPart(finding, advisory ? undefined : partOf(title) || undefined);
+}
+
+/** `withdrawn` is archived because its control was turned off or replaced, which fixes nothing. */
+function stateOf(found: Finding): 'active' | 'suppressed' | 'resolved' | 'archived' | 'withdrawn' {
+  const fields = found.ProductFields;
+  if (/^suppressed$/i.test(fields?.['aws/inspector/FindingStatus'] ?? '')) return 'suppressed';
+  if (/^archived$/i.test(found.RecordState ?? '')) {
+    const why = [fields?.['ArchivalReasons:0/ReasonCode'], fields?.['ArchivalReasons:0/Description']].join(' ').trim();
+    return why === '' || /resource.{0,30}deleted/i.test(why) ? 'archived' : 'withdrawn';
+  }
+  const workflow = found.Workflow?.Status?.toLowerCase();
+  return workflow === 'suppressed' || workflow === 'resolved' ? workflow : 'active';
+}
+
+function toItems(value: unknown, at: string): ReportItem[] {
+  const found = parseInput(Finding, value);
+  const { Status: given, StatusReasons: reasons } = found.Compliance ?? {};
+  const status = STATUS_OF.get(given?.toUpperCase() ?? '') ?? 'fail';
+  const state = stateOf(found);
+  const resource = resourceOf(found);
+  const suppression = state === 'suppressed' ? (found.Note?.Text ?? 'Suppressed in Security Hub.') : undefined;
+  const packages = given ? [] : packageFindings(found, resource);
+  const findings = (packages.length > 0 ? packages : [resourceFinding(found, resource)]).map((finding) => ({
+    ...finding,
+    suppression,
+  }));
+  const isOver = state === 'archived' || state === 'withdrawn' || (state === 'resolved' && status === 'fail');
+  if (isOver) {
+    const counted: ReportItem = status === 'fail' ? { type: 'record', at, findings: [] } : { type: 'not_failing' };
+    if (state !== 'withdrawn' && status !== 'manual') {
+      const reason = `Security Hub has ${state} it.`;
+      return [counted, ...findings.map((finding) => ({ type: 'gone', finding, reason }) as const)];
+    }
+    // AWS Config says this of a deleted resource and of a deleted rule. The control's other rows tell which it was.
+    const isLeftOut = state === 'archived' && reasons?.[0]?.ReasonCode === 'CONFIG_RETURNS_NOT_APPLICABLE';
+    return [counted, ...(isLeftOut ? [] : findings).map((finding) => ({ type: 'set_aside', finding }) as const)];
+  }
+  if (given)
+    return findings.flatMap((finding) => [...checkItems(at, status, finding), ...checkCoverage(status, finding)]);
+  const record: ReportItem = { type: 'record', at, findings };
+  // A vulnerable package shows that the resource's packages were scanned. A detector's event shows nothing about another.
+  if (packages.length === 0) return [record];
+  const places = [resource.uid ?? resource.name];
+  return [record, { type: 'examined', tool: TOOL, subject: subjectOf(resource), kinds: ['sca'], places }];
 }
 
 /** The AWS Security Finding Format: `{"Findings": […]}` as the AWS CLI writes it, a bare list, or JSON lines. */
 export const asff: Importer = {
   product: 'cloud',
-  exhaustive: true,
+  unproven: 'the export neither has it as archived nor shows that its check ran there',
   mayBeEmpty: false,
   recognises: (head, stated) =>
-    hasFields(head, 'generatorid') ||
+    hasFields(head, 'generatorid', 'resources') ||
     (hasFields(head, 'findings') && mentions(head, 'GeneratorId') && mentions(head, 'Resources')) ||
-    (stated && (isEmptyList(head) || /^\{\s*"findings"\s*:\s*\[\s*\]/i.test(head.text))),
+    (stated && (isEmptyList(head) || /^\{\s*"findings"\s*:\s*\[\s*\]\s*(?:\}|,\s*"NextToken")/i.test(head.text))),
   async *read(source) {
     if (!hasFields(await readHead(source), 'findings')) {
       yield* listReader(TOOL, toItems)(source);

@@ -2,11 +2,12 @@ import { z } from 'zod';
 import type { FindingDetails, Resource } from '../../rules/finding.js';
 import { parseInput } from '../../rules/input.js';
 import { kubernetesResource } from '../../rules/kubernetes.js';
+import { PROJECT } from '../../rules/proof/subject.js';
 import { rankOf } from '../../rules/vocabulary.js';
 import { cveIn, frameworkTag, slugOf } from '../classification.js';
 import { lenient, reportRecord, ScannerSeverity, ShortText, text, TEXT_CHARS, Words } from '../fields.js';
 import { itemsOf, readRecord, type Importer, type ReportItem, type ReportedFinding } from '../importer.js';
-import { isEmptyList, mentions } from '../reading/head.js';
+import { hasFields, isEmptyList, mentions, type ReportHead } from '../reading/head.js';
 import { jsonRecords } from '../reading/json-records.js';
 
 const TOOL = 'falco';
@@ -64,23 +65,39 @@ function toFinding(alert: Alert): ReportedFinding & { events: number[] } {
     }),
     scanner_tags: tags,
   };
-  return { tool: TOOL, details, identity: { kind: 'runtime', rule, resource: resource.uid }, events: [alert.time] };
+  const identity = { kind: 'runtime', rule, resource: resource.uid } as const;
+  return { tool: TOOL, subject: PROJECT, details, identity, events: [alert.time] };
+}
+
+function hasAlerts(head: ReportHead): boolean {
+  if (!mentions(head, 'rule') || !mentions(head, 'priority')) return false;
+  return (
+    mentions(head, 'output_fields') ||
+    hasFields(head, 'rule', 'priority', 'output', 'time') ||
+    /"output"\s{0,20}:\s{0,20}"[\dT-]{0,11}\d\d:\d\d:\d\d\.\d{9}/.test(head.text)
+  );
+}
+
+/** Without `json_output`, alerts are lines of text too, and passing over them would hide them. */
+function isQuietLog({ text, fields }: ReportHead): boolean {
+  return (
+    fields.size === 0 &&
+    /^[^{<]/.test(text) &&
+    /Falco (?:version|initialized)|Loading rules from|Events detected: 0/i.test(text) &&
+    !/\d\.\d{9}\S{0,6}: (?:Emergency|Alert|Critical|Error|Warning|Notice|Informational|Debug) /.test(text)
+  );
 }
 
 /** Falco's alerts as JSON lines. Its own log lines between them are passed over. */
 export const falco: Importer = {
   product: 'runtime',
-  exhaustive: true,
+  unproven: 'runtime events do not repeat',
   mayBeEmpty: true,
-  recognises: (head, stated) =>
-    (mentions(head, 'rule') &&
-      mentions(head, 'priority') &&
-      (mentions(head, 'output') || mentions(head, 'output_fields'))) ||
-    (stated && (isEmptyList(head) || (/^[^{<]/.test(head.text) && head.fields.size === 0))),
+  recognises: (head, stated) => hasAlerts(head) || (stated && (isEmptyList(head) || isQuietLog(head))),
   async *read(source) {
     yield [
-      { type: 'tool', tool: TOOL },
-      { type: 'gap', reason: 'runtime events do not repeat', inherent: true },
+      { type: 'tool', tool: TOOL, method: 'listens' },
+      { type: 'subject', tool: TOOL, subject: PROJECT },
     ];
     const gathered = new Map<string, ReturnType<typeof toFinding>>();
     let count = 0;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { cvssBand } from '../../rules/cvss.js';
 import type { CheckStatus } from '../../rules/finding.js';
 import { parseInput } from '../../rules/input.js';
-import { kubernetesResource } from '../../rules/kubernetes.js';
+import { kubernetesResource, workloadName } from '../../rules/kubernetes.js';
 import { cut, unique } from '../../rules/text.js';
 import type { Severity } from '../../rules/vocabulary.js';
 import { frameworkTag } from '../classification.js';
@@ -19,13 +19,12 @@ import {
   TEXT_CHARS,
 } from '../fields.js';
 import { itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
-import { hasFields } from '../reading/head.js';
+import { hasFields, mentions } from '../reading/head.js';
 import { walkJson, type JsonEvent } from '../reading/json-walker.js';
 import type { ReportSource } from '../reading/source.js';
 import { refuseTooMany } from '../reading/surroundings.js';
-import { checkFinding, checkItems } from '../shapes/check.js';
-
-const TOOL = 'kubescape';
+import { checkFinding, checkItems, withPart } from '../shapes/check.js';
+import { KubescapeRun, TOOL } from './kubescape-run.js';
 
 const Summary = anyCaseObject({ scoreFactor: Score, severity: lenient(ScannerSeverity) });
 const Framework = anyCaseObject({ name: ShortText, controls: z.record(z.string(), z.unknown()) });
@@ -55,16 +54,19 @@ const Control = reportRecord({
   rules: someOf(anyCaseObject({ status: lenient(ShortText), paths: someOf(PathFix, 20) })),
 });
 
+type Related = { kind: string; metadata: { name: string } }[];
+
 /** What the results refer to. */
 interface Catalogue {
-  cluster?: string;
+  run: KubescapeRun;
   severities: Map<string, Severity>;
   frameworks: Map<string, string[]>;
-  objects: Map<string, { kind?: string; name?: string; namespace?: string; file?: string; part?: string }>;
+  objects: Map<string, { kind?: string; name?: string; namespace?: string; file?: string; related?: Related }>;
 }
 
-function note(catalogue: Catalogue, { route, path, value }: JsonEvent): void {
-  if (route === 'clusterName') catalogue.cluster = ShortText.safeParse(value).data;
+function note(catalogue: Catalogue, event: JsonEvent): void {
+  const { route, path, value } = event;
+  catalogue.run.note(event);
   if (route === 'summaryDetails.controls.?') {
     const { severity, scoreFactor } = Summary.safeParse(value).data ?? {};
     catalogue.severities.set(
@@ -82,17 +84,21 @@ function note(catalogue: Catalogue, { route, path, value }: JsonEvent): void {
     metadata,
     name = metadata?.name,
     namespace = metadata?.namespace,
-    relatedObjects,
+    relatedObjects: related,
   } = described.object ?? {};
   const file = described.source?.relativePath;
-  const part = [file, ...(relatedObjects ?? []).map((related) => `${related.kind}/${related.metadata.name}`)].join();
-  catalogue.objects.set(described.resourceID, { kind, name, namespace, file, part });
+  catalogue.objects.set(described.resourceID, { kind, name, namespace, file, related });
 }
 
 async function readCatalogue(source: ReportSource): Promise<Catalogue> {
-  const catalogue: Catalogue = { severities: new Map(), frameworks: new Map(), objects: new Map() };
+  const catalogue: Catalogue = {
+    run: new KubescapeRun(),
+    severities: new Map(),
+    frameworks: new Map(),
+    objects: new Map(),
+  };
   for await (const events of walkJson(source, [
-    'clusterName',
+    ...KubescapeRun.ROUTES,
     'summaryDetails.controls.?',
     'summaryDetails.frameworks.*',
     'resources.*',
@@ -121,7 +127,7 @@ function toItems(catalogue: Catalogue, resourceId: string, value: unknown, at: s
     name = idName,
     namespace = idNamespace || undefined,
     file,
-    part,
+    related = [],
   } = catalogue.objects.get(resourceId) ?? {};
   const steps = (control.rules ?? [])
     .flatMap(({ paths = [] }) => paths)
@@ -132,31 +138,38 @@ function toItems(catalogue: Catalogue, resourceId: string, value: unknown, at: s
         : [reviewPath ?? failedPath].flatMap((place) => (place ? `Review ${place}.` : []));
     });
   const status = statusOf(control);
-  const finding = checkFinding(TOOL, {
+  const resource = { ...kubernetesResource({ kind, name, namespace, cluster: catalogue.run.cluster }), file };
+  const listed = checkFinding(TOOL, {
     product: 'kspm',
     rule,
     title,
     severity: catalogue.severities.get(rule) ?? 'medium',
-    resource: { ...kubernetesResource({ kind, name, namespace, cluster: catalogue.cluster }), file },
-    part,
+    subject: catalogue.run.subjectOf(resourceId, file),
+    resource,
+    part: [file, ...related.map((other) => `${other.kind}/${other.metadata.name}`)].join(),
     framework_tags: catalogue.frameworks.get(rule)?.map((framework) => frameworkTag(framework, rule)),
     advice: cut(unique(steps).join('\n'), TEXT_CHARS.prose) || undefined,
     links: [`https://kubescape.io/docs/controls/${rule.toLowerCase()}/`],
     suppression: status === 'skipped' ? 'An exception in Kubescape.' : undefined,
   });
+  // One object may stand in several files, and one user may have several roles.
+  const others = related.map((other) => `${other.kind}/${workloadName(other.kind, other.metadata.name)}`);
+  const finding = withPart(listed, [file, ...unique(others).sort()].join() || undefined);
+  catalogue.run.noteResult(status, finding);
   return checkItems(at, status, finding);
 }
 
 /** Kubescape's JSON, in its format version 2. */
 export const kubescape: Importer = {
   product: 'kspm',
-  exhaustive: true,
+  unproven: 'Kubescape did not evaluate its control on that file, namespace or object',
   mayBeEmpty: false,
-  recognises: (head) => hasFields(head, 'summarydetails') || hasFields(head, 'customerguid'),
+  recognises: (head) =>
+    (hasFields(head, 'summarydetails') && (hasFields(head, 'clustername') || mentions(head, 'controlID'))) ||
+    (hasFields(head, 'customerguid', 'clustername') && !mentions(head, 'controlReports')),
   async *read(source) {
     const catalogue = await readCatalogue(source);
     yield [{ type: 'tool', tool: TOOL }];
-    const seen = new Set<string>();
     const resultItems = (value: unknown, at: string): ReportItem[] => {
       const { resourceID, controls = [] } = parseInput(Result, value);
       return controls.flatMap((control, index) =>
@@ -167,10 +180,9 @@ export const kubescape: Importer = {
         ),
       );
     };
-    yield* itemsOf(walkJson(source, ['results.*']), (event) => {
-      seen.add(event.route);
-      return event.route === 'results.*' ? readRecord(event, resultItems) : [];
-    });
-    if (!seen.has('results.*')) yield [{ type: 'gap', reason: 'Kubescape checked no resource' }];
+    yield* itemsOf(walkJson(source, ['results.*']), (event) =>
+      event.route === 'results.*' ? readRecord(event, resultItems) : [],
+    );
+    yield catalogue.run.statements();
   },
 };

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { CheckStatus, Resource } from '../../rules/finding.js';
 import { anyCase, parseInput } from '../../rules/input.js';
 import { kubernetesResource } from '../../rules/kubernetes.js';
+import { inNamespace } from '../../rules/proof/spot.js';
 import { Refusal } from '../../rules/refusal.js';
 import { frameworkTag } from '../classification.js';
 import {
@@ -19,8 +20,8 @@ import {
   Words,
 } from '../fields.js';
 import { isObject, listReader, type Importer, type ReportItem } from '../importer.js';
-import { hasFields, isEmptyList } from '../reading/head.js';
-import { checkFinding, checkItems } from '../shapes/check.js';
+import { hasFields, isEmptyList, mentions, type ReportHead } from '../reading/head.js';
+import { checkCoverage, checkFinding, checkItems, withPart } from '../shapes/check.js';
 
 const TOOL = 'prowler';
 const STATUS_OF: Record<string, CheckStatus> = {
@@ -69,12 +70,13 @@ const Row = reportRecord({
     anyCaseObject({
       provider: lenient(ShortText),
       region: lenient(ShortText),
-      account: lenient(anyCaseObject({ uid: lenient(ShortText) })),
+      account: lenient(anyCaseObject({ uid: lenient(ShortText), name: lenient(ShortText) })),
       project_uid: lenient(ShortText),
     }),
   ),
   unmapped: lenient(
     anyCaseObject({
+      provider_uid: lenient(ShortText),
       related_url: lenient(PathText),
       categories: Words,
       compliance: lenient(z.record(z.string(), Words)),
@@ -83,7 +85,14 @@ const Row = reportRecord({
 });
 type Row = z.infer<typeof Row>;
 
-function resourceOf({ resources: [first] = [], cloud }: Row): Resource {
+/** A cluster's rows have no `cloud`. Their id is "prowler-kubernetes-CHECK-CLUSTER-namespace: NAMESPACE-NAME". */
+function clusterOf({ cloud, finding_info, unmapped }: Row): string | undefined {
+  const inId = /^prowler-kubernetes-\w+-(.{1,500}?)-(?:namespace: |cluster-wide-)/.exec(finding_info?.uid ?? '')?.[1];
+  return cloud?.account?.uid ?? inId ?? unmapped?.provider_uid;
+}
+
+function resourceOf(row: Row): Resource {
+  const { resources: [first] = [], cloud } = row;
   const { uid, name = uid ?? 'account', type = 'resource', region = cloud?.region, namespace } = first ?? {};
   const provider = cloud?.provider?.toLowerCase();
   if (provider !== 'kubernetes' && !namespace)
@@ -94,8 +103,20 @@ function resourceOf({ resources: [first] = [], cloud }: Row): Resource {
     kind,
     name,
     namespace: namespace?.replace(/^(namespace: |cluster-wide$)/, '') || undefined,
-    cluster: cloud?.account?.uid,
+    cluster: clusterOf(row),
   });
+}
+
+/** Some checks give all their resources one uid, so the name counts too, unless it is a label that people can change. */
+function isLabel({ name, uid = '', account }: Resource, { cloud }: Row): boolean {
+  if (uid === account) return name === cloud?.account?.name;
+  const generatedId = /(?:^|[:/])([a-z]{1,20}-[0-9a-f]{8,17}|[0-9a-f]{8}-[0-9a-f-]{27})$/i.exec(uid)?.[1];
+  return generatedId !== undefined && generatedId !== account && (name === generatedId || !name.includes(generatedId));
+}
+
+/** The report does not say whether `--namespace` limited the scan of a cluster. */
+function placesOf({ provider, namespace, uid = '' }: Resource): string[] | undefined {
+  return provider === 'kubernetes' ? [namespace ? inNamespace(namespace) : uid] : undefined;
 }
 
 function toItems(value: unknown, at: string): ReportItem[] {
@@ -108,14 +129,13 @@ function toItems(value: unknown, at: string): ReportItem[] {
   });
   const resource = resourceOf(row);
   const remediation = row.remediation ?? info?.remediation;
-  const finding = checkFinding(TOOL, {
+  const named = checkFinding(TOOL, {
     product: resource.provider === 'kubernetes' ? 'kspm' : 'cloud',
     rule,
     title: info?.title ?? rule,
     description: paragraphs(row.status_detail, info?.desc, row.risk_details),
     severity: row.severity ?? 'info',
     resource,
-    // Some checks give all their resources one uid.
     part: resource.provider === 'kubernetes' ? undefined : resource.name,
     framework_tags: Object.entries(row.unmapped?.compliance ?? {}).flatMap(([framework, controls = []]) =>
       controls.map((control) => frameworkTag(framework, control)),
@@ -128,15 +148,25 @@ function toItems(value: unknown, at: string): ReportItem[] {
         ? "On Prowler's mute list."
         : undefined,
   });
-  return checkItems(at, STATUS_OF[status_code] ?? 'manual', finding);
+  const finding = isLabel(resource, row) ? withPart(named, undefined) : named;
+  const status = STATUS_OF[status_code] ?? 'manual';
+  return [...checkItems(at, status, finding), ...checkCoverage(status, finding, placesOf(resource))];
+}
+
+/** Other products write OCSF too, and name themselves in it. */
+function hasRows(head: ReportHead): boolean {
+  if (!hasFields(head, 'finding_info') && !hasFields(head, 'finding', 'resources')) return false;
+  return (
+    /"(?:name|vendor_name|uid|product_uid)"\s{0,20}:\s{0,20}"prowler\b/i.test(head.text) ||
+    (hasFields(head, 'status_code') && mentions(head, 'event_code') && !mentions(head, 'product'))
+  );
 }
 
 /** Prowler's OCSF JSON. */
 export const prowler: Importer = {
   product: 'cloud',
-  exhaustive: true,
+  unproven: 'its check has no result there, as when Prowler is denied access or finds no such resource',
   mayBeEmpty: false,
-  recognises: (head, stated) =>
-    (stated && isEmptyList(head)) || hasFields(head, 'finding_info') || hasFields(head, 'finding', 'resources'),
+  recognises: (head, stated) => (stated && isEmptyList(head)) || hasRows(head),
   read: listReader(TOOL, toItems, ({ metadata }) => isObject(metadata) && metadata.event_code),
 };

@@ -1,5 +1,6 @@
 import type { CheckStatus, FindingDetails } from '../../rules/finding.js';
 import type { IdentityInputs } from '../../rules/identity/identity.js';
+import type { Examined } from '../../rules/proof/statements.js';
 import { subjectOf, type Subject } from '../../rules/proof/subject.js';
 import { cut, unique } from '../../rules/text.js';
 import { slugOf } from '../classification.js';
@@ -15,7 +16,7 @@ interface Check extends Pick<
   subject?: Subject;
   advice?: string;
   links?: (string | undefined)[];
-  /** Tells apart results of one check on one resource, such as its containers. */
+  /** Tells apart results of one check on one resource, such as its containers. Another part is another finding. */
   part?: string;
   suppression?: string;
 }
@@ -55,6 +56,20 @@ export function checkFinding(tool: string, check: Check, identity = resourceIden
     remediation: { text: advice, links: linksIn(links) },
   };
   return { tool, subject, details, identity, suppression };
+}
+
+/** Gives a finding another part than it had in format version 1, without losing its decisions. */
+export function withPart(finding: ReportedFinding, part: string | undefined): ReportedFinding {
+  const { identity } = finding;
+  if (identity.kind !== 'resource' || (identity.part || undefined) === part) return finding;
+  return { ...finding, identity: { ...identity, part }, formerly: identity };
+}
+
+/** A check that has passed or failed has run in that subject. Any other result does not show that. */
+export function checkCoverage(status: CheckStatus, finding: ReportedFinding, places?: string[]): Examined[] {
+  const { tool, subject, identity } = finding;
+  if ((status !== 'pass' && status !== 'fail') || !('rule' in identity)) return [];
+  return [{ type: 'examined', tool, subject, rules: [identity.rule], places }];
 }
 
 export function checkItems(at: string, status: CheckStatus, finding: ReportedFinding): ReportItem[] {

@@ -7,6 +7,7 @@ export const SUBJECT_KINDS = [
   'image',
   'account',
   'cluster',
+  'node',
   'site',
   'analysis',
   'unknown',
