@@ -29,6 +29,10 @@ export class ApiClient {
   /** A server that has never answered is more likely a wrong address than a restart. */
   private wasReached = false;
 
+  get url(): string {
+    return this.settings.FIXPOINT_URL;
+  }
+
   /** Streams the body. `fetch` would keep a copy of it in case of a redirect. */
   async post(path: string, body: Readable, headers: http.OutgoingHttpHeaders): Promise<unknown> {
     return this.accepted(await this.send('POST', path, headers, body));

@@ -9,6 +9,7 @@ import type { ImportOptions } from './import.js';
 import type { InventoryOptions } from './inventory.js';
 import { addOperatorCommands } from './operator-commands.js';
 import { printable } from './terminal.js';
+import type { UndoOptions } from './undo.js';
 
 // Each command loads its own code, so a client command does not wait for the server's libraries.
 const program = new Command('fixpoint')
@@ -38,6 +39,7 @@ program
   .option('--product <product>', "overrides the format's own product")
   .option('--target <name>', "a target's name or origin")
   .option('--partial', 'the scan did not cover everything, so it closes nothing by absence')
+  .option('--complete', 'your word that it covered all that this tool reported before in this config and target')
   .option('--ref <ref>', "a scan of another ref than the config's branch is only compared")
   .option('--commit <sha>', 'the commit that was scanned')
   .option('--scanned-at <time>', 'when the tool ran')
@@ -45,6 +47,14 @@ program
   .option('--no-wait', 'return once the report is stored')
   .option('--json', 'print the scan as JSON')
   .action(async (file: string, options: ImportOptions) => (await import('./import.js')).importReport(file, options));
+
+program
+  .command('undo')
+  .description('give findings the state that they would have without a scan')
+  .argument('<id>', "the scan's id")
+  .option('--dry-run', 'only show what would change')
+  .option('--json', 'print the scan, or with --dry-run the preview, as JSON')
+  .action(async (id: string, options: UndoOptions) => (await import('./undo.js')).undoScan(id, options));
 
 program
   .command('inventory')
@@ -65,11 +75,11 @@ program
   .command('gate')
   .description('exit with 0 if no open finding reaches the limits, 1 if one does, and 2 if that cannot be told')
   .option('--config <name>', 'the scan config')
-  .option('--scan <id>', "count only what this scan added, a pull request's included")
+  .option('--scan <id>', "count the open findings of this scan's subjects or, for a pull request, what it adds")
   .option('--fail-on <severity>', 'fail on this severity or a higher one')
   .option('--kev', 'fail on a known exploited vulnerability')
   .option('--min-epss <score>', 'fail on this EPSS score or a higher one')
-  .option('--strict', 'exit with 2 instead of 0 if the scan skipped a record')
+  .option('--strict', 'exit with 2 instead of 0 if the scan left any file, host or rule unexamined')
   .option('--wait <seconds>', 'how long to wait for a scan that is under way', '300')
   .option('--json', 'print the answer as JSON')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))

@@ -23,7 +23,7 @@ import type { ReportRunView, ReportView } from '../../core/services/reports/view
 import type { ReplayView } from '../../core/services/retests/settings.js';
 import type { RetestView } from '../../core/services/retests/view.js';
 import type { SavedView } from '../../core/services/saved-views.js';
-import type { AdditionView } from '../../core/services/scans/read.js';
+import type { AdditionView, ScanSubjectView } from '../../core/services/scans/read.js';
 import type { ScanView } from '../../core/services/scans/view.js';
 import type { SourceView } from '../../core/services/sources.js';
 import type { TargetView } from '../../core/services/targets.js';
@@ -40,6 +40,7 @@ export type {
 } from '../../core/services/findings/schemas.js';
 export type { FixDetail, FixSummary } from '../../core/services/fixes/view.js';
 export type { Page } from '../../core/services/paging.js';
+export type { UndoPreview } from '../../core/services/undo/preview.js';
 
 export type Acceptance = z.infer<typeof AcceptanceView>;
 export type Addition = z.infer<typeof AdditionView>;
@@ -67,6 +68,7 @@ export type Report = z.infer<typeof ReportView>;
 export type ReportRun = z.infer<typeof ReportRunView>;
 export type Retest = z.infer<typeof RetestView>;
 export type Scan = z.infer<typeof ScanView>;
+export type ScanSubject = z.infer<typeof ScanSubjectView>;
 export type Session = z.infer<typeof SessionView>;
 export type Source = z.infer<typeof SourceView>;
 export type Sweep = z.infer<typeof SweepPreview>;

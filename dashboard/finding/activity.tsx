@@ -1,8 +1,10 @@
 import { useState, type ReactElement } from 'react';
+import { Link } from 'react-router';
 import { useMay } from '../app/session.js';
 import { api, at } from '../data/client.js';
 import { queries } from '../data/queries.js';
 import type { FindingDetail, HistoryEntry, Page } from '../data/types.js';
+import { Badge } from '../ui/badges.js';
 import { TextArea } from '../ui/fields.js';
 import { Form } from '../ui/form.js';
 import { Empty } from '../ui/states.js';
@@ -11,7 +13,7 @@ import { Time } from '../ui/time.js';
 import { words } from '../ui/words.js';
 
 /** Causes that the sentence already tells. */
-const PLAIN_CAUSES = ['decision', 'override', 'request'];
+const PLAIN_CAUSES = ['decision', 'gone', 'override', 'request'];
 
 function lower(name: string | null): string {
   return words(name ?? '').toLowerCase();
@@ -30,19 +32,25 @@ const SENTENCES: Record<HistoryEntry['type'], (entry: HistoryEntry) => string> =
   comment: () => 'commented',
   retest: ({ to }) => `re-tested it: ${lower(to)}`,
   legal_hold: ({ to }) => `${lower(to)} a legal hold`,
+  not_seen: () => 'left it out without showing that it is fixed',
+  undo: ({ from, to }) => `undid a scan, which took it from ${lower(from)} to ${lower(to)}`,
 };
 
 function Entry({ entry }: { entry: HistoryEntry }): ReactElement {
-  const { actor, cause, note, expires_at } = entry;
+  const { actor, cause, note, expires_at, undone } = entry;
   return (
-    <li>
+    <li className={undone ? 'muted' : undefined}>
       <div>
-        <strong>{actor.kind === 'scan' ? `A scan by ${actor.name}` : actor.name}</strong> {SENTENCES[entry.type](entry)}
+        <strong>
+          {actor.kind === 'scan' ? <Link to={at`/scans/${actor.id}`}>A scan by {actor.name}</Link> : actor.name}
+        </strong>{' '}
+        {SENTENCES[entry.type](entry)}
         {expires_at && `, until ${expires_at.slice(0, 10)}`}
         {cause && !PLAIN_CAUSES.includes(cause) && ` (${lower(cause)})`}{' '}
         <span className="muted">
           <Time at={entry.at} />
-        </span>
+        </span>{' '}
+        {undone && <Badge>Undone</Badge>}
       </div>
       {note && <blockquote className="prose">{note}</blockquote>}
     </li>

@@ -13,6 +13,7 @@ import { words } from '../ui/words.js';
 import { Activity } from './activity.js';
 import { EvidenceTab } from './evidence.js';
 import { Marks, placeOf } from './marks.js';
+import { Proof } from './proof.js';
 import { Remediation, RemedyButtons } from './remediation.js';
 import { Reproduce } from './reproduce.js';
 import { isRetesting, LastRetest, RetestButton } from './retest.js';
@@ -68,10 +69,13 @@ function Whole({ finding, heading, onTriaged }: { finding: FindingDetail } & Omi
         </div>
       )}
       <Standing finding={finding} />
+      <Proof finding={finding} />
       {finding.suspected_injection && (
         <Notice tone="warning">Some of this text tries to instruct an AI assistant. Do not paste it into one.</Notice>
       )}
-      {finding.last_retest && <LastRetest retest={finding.last_retest} />}
+      {finding.last_retest && finding.last_retest.id !== finding.closure?.id && (
+        <LastRetest retest={finding.last_retest} />
+      )}
       <Tabs
         label="Parts of the finding"
         tabs={Object.entries(TABS).map(([name, Panel]) => [name, <Panel key={finding.id} finding={finding} />])}

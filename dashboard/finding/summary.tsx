@@ -100,6 +100,7 @@ function Tracking({ finding }: { finding: FindingDetail }): ReactElement {
           Namespace: resource.namespace,
           Config: <Link to={inboxPath({ product, config })}>{config}</Link>,
           Tool: finding.tool,
+          Subject: finding.subject?.name && `${words(finding.subject.kind)} ${finding.subject.name}`,
           Occurred: occurrences && plural(occurrences.count, 'time'),
           'First seen': <Time at={finding.first_seen} />,
           'Last seen': <Time at={finding.last_seen} />,

@@ -1,5 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
+import { NOT_SEEN } from '../../core/rules/lifecycle.js';
 import { STATES } from '../../core/rules/vocabulary.js';
 import type { Params } from '../data/client.js';
 import { useRead } from '../data/queries.js';
@@ -67,6 +68,7 @@ export function Pills(): ReactElement {
         <Pill name="assignee" value="me" label="Mine" />
         <Pill name="overdue" value="true" label="Overdue" />
         <Pill name="tag" value="regression" label="Regressions" />
+        <Pill name="tag" value={NOT_SEEN} label="Not seen" />
       </div>
     </div>
   );

@@ -16,9 +16,9 @@ import { Time } from '../ui/time.js';
 import { ScansFrame } from './frame.js';
 
 const ABSENCE = [
-  ['', 'Fixed, unless an agent reports'],
-  ['true', 'Fixed'],
-  ['false', 'Left as it is'],
+  ['', 'Fixed where the report shows that'],
+  ['true', 'Also fixed when an agent reports'],
+  ['false', 'Never fixed by that'],
 ] as const;
 const SHOWN = [
   ['', 'In use'],
@@ -86,7 +86,7 @@ function ConfigDialog({ config, onClose }: Closable & { config?: Config }): Reac
         <Input label="Images that it builds" name="images" defaultValue={config?.images.join(', ')} />
       </Row>
       <Select
-        label="A finding that a complete scan lacks is"
+        label="A finding that a scan leaves out is"
         name="absence_closes"
         choices={ABSENCE}
         defaultValue={String(config?.absence_closes ?? '')}

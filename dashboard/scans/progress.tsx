@@ -1,4 +1,5 @@
-import type { ReactElement } from 'react';
+import type { ReactElement, ReactNode } from 'react';
+import { Link } from 'react-router';
 import { plural } from '../../core/rules/text.js';
 import { useRefreshAfter } from '../data/queries.js';
 import type { Scan } from '../data/types.js';
@@ -12,6 +13,7 @@ const PHASES: Record<Scan['phase'], string> = {
   checking: 'Checking the report',
   waiting: 'Waiting for an earlier scan',
   applying: 'Updating findings',
+  undoing: 'Undoing',
   done: 'Done',
 };
 
@@ -27,9 +29,17 @@ export function ScanProgress({ scan }: { scan: Scan }): ReactElement {
   return <Meter label={PHASES[phase]} fraction={progress.total > 0 ? progress.done / progress.total : undefined} />;
 }
 
-export function outcomeOf({ status, error, counts, compare_only }: Scan): string {
-  if (status !== 'completed') return error ?? '';
-  const changes = (['new', 'regressed', 'resolved', 'skipped'] as const).flatMap((name) =>
+export function ScanError({ error }: { error: string }): ReactElement {
+  return (
+    <>
+      {error} {error.startsWith('This is an inventory') && <Link to="/assets">Go to Assets</Link>}
+    </>
+  );
+}
+
+export function outcomeOf({ status, error, counts, compare_only }: Scan): ReactNode {
+  if (status !== 'completed') return error && <ScanError error={error} />;
+  const changes = (['new', 'regressed', 'resolved', 'unproven', 'skipped'] as const).flatMap((name) =>
     counts[name] > 0 ? `${number(counts[name])} ${name}` : [],
   );
   return `${plural(counts.findings, 'finding')}${changes.length > 0 ? `: ${changes.join(', ')}` : ''}${compare_only ? ' (only compared)' : ''}`;

@@ -1,10 +1,10 @@
 import type { ReactElement } from 'react';
 import { Link, useParams } from 'react-router';
-import { STATES } from '../../core/rules/vocabulary.js';
+import { filtersFor, LINKED_COUNTS } from '../../core/rules/proof/scan-filters.js';
 import { useMay } from '../app/session.js';
 import { api, at } from '../data/client.js';
 import { useRead } from '../data/queries.js';
-import type { Addition, Scan } from '../data/types.js';
+import type { Addition, Scan, ScanSubject } from '../data/types.js';
 import { inboxPath } from '../inbox/address.js';
 import { SeverityBadge } from '../ui/badges.js';
 import { Confirm } from '../ui/dialog.js';
@@ -14,7 +14,8 @@ import { Empty, Loaded, Notice } from '../ui/states.js';
 import { PagedTable, Table, type Columns } from '../ui/table.js';
 import { Time } from '../ui/time.js';
 import { number, PRODUCT_NAMES, words } from '../ui/words.js';
-import { isUnderWay, ScanProgress } from './progress.js';
+import { isUnderWay, ScanError, ScanProgress } from './progress.js';
+import { UndoButton } from './undo.js';
 
 const SKIPPED: Columns<Scan['skipped'][number]> = {
   Where: (skip) => <code>{skip.at}</code>,
@@ -26,20 +27,24 @@ const ADDITIONS: Columns<Addition> = {
   Change: ({ change }) => words(change),
 };
 
+const SUBJECTS: Columns<ScanSubject> = {
+  Subject: ({ kind, name }) => (name ? <TwoLines main={name} detail={words(kind)} /> : `The ${kind}`),
+  Tool: ({ tool }) => tool,
+  Examined: ({ examined }) => examined,
+};
+
 function Counts({ scan: { id, counts, compare_only } }: { scan: Scan }): ReactElement {
-  const linked = (filter: string): string | undefined =>
-    compare_only ? undefined : inboxPath({ [filter]: id, state: STATES.join().toLowerCase() });
   return (
     <div className="stats">
-      <Stat label="Findings" value={number(counts.findings)} />
-      <Stat label="New" value={number(counts.new)} to={linked('first_scan')} />
-      <Stat
-        label="Regressed"
-        value={number(counts.regressed)}
-        to={linked('regressed_in')}
-        alarming={counts.regressed > 0}
-      />
-      <Stat label="Resolved" value={number(counts.resolved)} />
+      {LINKED_COUNTS.map((name) => (
+        <Stat
+          key={name}
+          label={name === 'resolved' ? 'Proved fixed' : words(name)}
+          value={number(counts[name])}
+          to={compare_only ? undefined : inboxPath(filtersFor(name, id))}
+          alarming={(name === 'regressed' || name === 'unproven') && counts[name] > 0}
+        />
+      ))}
       <Stat label="Not failing" value={number(counts.not_failing)} />
       <Stat label="Skipped" value={number(counts.skipped)} alarming={counts.skipped > 0} />
     </div>
@@ -47,8 +52,9 @@ function Counts({ scan: { id, counts, compare_only } }: { scan: Scan }): ReactEl
 }
 
 function Details({ scan }: { scan: Scan }): ReactElement {
-  const { id, config, status, phase, duration_ms } = scan;
-  const cancel = useMay('change') && phase !== 'done' && phase !== 'applying' && (
+  const { id, config, status, phase, duration_ms, undo } = scan;
+  const mayChange = useMay('change');
+  const cancel = !undo && phase !== 'done' && phase !== 'applying' && (
     <Confirm verb="Stop" subject="this scan" act={() => api.post(at`/scans/${id}/cancel`)} done="The scan is stopped.">
       It ends as failed, and changes no finding.
     </Confirm>
@@ -56,24 +62,51 @@ function Details({ scan }: { scan: Scan }): ReactElement {
   const facts = {
     Status: <ScanProgress scan={scan} />,
     Config: <Link to={inboxPath({ config })}>{config}</Link>,
+    File: scan.filename,
     Format: scan.format,
     Tools: scan.tools.join(', '),
     Products: scan.products.map((product) => PRODUCT_NAMES[product]).join(', '),
     Ref: scan.ref,
     Commit: scan.commit,
     Partial: scan.partial && 'Yes',
+    Complete: scan.complete && 'Yes, by the uploader’s word',
     Ran: <Time at={scan.scanned_at} exact />,
     'Uploaded by': scan.by.name,
+    'Undone by': undo && (
+      <>
+        {undo.by.name}, <Time at={undo.at} />
+      </>
+    ),
     Took: duration_ms !== null && `${(duration_ms / 1000).toFixed(1)} s`,
     Temporal: <WorkflowLink id={scan.workflow_id} />,
   };
   return (
-    <Screen title={`Scan of ${config}`} parent={{ name: 'Scans', to: '/scans' }} actions={cancel}>
-      {scan.error && <Notice tone="error">{scan.error}</Notice>}
+    <Screen
+      title={`Scan of ${config}`}
+      parent={{ name: 'Scans', to: '/scans' }}
+      actions={mayChange && (cancel || (!undo && phase === 'done' && <UndoButton id={id} />))}
+    >
+      {scan.error && (
+        <Notice tone="error">
+          <ScanError error={scan.error} />
+        </Notice>
+      )}
       {status === 'completed' && <Counts scan={scan} />}
-      {scan.notes.map((note, index) => (
-        <Notice key={index}>{note}</Notice>
-      ))}
+      {status === 'undone' && (
+        <Notice>This scan is undone: findings and checks are as they would be without it.</Notice>
+      )}
+      {!undo && scan.notes.map((note, index) => <Notice key={index}>{note}</Notice>)}
+      {(status === 'completed' || status === 'undone') && (
+        <Section title="Subjects">
+          <PagedTable
+            label="Subjects"
+            path={at`/scans/${id}/subjects`}
+            size={10}
+            columns={SUBJECTS}
+            empty={<Empty title="The report names nothing that it scanned" />}
+          />
+        </Section>
+      )}
       <Section title="Details" boxed>
         <Facts facts={facts} />
       </Section>

@@ -17,8 +17,11 @@ import { isUnderWay, outcomeOf, ScanProgress } from './progress.js';
 import { DropZone } from './upload.js';
 
 const COLUMNS: Columns<Scan> = {
-  Scan: ({ id, config, tools, format }) => (
-    <TwoLines main={<Link to={at`/scans/${id}`}>{config}</Link>} detail={tools.join(', ') || format} />
+  Scan: ({ id, config, tools, format, filename }) => (
+    <TwoLines
+      main={<Link to={at`/scans/${id}`}>{config}</Link>}
+      detail={[filename, tools.join(', ') || format].filter(Boolean).join(' · ')}
+    />
   ),
   Status: (scan) => <ScanProgress scan={scan} />,
   Result: outcomeOf,

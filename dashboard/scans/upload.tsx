@@ -22,13 +22,17 @@ function UploadDialog({ files, onClose }: Closable & { files: File[] }): ReactEl
     const options = {
       ...values.texts('config', 'format', 'product', 'target'),
       partial: values.flag('partial') || undefined,
+      complete: values.flag('complete') || undefined,
     };
     const tooLarge = files.find(({ size }) => size > LIMITS.reportBytes);
     if (tooLarge) throw new Error(`${tooLarge.name} is larger than ${describeBytes(LIMITS.reportBytes)}.`);
     // Trying again after a failure sends only what has not arrived.
     for (const file of files.filter((candidate) => !received.has(candidate))) {
       const show = (fraction: number): void => setSent((before) => new Map(before).set(file, fraction));
-      await upload('/scans', options, file, { onProgress: show, signal: cancelled.signal }).catch((error: unknown) => {
+      await upload('/scans', { ...options, filename: file.name }, file, {
+        onProgress: show,
+        signal: cancelled.signal,
+      }).catch((error: unknown) => {
         show(0);
         throw files.length > 1 ? new Error(`${file.name}: ${(error as Error).message}`) : error;
       });
@@ -46,7 +50,7 @@ function UploadDialog({ files, onClose }: Closable & { files: File[] }): ReactEl
           label="Scan config"
           name="config"
           suggestions={configs.map(({ name }) => name)}
-          hint={`What you scan again and again, such as shop-nightly. A new name makes a new config.${files.length > 1 ? ' Each file is a scan of its own, so a later one from the same tool closes what it lacks, unless they are partial.' : ''}`}
+          hint={`What you scan again and again, such as shop-nightly. A new name makes a new config.${files.length > 1 ? ' Each file is a scan of its own, so mark them partial if they are parts of one.' : ''}`}
           required
         />
         <Check
@@ -65,6 +69,11 @@ function UploadDialog({ files, onClose }: Closable & { files: File[] }): ReactEl
                 choices={[['', 'The format’s own'], ...products.map((name) => [name, PRODUCT_NAMES[name]] as const)]}
               />
             </Row>
+            <Check
+              label="Complete scan"
+              name="complete"
+              hint="It covered all that this tool reported before in this config and target, so whatever it lacks is fixed."
+            />
             <Input
               label="Target"
               name="target"

@@ -1,4 +1,5 @@
 import type { ReactElement, ReactNode } from 'react';
+import { NOT_SEEN } from '../../core/rules/lifecycle.js';
 import { SEVERITIES, type Severity } from '../../core/rules/vocabulary.js';
 import { number, words } from './words.js';
 
@@ -45,7 +46,7 @@ export function Tags({ tags }: { tags: string[] }): ReactElement {
   return (
     <span className="inline">
       {tags.map((tag, index) => (
-        <Badge key={index} tone={tag === 'regression' ? 'bad' : 'neutral'}>
+        <Badge key={index} tone={tag === 'regression' ? 'bad' : tag === NOT_SEEN ? 'warning' : 'neutral'}>
           {tag}
         </Badge>
       ))}

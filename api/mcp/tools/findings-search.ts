@@ -52,6 +52,9 @@ export const findingsSearch = defineTool({
     status: oneOrMore(STATUSES).optional(),
     state: oneOrMore(STATES).optional().describe('A group of statuses'),
     search: z.string().max(500).optional().describe('Part of the title, URL, file, CVE id or payload'),
+    tag: Word.transform((tag) => listed(tag?.toLowerCase()))
+      .optional()
+      .describe('Such as regression, or not-seen: left out of a scan without proof of a fix'),
     provider: OneWord,
     account: OneWord,
     region: OneWord,

@@ -16,6 +16,7 @@ const LatestScan = z.object({
   new: z.int().optional(),
   regressed: z.int().optional(),
   resolved: z.int().optional(),
+  unproven: z.int().optional(),
   duration_ms: z.int().nullish(),
   error: z.string().nullish(),
   notes: z.array(z.string()).optional(),

@@ -34,7 +34,9 @@ function placesOf(inputs: IdentityInputs, { resource, package: installed }: Spot
 }
 
 export function spotOf(inputs: IdentityInputs, details: SpotDetails): Spot {
-  const rules = [details.rule_id, ...(inputs.kind === 'dependency' ? inputs.advisories : [inputs.rule])];
+  // ZAP counts the runs of a plugin, and names its alerts 10038-1, 10038-2 and so on.
+  const plugin = inputs.kind === 'web' ? /^(\d+)-\d+$/.exec(inputs.rule)?.[1] : undefined;
+  const rules = [details.rule_id, plugin, ...(inputs.kind === 'dependency' ? inputs.advisories : [inputs.rule])];
   const named = (names: (string | undefined)[]): string[] => [...new Set(names.flatMap((name) => name || []))];
   return {
     kind: details.category === 'license' ? 'license' : details.finding_type,

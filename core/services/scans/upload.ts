@@ -6,6 +6,7 @@ import { isOwnBranch } from '../../rules/branch.js';
 import { anyCase, Flag, Moment, Name } from '../../rules/input.js';
 import { Refusal } from '../../rules/refusal.js';
 import { maskSecrets } from '../../rules/secrets.js';
+import { cut, oneLine } from '../../rules/text.js';
 import { CLOCK_SKEW_MS, isAfter } from '../../rules/time.js';
 import { PRODUCTS } from '../../rules/vocabulary.js';
 import type { ScanRef } from '../../rules/workflow-inputs.js';
@@ -34,7 +35,7 @@ export const ScanOptions = z.strictObject({
   complete: Flag.optional().describe(
     'Your word that the scan covered all that this tool reported before in this config and target',
   ),
-  filename: Name.optional().describe("The report's name, to show with the scan"),
+  filename: z.string().max(1000).optional().describe("The report's name, to show with the scan"),
   ref: Name.optional().describe("A scan of another ref than the config's branch is only compared"),
   commit: Name.optional(),
   scanned_at: Moment.optional().describe('When the tool ran. By default, now'),
@@ -112,7 +113,7 @@ async function newScan(context: Context, actor: Actor, id: string, options: Scan
     target,
     partial,
     complete: options.complete,
-    filename: options.filename && maskSecrets(options.filename),
+    filename: cut(oneLine(maskSecrets(options.filename ?? '')), 255) || undefined,
     ref,
     commit: options.commit,
     compare_only: !isOwnBranch(ref, config.branch),

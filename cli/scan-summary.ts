@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { z } from 'zod';
+import { filtersFor, LINKED_COUNTS } from '../core/rules/proof/scan-filters.js';
+import { describeSubject } from '../core/rules/proof/subject.js';
+import { plural } from '../core/rules/text.js';
+import type { ScanPhase } from '../core/rules/vocabulary.js';
+import type { Page } from '../core/services/paging.js';
+import type { ScanSubjectView } from '../core/services/scans/read.js';
+import type { ScanView } from '../core/services/scans/view.js';
+import type { ApiClient } from './api-client.js';
+import type { ProgressLine } from './terminal.js';
+
+const SKIPS_SHOWN = 20;
+const SUBJECTS_SHOWN = 10;
+const STEP_OF: Partial<Record<ScanPhase, string>> = {
+  queued: 'Waiting for a worker',
+  checking: 'Checking the report',
+  waiting: 'Waiting for its turn',
+  applying: 'Applying',
+  undoing: 'Undoing',
+};
+
+export async function untilEnded(client: ApiClient, started: ScanView, progress: ProgressLine): Promise<ScanView> {
+  let scan = started;
+  for (let pause = 100; scan.phase !== 'done'; pause = Math.min(1000, pause * 1.3)) {
+    progress.show(STEP_OF[scan.phase] ?? scan.phase, scan.progress.done, scan.progress.total);
+    await sleep(pause);
+    scan = (await client.get(`/scans/${scan.id}`)) as ScanView;
+  }
+  return scan;
+}
+
+export function skipLines({ counts, skipped }: ScanView): string[] {
+  const unlisted = counts.skipped + counts.retests_skipped - SKIPS_SHOWN;
+  return [
+    ...skipped.slice(0, SKIPS_SHOWN).map(({ at, reason }) => `  Skipped ${at}: ${reason}`),
+    ...(unlisted > 0 ? [`  …and ${unlisted} more skipped. --json lists more of them.`] : []),
+  ];
+}
+
+async function subjectLines(client: ApiClient, id: string): Promise<string[]> {
+  const page = await client.get(`/scans/${id}/subjects?limit=${SUBJECTS_SHOWN}`);
+  const { items, count } = page as Page<z.infer<typeof ScanSubjectView>>;
+  return [
+    ...items.map(({ tool, examined, ...subject }) => `  In ${describeSubject(subject)}, ${tool} examined ${examined}.`),
+    ...(count > items.length ? [`  …and ${plural(count - items.length, 'more subject')}.`] : []),
+  ];
+}
+
+export async function scanSummary(client: ApiClient, scan: ScanView): Promise<string[]> {
+  const { id, status, config, format, counts, notes, compare_only } = scan;
+  if (status !== 'completed') return [`Scan ${id} is ${status}.`];
+  const counted = (name: keyof typeof counts): string =>
+    `${counts[name].toLocaleString('en-US')} ${name.replace('_', ' ')}`;
+  const list = (...names: (keyof typeof counts)[]): string => names.map(counted).join(', ');
+  const changes = list('new', 'regressed', 'reopened');
+  const linked = compare_only ? [] : LINKED_COUNTS.filter((name) => name !== 'findings' && counts[name] > 0);
+  return [
+    `Scan ${id} of ${config} completed (${format ?? ''}).`,
+    ...(await subjectLines(client, id)),
+    `  ${plural(counts.records, 'record')}: ${list('reported', 'not_failing', 'skipped')}`,
+    ...(counts.retests > 0 ? [`  ${plural(counts.retests, 're-test verdict')}`] : []),
+    `  ${plural(counts.findings, 'finding')}: ${compare_only ? `would be ${changes}` : `${changes}, ${list('resolved', 'unproven')}`}`,
+    ...skipLines(scan),
+    ...notes.map((note) => `  ${note}`),
+    ...linked.map(
+      (name) => `  ${counted(name)}: ${client.url}/findings?${new URLSearchParams(filtersFor(name, id)).toString()}`,
+    ),
+    `  The scan: ${client.url}/scans/${id}`,
+  ];
+}
