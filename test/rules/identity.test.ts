@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { pairUp } from '../../core/rules/identity/pairing.js';
+import { isLightlyEdited } from '../../core/rules/identity/likeness.js';
+import { pairRenamed } from '../../core/rules/identity/renames.js';
 import { generalisePath, graphqlOperation } from '../../core/rules/identity/web-place.js';
 
 test.each([
@@ -57,4 +59,83 @@ test('an advisory that gains an alias is the same finding, and another advisory 
   const advisory = (...advisories) => ({ marks: { kind: 'dependency', advisories }, live: true });
   const [old, renamed, other] = [advisory('GHSA-1'), advisory('CVE-1', 'GHSA-1'), advisory('CVE-2')];
   expect(pairUp([other, renamed], [old])).toEqual({ pairs: [[renamed, old]], added: [other], missing: [] });
+});
+
+const code = (marks, more = {}) => ({ marks: { kind: 'code', variant: 'message', ...marks }, ...more });
+const muted = (marks, more = {}) => code(marks, { live: true, decided: true, ...more });
+const AT_12 = { line: 12, column: 5, extent: '41+0' };
+
+test.each([
+  ['the same snippet', { snippet: 'a', line: 1 }, { snippet: 'a', line: 90 }, true],
+  ['the same fingerprint', { fingerprint: 'x', line: 1 }, { fingerprint: 'x', line: 90 }, true],
+  ['the same columns and span', AT_12, { ...AT_12, line: 70 }, true],
+  ['the same position, once the tool gives snippets', AT_12, { ...AT_12, snippet: 'a' }, true],
+  ['the same position, where no extent was stored', { line: 12, column: 5 }, AT_12, true],
+  ['another snippet in the same position', { ...AT_12, snippet: 'a' }, { ...AT_12, snippet: 'b' }, false],
+  ['another fingerprint in the same position', { ...AT_12, fingerprint: 'x' }, { ...AT_12, fingerprint: 'y' }, false],
+  ['another end on the same line', AT_12, { ...AT_12, extent: '60+0' }, false],
+  ['another span', AT_12, { ...AT_12, line: 70, extent: '41+2' }, false],
+  ['only the same message', { line: 12 }, { line: 70 }, false],
+])('a mute and a result with %s', (_, before, after, isSame) => {
+  expect(pairUp([code(after)], [muted(before)]).pairs.length).toBe(Number(isSame));
+});
+
+test('no mute ever passes to a result with another snippet, unless they share a fingerprint', () => {
+  const marks = fc.record({
+    snippet: fc.constantFrom('a', 'b', 'c'),
+    fingerprint: fc.constantFrom(undefined, 'x', 'y'),
+    line: fc.nat(3),
+    column: fc.constantFrom(undefined, 1),
+    extent: fc.constantFrom(undefined, '9+0'),
+  });
+  fc.assert(
+    fc.property(fc.array(marks.map(code)), fc.array(marks.map(muted)), (reported, known) =>
+      pairUp(reported, known).pairs.every(
+        ([{ marks: a }, { marks: b }]) => a.snippet === b.snippet || (a.fingerprint && a.fingerprint === b.fingerprint),
+      ),
+    ),
+  );
+});
+
+test.each([
+  ['run(`tar -xf ${archive}`)', 'run(`tar -xzf ${archive}`)', true],
+  ['const rows = await db.query(sql + name, params);', 'const result = await db.query(sql + name, params);', true],
+  ['eval(input)', 'eval(config)', false],
+  ['db.query("SELECT * FROM users WHERE id=" + user)', 'db.query("SELECT * FROM orders WHERE id=" + order)', false],
+])('%s and %s', (before, after, isEdit) => {
+  expect([isLightlyEdited(before, after), isLightlyEdited(after, before)]).toEqual([isEdit, isEdit]);
+});
+
+test('an edited snippet pairs only if it has one likeness, and not in a partial scan', () => {
+  const line = (flags) => ({ code: `const output = run(\`tar ${flags} archive -C folder\`)` });
+  const [old, twin] = ['-xf', '-cf'].map((flags) => muted({ snippet: flags }, line(flags)));
+  const edited = code({ snippet: '-xzf' }, line('-xzf'));
+  const counts = [pairUp([edited], [old]), pairUp([edited], [old, twin]), pairUp([edited], [old], true)];
+  expect(counts.map(({ pairs }) => pairs.length)).toEqual([1, 0, 0]);
+});
+
+test.each([
+  ['code', ['a.js'], ['lib/b.js'], ['a.js lib/b.js']],
+  ['code', ['a.js', 'b.js'], ['c.js'], []],
+  ['code', ['a.js'], ['b.js', 'c.js'], []],
+  ['code', ['x/a.js', 'y/a.js'], ['z/a.js'], []],
+  [
+    'dependency',
+    ['/b/3/lock', '/b/3/web/lock'],
+    ['/b/8/web/lock', '/b/8/lock'],
+    ['/b/3/lock /b/8/lock', '/b/3/web/lock /b/8/web/lock'],
+  ],
+  [
+    'dependency',
+    ['/b/3/web/lock', '/b/3/admin/lock'],
+    ['/b/8/web/lock', '/b/8/tools/lock'],
+    ['/b/3/web/lock /b/8/web/lock'],
+  ],
+  ['dependency', ['/src/lock'], ['/home/work/lock'], ['/src/lock /home/work/lock']],
+  ['dependency', ['admin/lock'], ['web/lock'], []],
+])('muted %s findings leave %j and arrive in %j', (kind, left, arrived, moves) => {
+  const inFile = (file) =>
+    muted(kind === 'code' ? { snippet: 'a' } : { kind, advisories: ['CVE-1'] }, { file, kin: '' });
+  const pairs = pairRenamed(arrived.map(inFile), left.map(inFile));
+  expect(pairs.map(([to, from]) => `${from.file} ${to.file}`).sort()).toEqual(moves);
 });

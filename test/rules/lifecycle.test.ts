@@ -10,7 +10,7 @@ const signature = fc.record({
 });
 const scanEvent = fc.oneof(
   fc.record({ type: fc.constant('reported'), at, signature }),
-  fc.record({ type: fc.constant('gone'), at }),
+  fc.record({ type: fc.constant('gone'), at, closure: fc.constant({ by: 'scan', id: 'a', reason: 'It looked.' }) }),
 );
 const anyEvent = fc.oneof(
   scanEvent,

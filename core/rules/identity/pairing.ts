@@ -28,8 +28,8 @@ interface Round {
   labels: Labels;
   /** Where the stored side has other labels. */
   knownLabels?: Labels;
-  /** Pair only where one candidate stands on each side. */
-  unambiguous?: boolean;
+  /** Whether the candidates with one label may be paired at all. */
+  fits?: (reported: Marked[], known: Marked[]) => boolean;
   /** Which stored findings so little evidence may claim. */
   admits?: (known: Known) => boolean;
 }
@@ -63,12 +63,22 @@ function byPosition(fields: (keyof Marks)[], admits?: Round['admits'], needsColu
 
 const EXACT_CODE: Round[] = [
   // A fingerprint that several results carry is a placeholder.
-  { labels: ({ fingerprint }) => [fingerprint], unambiguous: true },
+  { labels: ({ fingerprint }) => [fingerprint], fits: (reported, known) => reported.length + known.length === 2 },
   { labels: ({ snippet, variant = '' }) => [snippet && snippet + variant] },
   { labels: ({ snippet }) => [snippet] },
 ];
 
+function haveMovedTogether(reported: Marked[], known: Marked[]): boolean {
+  if (reported.length < 2 || reported.length !== known.length) return false;
+  const shifts = align(reported, known).map(([item, old]) => (item.marks.line ?? 0) - (old.marks.line ?? 0));
+  return new Set(shifts).size === 1;
+}
+
 const POSITIONS: Round[] = [
+  // First, since one of them may have landed on another's old line.
+  ...byPosition(['variant', 'column'])
+    .slice(0, 1)
+    .map((round) => ({ ...round, fits: haveMovedTogether })),
   ...byPosition(['variant', 'line', 'column']),
   ...byPosition(['variant', 'column'], isNoOldMute, true),
   ...byPosition(['line', 'column']),
@@ -145,12 +155,12 @@ class Pairer<R extends Marked, K extends Known> {
 
   play(rounds: Round[]): void {
     const { added, missing } = this;
-    for (const { labels, knownLabels = labels, unambiguous, admits = () => true } of rounds) {
+    for (const { labels, knownLabels = labels, fits = () => true, admits = () => true } of rounds) {
       if (added.size === 0 || missing.size === 0) return;
       const knownByLabel = groupBy(missing, ({ marks }) => knownLabels(marks));
       for (const [label, group] of groupBy(added, ({ marks }) => labels(marks))) {
         const candidates = knownByLabel.get(label) ?? [];
-        if (unambiguous && (group.length > 1 || candidates.length > 1)) continue;
+        if (!fits(group, candidates)) continue;
         // Live findings choose first: of two equal lines, the one that stayed is not a regression of the other.
         for (const live of [true, false]) {
           const free = candidates.filter((old) => old.live === live && missing.has(old) && admits(old));

@@ -1,0 +1,56 @@
+import { Readable } from 'node:stream';
+import { systemActor } from '../../core/rules/access.js';
+import { PRODUCTS } from '../../core/rules/vocabulary.js';
+import { FindingSearch, searchFindings } from '../../core/services/findings/search.js';
+import { changeFindings } from '../../core/services/findings/triage.js';
+import { applyBatch, applyRenames, planRenames, planScan } from '../../core/services/scans/apply.js';
+import { checkReport } from '../../core/services/scans/check.js';
+import { finishScan } from '../../core/services/scans/finish.js';
+import { getScan } from '../../core/services/scans/read.js';
+import { ScanOptions, uploadScan } from '../../core/services/scans/upload.js';
+import { createOrganisation } from '../../core/services/tenancy/organisations.js';
+import { requestUndo } from '../../core/services/undo/request.js';
+import { endUndo, planUndo, undoBatch } from '../../core/services/undo/steps.js';
+import { unique } from './tenant.js';
+
+/**
+ * An organisation whose scans run in this process, step by step as their workflows take them, which is many times
+ * quicker. `context` must be of a database that no server works on.
+ */
+export async function inProcess(context, existing?) {
+  const org = existing ?? (await createOrganisation(context, { name: unique('org'), products: [...PRODUCTS] }));
+  const actor = systemActor(org, 'operator');
+  const each = async (count, step, ref) => {
+    for (let index = 0; index < count; index += 1) await step(context, ref, index);
+  };
+  const upload = async (report, options = {}) => {
+    const bytes = Buffer.from(typeof report === 'string' || Buffer.isBuffer(report) ? report : JSON.stringify(report));
+    const query = ScanOptions.parse({ config: 'main', ...options });
+    return { org: org.id, scan: (await uploadScan(context, actor, query, Readable.from([bytes]))).id };
+  };
+  const run = async (ref) => {
+    if (await checkReport(context, ref)) {
+      await each(await planScan(context, ref), applyBatch, ref);
+      await each(await planRenames(context, ref), applyRenames, ref);
+      await finishScan(context, ref);
+    }
+    return getScan(context, actor, ref.scan);
+  };
+  return {
+    actor,
+    upload,
+    run,
+    scan: async (report, options?) => run(await upload(report, options)),
+    async undo({ id }) {
+      await requestUndo(context, actor, id);
+      const ref = { org: org.id, scan: id };
+      await each(await planUndo(context, ref), undoBatch, ref);
+      await endUndo(context, ref);
+    },
+    decide: ({ id }, change) => changeFindings(context, actor, [id], change),
+    async findings(filter = {}) {
+      const query = { state: 'new,muted,accepted,resolved', sort: 'title', limit: 500, ...filter };
+      return (await searchFindings(context, actor, FindingSearch.parse(query))).items;
+    },
+  };
+}
