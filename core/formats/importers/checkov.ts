@@ -1,6 +1,8 @@
 import { z } from 'zod';
-import type { CheckStatus } from '../../rules/finding.js';
+import type { CheckStatus, FindingDetails } from '../../rules/finding.js';
 import { numeric, parseInput } from '../../rules/input.js';
+import type { Gap, Statement } from '../../rules/proof/statements.js';
+import { PROJECT } from '../../rules/proof/subject.js';
 import { frameworkTag } from '../classification.js';
 import {
   anyCaseObject,
@@ -16,12 +18,13 @@ import {
   ShortText,
   someOf,
 } from '../fields.js';
-import { itemsOf, readRecord, type Importer, type ReportItem, type ReportedFinding, type Gap } from '../importer.js';
+import { itemsOf, readRecord, type Importer, type ReportItem, type ReportedFinding } from '../importer.js';
 import { hasFields, isEmptyList, mentions } from '../reading/head.js';
 import { walkJson } from '../reading/json-walker.js';
-import { readSurroundings } from '../reading/surroundings.js';
+import { readSurroundings, refuseTooMany, type Surroundings } from '../reading/surroundings.js';
 import { checkFinding, checkItems } from '../shapes/check.js';
 import { dependencyFinding, inFile } from '../shapes/dependency.js';
+import { withFormer } from '../shapes/former-identity.js';
 import { secretFinding } from '../shapes/secret.js';
 
 const TOOL = 'checkov';
@@ -30,6 +33,7 @@ const STATUS_OF_LIST: Record<string, CheckStatus> = {
   failed_checks: 'fail',
   skipped_checks: 'skipped',
 };
+const EXAMINED = { type: 'examined', tool: TOOL, subject: PROJECT } as const;
 const ROUTES = [...Object.keys(STATUS_OF_LIST), 'parsing_errors'].flatMap((list) => [
   `results.${list}.*`,
   `*.results.${list}.*`,
@@ -40,6 +44,8 @@ const Result = reportRecord({
   check_name: lenient(ShortText),
   check_result: lenient(anyCaseObject({ suppress_comment: lenient(Prose) })),
   file_path: PathText,
+  repo_file_path: lenient(PathText),
+  file_abs_path: lenient(PathText),
   file_line_range: someOf(numeric(z.int())),
   resource: lenient(PathText),
   severity: lenient(ScannerSeverity),
@@ -65,7 +71,14 @@ function fileOf(path: string): string {
   return filePath(path).replace(/^\/+/, '');
 }
 
-function toFinding(result: Result): ReportedFinding {
+/** `file_path` starts at the scanned folder, so the main.tf of two modules would be one file. */
+function fileInProject({ file_path, repo_file_path = '', file_abs_path = '' }: Result): string {
+  const [inFolder, inProject, whole] = [fileOf(file_path), fileOf(repo_file_path), fileOf(file_abs_path)];
+  // Unless Checkov ran above the file, `repo_file_path` holds the checkout folder or a temporary one.
+  return inProject.endsWith(`/${inFolder}`) && whole.endsWith(`/${inProject}`) ? inProject : inFolder;
+}
+
+function findingIn(file: string, result: Result, framework: string | undefined): ReportedFinding {
   // Without an API key Checkov gives no severity.
   const {
     check_id: rule,
@@ -74,10 +87,10 @@ function toFinding(result: Result): ReportedFinding {
     resource = '',
     vulnerability_details: flaw,
   } = result;
-  const [file, line] = [fileOf(result.file_path), result.file_line_range?.[0]];
+  const [line, end_line] = result.file_line_range ?? [];
   // For a secret, `resource` is its unkeyed hash.
   if (/^(CKV_SECRET|BC_GIT)_/.test(rule))
-    return secretFinding(TOOL, inFile(file), { rule, title, severity: result.severity, file, line, match: resource });
+    return secretFinding(TOOL, inFile(file), { rule, title, severity: result.severity, file, line, secret: resource });
   if (flaw) {
     const fixedVersions = [flaw.lowest_fixed_version ?? ''].filter((version) => /\d/.test(version));
     const facts = {
@@ -105,21 +118,50 @@ function toFinding(result: Result): ReportedFinding {
     title,
     severity,
     framework_tags,
+    scanner_tags: framework === undefined ? undefined : [framework],
     description: paragraphs(`Resource: ${name}`, result.description),
     links: [result.guideline],
   };
   return checkFinding(
     TOOL,
     { ...check, resource: { type: 'file', name: file, uid: `${file}:${name}`, file, line } },
-    { kind: 'code', rule, file, snippet: resource.replace(result.file_path, '') },
+    { kind: 'code', rule, file, snippet: resource.replace(result.file_path, ''), end_line },
   );
 }
 
-function toItems(status: CheckStatus, value: unknown, at: string): ReportItem[] {
-  const result = parseInput(Result, value);
-  const finding = toFinding(result);
-  if (status === 'skipped') finding.suppression = result.check_result?.suppress_comment ?? 'Skipped in Checkov.';
-  return checkItems(at, status, finding);
+function toFinding(result: Result, framework: string | undefined): ReportedFinding {
+  const [file, formerFile] = [fileInProject(result), fileOf(result.file_path)];
+  const finding = findingIn(file, result, framework);
+  if (file === formerFile) return finding;
+  const { identity } = finding;
+  return withFormer(
+    finding,
+    identity.kind === 'code'
+      ? { kind: 'code', rule: identity.rule, file: formerFile, snippet: identity.snippet }
+      : findingIn(formerFile, result, framework).identity,
+  );
+}
+
+/** What has a row, whether it passed, failed or was skipped. */
+class Rows {
+  private readonly checks = new Set<string>();
+  private readonly files = new Set<string>();
+  private readonly manifests = new Set<string>();
+
+  add({ finding_type, rule_id = '', resource }: FindingDetails): void {
+    if (finding_type === 'sca') this.manifests.add(resource.name);
+    if (finding_type !== 'iac') return;
+    this.checks.add(rule_id);
+    this.files.add(resource.name);
+  }
+
+  /** A check ran if it has a row anywhere, and a file was read if it has any. So a deleted resource needs no row. */
+  statements(): Statement[] {
+    return [
+      { ...EXAMINED, kinds: ['iac'], rules: [...this.checks], places: [...this.files] },
+      { ...EXAMINED, kinds: ['sca'], places: [...this.manifests] },
+    ].filter(({ places }) => places.length > 0);
+  }
 }
 
 /** Checkov names an unparsed file by its absolute path, and a result's by the path below the scanned folder. */
@@ -128,45 +170,81 @@ function unparsed(value: unknown): Gap[] {
   const steps = fileOf(path).split('/').slice(-20);
   return steps.map((_, from) => ({
     type: 'gap',
-    file: steps.slice(from).join('/'),
+    place: steps.slice(from).join('/'),
     reason: `Checkov could not parse ${path}`,
   }));
+}
+
+const HEADING = {
+  check_type: ShortText,
+  summary: anyCaseObject({ passed: Line, skipped: Line, parsing_errors: Line }),
+};
+
+/** The report of one framework. */
+interface Part extends ReturnType<Surroundings<typeof HEADING>> {
+  /** The lists that have an item. */
+  filled: Set<string>;
+  hasPassedList: boolean;
+}
+
+/** What a framework shows beyond its rows. */
+function statementsOf({ check_type, summary, filled, hasPassedList }: Part): Statement[] {
+  // With --quiet, Checkov only counts what passed, what was skipped and what it could not parse.
+  if (summary?.parsing_errors && !filled.has('parsing_errors'))
+    return [{ type: 'gap', reason: 'Checkov could not parse some files' }];
+  if (summary?.skipped && !filled.has('skipped_checks')) return [];
+  // A file without a secret has no row.
+  if (check_type === 'secrets') return [{ ...EXAMINED, kinds: ['secret'] }];
+  const ranQuietly = !hasPassedList && Boolean(summary?.passed);
+  return check_type && ranQuietly ? [{ ...EXAMINED, kinds: ['iac'], rules: [check_type] }] : [];
+}
+
+function scannedAnything({ check_type, summary, filled }: Part): boolean {
+  const hasRow = Object.keys(STATUS_OF_LIST).some((list) => filled.has(list));
+  return hasRow || check_type === 'secrets' || Boolean(summary?.passed) || Boolean(summary?.skipped);
 }
 
 /** Checkov's JSON: one framework's object, a list of those, or the bare summary of a scan that found no files. */
 export const checkov: Importer = {
   product: 'code',
-  exhaustive: true,
+  unproven: 'the report does not show that Checkov ran that check on the file',
   mayBeEmpty: false,
   recognises: (head, stated) =>
     (stated && isEmptyList(head)) ||
-    hasFields(head, 'check_type') ||
     hasFields(head, 'checkov_version') ||
-    mentions(head, 'failed_checks'),
+    (hasFields(head, 'results') &&
+      (mentions(head, 'failed_checks') || mentions(head, 'passed_checks')) &&
+      (hasFields(head, 'check_type') || mentions(head, 'file_line_range'))),
   async *read(source) {
-    const seen = new Set<string>();
-    const summaries = await readSurroundings(source, ['', '*'], { summary: anyCaseObject({ parsing_errors: Line }) });
-    yield [{ type: 'tool', tool: TOOL }];
+    const headings = await readSurroundings(source, ['', '*'], HEADING);
+    const parts = new Map<string, Part>();
+    const rows = new Rows();
+    yield [
+      { type: 'tool', tool: TOOL },
+      { type: 'subject', tool: TOOL, subject: PROJECT },
+    ];
     yield* itemsOf(walkJson(source, ROUTES), (event): ReportItem[] => {
-      const [, list = '', item] = /results\.(\w+)(\.\*)?$/.exec(event.route) ?? [];
-      const status = STATUS_OF_LIST[list];
-      const framework = event.route.startsWith('*') ? event.path.slice(0, 1) : [];
-      seen.add(list);
-      if (list === 'parsing_errors' && item) seen.add(`named ${framework.join()}`);
-      if (list === 'failed_checks' && !item && summaries(framework, 0).summary?.parsing_errors)
-        seen.add(`counted ${framework.join()}`);
+      const [, list, item] = /results\.(\w+)(\.\*)?$/.exec(event.route) ?? [];
+      if (!list) return [];
+      const path = event.route.startsWith('*') ? event.path.slice(0, 1) : [];
+      const part = parts.get(path.join()) ?? { ...headings(path, 0), filled: new Set<string>(), hasPassedList: false };
+      parts.set(path.join(), part);
+      refuseTooMany(parts.size);
+      part.hasPassedList ||= list === 'passed_checks';
       if (!item) return [];
-      return status
-        ? readRecord(
-            event,
-            (value, at) => toItems(status, value, at),
-            ({ check_id }) => check_id,
-          )
-        : unparsed(event.value);
+      part.filled.add(list);
+      const status = STATUS_OF_LIST[list];
+      if (!status) return unparsed(event.value);
+      const toItems = (value: unknown, at: string): ReportItem[] => {
+        const result = parseInput(Result, value);
+        const finding = toFinding(result, part.check_type);
+        if (status === 'skipped') finding.suppression = result.check_result?.suppress_comment ?? 'Skipped in Checkov.';
+        rows.add(finding.details);
+        return checkItems(at, status, finding);
+      };
+      return readRecord(event, toItems, ({ check_id }) => check_id);
     });
-    // With --quiet, Checkov counts the files that it could not parse and does not name them.
-    if ([...seen].some((note) => note.startsWith('counted ') && !seen.has(note.replace('counted', 'named'))))
-      yield [{ type: 'gap', reason: 'Checkov could not parse some files' }];
-    if (!seen.has('failed_checks')) yield [{ type: 'gap', reason: 'Checkov found nothing to scan' }];
+    yield [...rows.statements(), ...[...parts.values()].flatMap(statementsOf)];
+    if (![...parts.values()].some(scannedAnything)) yield [{ type: 'gap', reason: 'Checkov found nothing to scan' }];
   },
 };

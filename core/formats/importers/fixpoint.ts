@@ -3,6 +3,7 @@ import { cvssScore } from '../../rules/cvss.js';
 import type { FindingDetails } from '../../rules/finding.js';
 import { webIdentity } from '../../rules/identity/identity.js';
 import { Flag, parseInput } from '../../rules/input.js';
+import { PROJECT } from '../../rules/proof/subject.js';
 import { Refusal } from '../../rules/refusal.js';
 import { confirmedImpacts, decideSeverity, RATED_IMPACTS } from '../../rules/severity.js';
 import { cut } from '../../rules/text.js';
@@ -12,6 +13,7 @@ import { addressOf, recordedRequest, recordedResponse } from '../http-message.js
 import { itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
 import { walkJson } from '../reading/json-walker.js';
 import { readAgentFinding, type AgentFinding } from '../shapes/agent-finding.js';
+import { isAgentReport } from './fixpoint-recognition.js';
 
 const TOOL = 'fixpoint';
 const CVSS_2 = /^CVSS:2|^(?!CVSS:).*\/Au:/i;
@@ -76,7 +78,11 @@ function toRecord(value: unknown, at: string): ReportItem[] {
     if (!RATED_IMPACTS.includes(impact))
       remarks.push(`the impact ${impact} has no bearing on severity, unlike ${RATED_IMPACTS.join(', ')}`);
   return [
-    { type: 'record', at, findings: [{ tool: TOOL, details, identity, evidence: finding.evidence_ids }] },
+    {
+      type: 'record',
+      at,
+      findings: [{ tool: TOOL, subject: PROJECT, details, identity, evidence: finding.evidence_ids }],
+    },
     ...remarks.map((text) => ({ type: 'remark' as const, at, text: cut(mask(text), TEXT_CHARS.name) })),
   ];
 }
@@ -84,13 +90,15 @@ function toRecord(value: unknown, at: string): ReportItem[] {
 /** How a pentest agent reports. */
 export const fixpoint: Importer = {
   product: 'pentest',
-  // An agent explores, so it may simply not have tried.
-  exhaustive: false,
+  unproven: 'an agent explores, and may not have tried it this time',
   mayBeEmpty: false,
-  recognises: ({ fields }) => fields.has('findings') || fields.has('retests'),
+  recognises: isAgentReport,
   async *read(source) {
     const seen = new Set<string>();
-    yield [{ type: 'tool', tool: TOOL }];
+    yield [
+      { type: 'tool', tool: TOOL, method: 'explores' },
+      { type: 'subject', tool: TOOL, subject: PROJECT },
+    ];
     yield* itemsOf(walkJson(source, ['findings.*', 'retests.*']), (event) => {
       seen.add(event.route);
       if (event.route === 'findings.*')

@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import { parseInput } from '../../rules/input.js';
+import { PROJECT } from '../../rules/proof/subject.js';
 import { Refusal } from '../../rules/refusal.js';
 import { filePath, lenient, Line, PathText, reportRecord, ShortText } from '../fields.js';
 import { listReader, type Importer, type ReportItem } from '../importer.js';
 import { hasFields, isEmptyList } from '../reading/head.js';
 import { inFile } from '../shapes/dependency.js';
-import { secretFinding } from '../shapes/secret.js';
+import { withFormer } from '../shapes/former-identity.js';
+import { secretFinding, secretMarks } from '../shapes/secret.js';
 
 const TOOL = 'gitleaks';
 
@@ -15,13 +17,29 @@ const Leak = reportRecord({
   Description: lenient(ShortText),
   File: lenient(PathText),
   StartLine: Line,
+  EndLine: Line,
   StartColumn: Line,
+  EndColumn: Line,
   Secret: lenient(z.string()),
+  Match: lenient(z.string()),
+  Entropy: lenient(z.number().positive()),
   Commit: lenient(z.string().regex(/^[0-9a-f]{7,64}$/i)),
   rule: lenient(ShortText),
   lineNumber: Line,
   offender: lenient(z.string()),
 });
+
+/**
+ * What tells one leak from another. `--redact` leaves nothing of the secret, or a start that many share. Then another
+ * commit may hold another secret, while a place within one commit never changes.
+ */
+export function leakMarks(
+  secret: string | undefined,
+  { commit, line, column }: { commit?: string; line?: number; column?: number },
+): { secret?: string; fingerprint?: string } {
+  if (secret && secret !== 'REDACTED' && !secret.endsWith('...')) return { secret };
+  return { fingerprint: commit && [commit, line, column].join(':') };
+}
 
 function toRecord(value: unknown, at: string): ReportItem[] {
   const leak = parseInput(Leak, value);
@@ -29,24 +47,38 @@ function toRecord(value: unknown, at: string): ReportItem[] {
   if (!rule) throw new Refusal('invalid', 'RuleID: is required');
   // Text that was piped in has no file.
   const file = filePath(leak.File ?? '(standard input)');
-  const place = { file, line: leak.StartLine ?? leak.lineNumber, column: leak.StartColumn, commit: leak.Commit };
+  const written = leak.Secret ?? leak.offender;
+  const place = { line: leak.StartLine ?? leak.lineNumber, column: leak.StartColumn, commit: leak.Commit };
+  const marks = leakMarks(written, place);
   const finding = secretFinding(TOOL, inFile(file), {
     rule,
     title: leak.Description ?? rule,
-    match: leak.Secret ?? leak.offender,
+    file,
     ...place,
+    end_line: leak.EndLine,
+    end_column: leak.EndColumn,
+    ...marks,
+    // Outside a history, only the entropy is left of a redacted secret.
+    match: leak.Entropy && !leak.Commit ? `${leak.Match ?? ''} ${leak.Entropy}` : undefined,
   });
-  return [{ type: 'record', at, findings: [finding] }];
+  const formerly = { kind: 'code', rule, file, snippet: secretMarks(written).snippet, column: place.column } as const;
+  return [{ type: 'record', at, findings: [withFormer(finding, formerly)] }];
 }
+
+const readLeaks = listReader(TOOL, toRecord, ({ RuleID, rule }) => RuleID ?? rule);
 
 export const gitleaks: Importer = {
   product: 'code',
-  exhaustive: true,
+  unproven: 'the report is not one of Gitleaks on this project',
   mayBeEmpty: false,
   recognises: (head, stated) =>
     (stated && isEmptyList(head)) ||
-    hasFields(head, 'offender') ||
-    hasFields(head, 'secret', 'file') ||
-    hasFields(head, 'ruleid', 'startline'),
-  read: listReader(TOOL, toRecord, ({ RuleID, rule }) => RuleID ?? rule),
+    hasFields(head, 'offender', 'rule') ||
+    (hasFields(head, 'secret', 'startline') && (hasFields(head, 'ruleid') || hasFields(head, 'match', 'file'))) ||
+    hasFields(head, 'ruleid', 'startline', 'commit', 'entropy'),
+  async *read(source) {
+    yield* readLeaks(source);
+    // Gitleaks writes only what it found.
+    yield [{ type: 'examined', tool: TOOL, subject: PROJECT }];
+  },
 };

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import type { FindingDetails } from '../../rules/finding.js';
 import { Flag, parseInput } from '../../rules/input.js';
+import { PROJECT } from '../../rules/proof/subject.js';
+import type { Gap } from '../../rules/proof/statements.js';
 import { Refusal } from '../../rules/refusal.js';
 import { cut } from '../../rules/text.js';
 import { categoryOf, findsSecrets, firstCwe, newestOwasp } from '../classification.js';
@@ -22,11 +24,14 @@ import {
   textList,
   Words,
 } from '../fields.js';
-import { itemsOf, readRecord, type Importer, type ReportItem, type ReportedFinding, type Gap } from '../importer.js';
-import { hasFields, mentions } from '../reading/head.js';
+import { isObject, itemsOf, readRecord, type Importer, type ReportItem, type ReportedFinding } from '../importer.js';
+import { hasFields, mentions, type ReportHead } from '../reading/head.js';
 import { placeOf, walkJson, type JsonEvent } from '../reading/json-walker.js';
+import { refuseTooMany } from '../reading/surroundings.js';
 import { dependencyFinding, inFile } from '../shapes/dependency.js';
-import { secretFinding } from '../shapes/secret.js';
+import { withFormer } from '../shapes/former-identity.js';
+import { secretFinding, secretMarks } from '../shapes/secret.js';
+import { semgrepRuleId } from './semgrep-rule.js';
 
 const TOOL = 'semgrep';
 /** What the free edition writes in place of the matched lines and the fingerprint. */
@@ -100,17 +105,14 @@ function toFinding({ check_id: rule, path, start, end, extra }: z.infer<typeof R
       links,
     });
   }
+  const place = { column: start?.col, end_column: end?.col, end_line: end?.line };
+  const former = { kind: 'code', rule, file, snippet: lines, column: start?.col } as const;
   // A message may quote what was matched.
-  if (metadata?.product === 'secrets' || findsSecrets(rule, cwe, [])) {
-    return secretFinding(TOOL, inFile(file), {
-      rule,
-      title: name,
-      severity,
-      file,
-      line: start?.line,
-      column: start?.col,
-      match: lines,
-    });
+  if (metadata?.product === 'secrets' || findsSecrets(rule, cwe, metadata?.cwe ?? [])) {
+    const leak = { rule: semgrepRuleId(rule), title: name, severity, file, line: start?.line, match: lines };
+    const finding = secretFinding(TOOL, inFile(file), { ...leak, ...place });
+    finding.details.rule_id = rule;
+    return withFormer(finding, { ...former, ...secretMarks(undefined, lines) });
   }
   const span = { start_line: start?.line, end_line: end?.line, start_column: start?.col, end_column: end?.col };
   const details: FindingDetails = {
@@ -130,13 +132,10 @@ function toFinding({ check_id: rule, path, start, end, extra }: z.infer<typeof R
     suggested_fix: fix === undefined ? undefined : [{ file, ...span, before: lines, after: fix }],
     remediation: { links: linksIn(links) },
   };
-  // Semgrep ends a fingerprint with the match's number among its equals, which shifts when one of them goes.
-  const fingerprint = extra.fingerprint?.replace(/_\d+$/, '');
-  return {
-    tool: TOOL,
-    details,
-    identity: { kind: 'code', rule, file, fingerprint, snippet: lines, column: start?.col },
-  };
+  // Semgrep's fingerprint is of the rule's pattern, so every match of `eval(...)` in a file has the same one.
+  const fingerprint = extra.fingerprint === WITHHELD ? undefined : extra.fingerprint?.replace(/_\d+$/, '');
+  const identity = { kind: 'code', rule: semgrepRuleId(rule), file, snippet: lines, ...place } as const;
+  return withFormer({ tool: TOOL, subject: PROJECT, details, identity }, { ...former, fingerprint });
 }
 
 function toRecord(value: unknown, at: string): ReportItem[] {
@@ -148,34 +147,65 @@ function toRecord(value: unknown, at: string): ReportItem[] {
 function gapsOf(event: JsonEvent): Gap[] {
   const { level = 'error', path, rule_id, reason } = Problem.safeParse(event.value).data ?? {};
   if (reason && !/fail|error|exceeded|too_|timeout|permission/i.test(reason)) return [];
-  if (path) return [{ type: 'gap', file: filePath(path), reason: `Semgrep could not fully analyse ${path}` }];
-  if (rule_id) return [{ type: 'gap', rule: rule_id, reason: `Semgrep could not run ${rule_id}` }];
+  if (path) return [{ type: 'gap', place: filePath(path), reason: `Semgrep could not fully analyse ${path}` }];
+  if (rule_id) return [{ type: 'gap', rule: semgrepRuleId(rule_id), reason: `Semgrep could not run ${rule_id}` }];
   return /^error$/i.test(level) ? [{ type: 'gap', reason: `Semgrep reported an error at ${placeOf(event)}` }] : [];
+}
+
+const ROUTES = ['results.*', 'errors.*', 'paths.scanned.*', 'paths.skipped.*', 'skipped_rules.*', 'time.rules.*'];
+
+function recognises(head: ReportHead, stated: boolean): boolean {
+  if (hasFields(head, 'results') && mentions(head, 'check_id') && mentions(head, 'extra')) return true;
+  const isClean = /"results"\s*:\s*\[\s*\]/i.test(head.text);
+  // A long list of files may keep the results out of the head.
+  if (hasFields(head, 'paths') && mentions(head, 'scanned'))
+    return isClean || (hasFields(head, 'errors') && !hasFields(head, 'results'));
+  return stated && isClean && [...head.fields].every((name) => ['results', 'errors', 'version'].includes(name));
 }
 
 /** The output of `semgrep --json`, and of Opengrep. */
 export const semgrep: Importer = {
   product: 'code',
-  exhaustive: true,
+  unproven: 'the report does not show that Semgrep scanned the file with that rule',
   mayBeEmpty: false,
-  recognises: (head, stated) =>
-    hasFields(head, 'results')
-      ? (stated && head.fields.size === 1 && !mentions(head, 'packages')) ||
-        hasFields(head, 'errors') ||
-        mentions(head, 'check_id')
-      : hasFields(head, 'errors', 'paths'),
+  recognises,
   async *read(source) {
     const seen = new Set<string>();
-    yield [{ type: 'tool', tool: TOOL }];
-    yield* itemsOf(walkJson(source, ['results.*', 'errors.*', 'paths.skipped.*', 'skipped_rules.*']), (event) => {
-      seen.add(event.route);
-      if (event.route === 'results.*') return readRecord(event, toRecord, ({ check_id }) => check_id);
-      const gaps = event.route.endsWith('*') ? gapsOf(event) : [];
-      if (gaps.some(({ file, rule }) => !file && !rule)) seen.add('fatal');
+    const [scanned, failed, rules] = [new Set<string>(), new Set<string>(), new Set<string>()];
+    yield [
+      { type: 'tool', tool: TOOL },
+      { type: 'subject', tool: TOOL, subject: PROJECT },
+    ];
+    yield* itemsOf(walkJson(source, ROUTES), (event) => {
+      const { route, value } = event;
+      seen.add(route);
+      if (route === 'results.*')
+        return readRecord(event, toRecord, ({ check_id }) => typeof check_id === 'string' && semgrepRuleId(check_id));
+      if (route === 'paths.scanned.*' || route === 'time.rules.*') {
+        const name = isObject(value) ? value.id : value;
+        if (typeof name !== 'string') return [];
+        if (route === 'time.rules.*') rules.add(name).add(semgrepRuleId(name));
+        else scanned.add(filePath(name));
+        refuseTooMany(scanned.size + rules.size);
+        return [];
+      }
+      const gaps = route.endsWith('*') ? gapsOf(event) : [];
+      for (const { place, rule } of gaps) {
+        if (place) failed.add(place);
+        else if (!rule) seen.add('fatal');
+      }
       return gaps;
     });
     if (!seen.has('results')) throw new Refusal('invalid', 'A Semgrep report needs a `results` list.');
     if (seen.has('fatal') && !seen.has('results.*'))
       throw new Refusal('invalid', 'Semgrep reported an error and no results, so the scan did not run.');
+    const places = [...scanned].filter((file) => !failed.has(file));
+    // Only `--time` lists the rules.
+    if (places.length > 0)
+      yield [
+        { type: 'examined', tool: TOOL, subject: PROJECT, places, rules: rules.size > 0 ? [...rules] : undefined },
+      ];
+    else if (seen.has('paths.scanned') && !seen.has('results.*'))
+      yield [{ type: 'gap', reason: 'Semgrep scanned no file' }];
   },
 };

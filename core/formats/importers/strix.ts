@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { FindingDetails } from '../../rules/finding.js';
-import { webIdentity } from '../../rules/identity/identity.js';
+import { webIdentity, type IdentityInputs } from '../../rules/identity/identity.js';
 import { parseInput } from '../../rules/input.js';
+import { PROJECT } from '../../rules/proof/subject.js';
 import { Refusal } from '../../rules/refusal.js';
 import { decideSeverity } from '../../rules/severity.js';
 import { parseWebAddress } from '../../rules/web-address.js';
-import { categoryOf, cveIn, firstCwe } from '../classification.js';
+import { advisoriesIn, categoryOf, cveIn, firstCwe } from '../classification.js';
 import {
   anyCaseObject,
   Code,
@@ -23,8 +24,11 @@ import {
   Words,
 } from '../fields.js';
 import { addressOf, recordedRequest } from '../http-message.js';
-import { listReader, type Importer, type ReportItem } from '../importer.js';
+import { itemsOf, readRecord, type Importer, type ReportedFinding, type ReportItem } from '../importer.js';
 import { hasFields, isEmptyList } from '../reading/head.js';
+import { jsonRecords } from '../reading/json-records.js';
+import { dependencyFinding, inFile } from '../shapes/dependency.js';
+import { withFormer } from '../shapes/former-identity.js';
 
 const TOOL = 'strix';
 const Text = lenient(z.preprocess((value) => (Array.isArray(value) ? value.join('\n') : value), Prose));
@@ -45,6 +49,15 @@ const Vulnerability = reportRecord({
   poc_script_code: Text,
   evidence: Text,
   remediation_steps: Text,
+  dependency_metadata: lenient(
+    anyCaseObject({
+      package_name: ShortText,
+      installed_version: lenient(ShortText),
+      package_ecosystem: lenient(ShortText),
+      manifest_path: lenient(PathText),
+      fixed_version: Words,
+    }),
+  ),
   code_locations: someOf(
     anyCaseObject({
       file: PathText,
@@ -67,11 +80,38 @@ function urlOf({ target = '', endpoint = '' }: Vulnerability): string | undefine
   return address?.origin && (path ? address.origin + path.replace(/^\/?/, '/') : site);
 }
 
-function toRecord(value: unknown, at: string): ReportItem[] {
+function asDependency(found: Vulnerability, details: FindingDetails): ReportedFinding | undefined {
+  const { dependency_metadata: installed, cve = [], title } = found;
+  const ids = cve.length > 0 ? cve : advisoriesIn(title);
+  if (!installed || ids.length === 0) return undefined;
+  const { description, severity, cvss, cwe, resource, remediation } = details;
+  return dependencyFinding(TOOL, inFile(filePath(installed.manifest_path ?? resource.file ?? resource.name)), {
+    ids,
+    package: {
+      name: installed.package_name,
+      version: installed.installed_version,
+      ecosystem: installed.package_ecosystem,
+    },
+    fixedVersions: installed.fixed_version,
+    advice: remediation?.text,
+    description,
+    severity,
+    cvss,
+    cwe,
+  });
+}
+
+/** One vulnerability, which Strix's SARIF also carries. */
+export function strixFinding(value: unknown): ReportedFinding {
   const found = parseInput(Vulnerability, value);
   const { title, cvss, code_locations: locations = [] } = found;
   const [url, cwe, [first]] = [urlOf(found), firstCwe(found.cwe), locations];
-  const place = url ?? (first && filePath(first.file)) ?? found.target ?? found.endpoint;
+  const place =
+    url ??
+    (first && filePath(first.file)) ??
+    found.target ??
+    found.endpoint ??
+    found.dependency_metadata?.manifest_path;
   if (!place) throw new Refusal('invalid', 'target: is required');
   // Without a CWE there is only the title to name the weakness by, and the agent words that anew on every run.
   const category = categoryOf(cwe, cwe ?? 'uncategorised');
@@ -113,22 +153,46 @@ function toRecord(value: unknown, at: string): ReportItem[] {
         : undefined,
     remediation: { text: found.remediation_steps },
   };
-  const web = webIdentity(category, details);
-  const identity = url
-    ? web
-    : { kind: 'web' as const, rule: category, method: method ?? '', host: place, path: found.endpoint ?? '' };
-  return [{ type: 'record', at, findings: [{ tool: TOOL, details, identity }] }];
+  const at = (host: string): IdentityInputs => ({
+    kind: 'web',
+    rule: category,
+    method: method ?? '',
+    host,
+    path: found.endpoint ?? '',
+  });
+  const former = url ? webIdentity(category, details) : at(place);
+  // The target may be a repository's address, which all its files share.
+  const identity = first && !found.endpoint ? at(filePath(first.file)) : former;
+  return withFormer(asDependency(found, details) ?? { tool: TOOL, subject: PROJECT, details, identity }, former);
 }
 
-/** The `vulnerabilities.json` of the Strix pentest agent. Its `id` only counts within a run, so it is not read. */
+const OWN_FIELDS = [
+  'poc_description',
+  'poc_script_code',
+  'technical_analysis',
+  'code_locations',
+  'dependency_metadata',
+];
+
+/** The `vulnerabilities.json` of the Strix pentest agent. Its `id` only counts within a run, so it names no finding. */
 export const strix: Importer = {
   product: 'pentest',
-  exhaustive: false,
+  unproven: 'Strix explores, and may not have tried it this time',
   mayBeEmpty: false,
   recognises: (head, stated) =>
     (stated && isEmptyList(head)) ||
     (head.text.startsWith('[') &&
       hasFields(head, 'title') &&
-      ['target', 'endpoint', 'poc_description', 'code_locations'].some((field) => head.fields.has(field))),
-  read: listReader(TOOL, toRecord),
+      (OWN_FIELDS.some((field) => head.fields.has(field)) ||
+        (/"id"\s*:\s*"vuln-\d{4}"/.test(head.text) && (hasFields(head, 'target') || hasFields(head, 'endpoint'))))),
+  async *read(source) {
+    const toRecord = (value: unknown, at: string): ReportItem[] => [
+      { type: 'record', at, findings: [strixFinding(value)] },
+    ];
+    yield [
+      { type: 'tool', tool: TOOL, method: 'explores' },
+      { type: 'subject', tool: TOOL, subject: PROJECT },
+    ];
+    yield* itemsOf(jsonRecords(source), (event) => readRecord(event, toRecord));
+  },
 };

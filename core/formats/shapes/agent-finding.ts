@@ -122,10 +122,14 @@ const Salvaged = anyCaseObject({
   ),
 });
 
+export function isAgentField(name: string): boolean {
+  return Object.hasOwn(FIELDS, name.toLowerCase());
+}
+
 function unknownFields(finding: Record<string, unknown>): string[] {
   const isIn = (shape: object, name: string): boolean => Object.hasOwn(shape, name.toLowerCase());
   return Object.keys(finding).flatMap((name) => {
-    if (!isIn(FIELDS, name)) return [name];
+    if (!isAgentField(name)) return [name];
     const [parts, value] = [PARTS_BY_FIELD.get(name.toLowerCase()), finding[name]];
     if (!parts || !isObject(value)) return [];
     return Object.keys(value).flatMap((part) => (isIn(parts, part) ? [] : [`${name}.${part}`]));
