@@ -13,7 +13,10 @@ export function dependencyOf(ruleId: string, message: string, help: string): Dep
   if (named.length === 0 && !ruleId.startsWith('SNYK-')) return undefined;
   const field = (label: string): string | undefined =>
     new RegExp(`^${label}: (\\S[^\\r\\n]{0,200})`, 'm').exec(`${message}\n${help}`)?.[1]?.trim();
-  const quoted = /^Package '(.{1,200}?)@([^'@]{1,100})' is vulnerable/.exec(message);
+  const quoted =
+    /^Package '(.{1,200}?)@([^'@]{1,100})' is vulnerable/.exec(message) ??
+    // Grype's rule has only the version of its first result.
+    /^An? \w+ vulnerability in \S+ package: (\S{1,200}), version (\S{1,100}) was found/.exec(message);
   const name = quoted?.[1] ?? field('Package');
   const aliases = advisoriesIn(/also known as ([^)]{1,2000})/.exec(message)?.[1] ?? '');
   return {

@@ -1,5 +1,6 @@
 import type { SuggestedEdit } from '../../../rules/finding.js';
-import { pathOf, type Run } from './runs.js';
+import { pathOf } from './paths.js';
+import type { Run } from './runs.js';
 import type { Result } from './schema.js';
 
 type Region = NonNullable<Result['fixes']>[number]['artifactChanges'][number]['replacements'][number]['deletedRegion'];

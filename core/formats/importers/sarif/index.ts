@@ -1,39 +1,73 @@
 import { parseInput } from '../../../rules/input.js';
-import { itemsOf, readRecord, type Importer, type ReportItem } from '../../importer.js';
+import { itemsOf, readRecord, type Importer, type ReportedFinding, type ReportItem } from '../../importer.js';
+import { hasFields, mentions, type ReportHead } from '../../reading/head.js';
 import { walkJson } from '../../reading/json-walker.js';
+import { RunCoverage } from './coverage.js';
 import { toFinding } from './result.js';
-import { emptyRun, gapsOf, readRuns, type Run } from './runs.js';
+import { emptyRun, readRuns, refuseOversize } from './runs.js';
 import { Result } from './schema.js';
+import { stableRuleId } from './tools.js';
 
-function toRecord(run: Run, value: unknown, at: string): ReportItem[] {
+const NOT_FAILING = { type: 'not_failing' } as const;
+const LOG_FIELDS = ['version', '$schema', 'runs', 'properties', 'inlineexternalproperties'];
+
+/** A result without a line is about a whole file or rule, so it would pair with no finding there. */
+function undecided(finding: ReportedFinding): ReportItem[] {
+  const { tool, subject, identity, details } = finding;
+  const aside = [NOT_FAILING, { type: 'set_aside', finding } as const];
+  if (identity.kind !== 'code' || details.resource.line !== undefined) return aside;
+  const reason = `the tool could not decide on ${identity.rule}`;
+  return [...aside, { type: 'gap', tool, subject, rule: identity.rule, place: details.resource.file, reason }];
+}
+
+function toItems(coverage: RunCoverage, value: unknown, at: string): ReportItem[] {
   const result = parseInput(Result, value);
-  const failing = (result.kind ?? 'fail') === 'fail' && result.baselineState !== 'absent';
-  return [failing ? { type: 'record', at, findings: [toFinding(run, result)] } : { type: 'not_failing' }];
+  // Nuclei gives every match the kind "open".
+  const kind = coverage.run.tool === 'nuclei' && result.kind === 'open' ? 'fail' : (result.kind ?? 'fail');
+  const finding = ['fail', 'open', 'review'].includes(kind) ? toFinding(coverage.run, result) : undefined;
+  coverage.add(result, finding);
+  if (!finding) return [NOT_FAILING];
+  if (result.baselineState !== 'absent')
+    return kind === 'fail' ? [{ type: 'record', at, findings: [finding] }] : undecided(finding);
+  const reason = `${finding.tool} reports it as absent since its baseline.`;
+  return coverage.vouchesFor(result, finding) ? [NOT_FAILING, { type: 'gone', finding, reason }] : [NOT_FAILING];
+}
+
+function recognises(head: ReportHead): boolean {
+  if (!hasFields(head, 'runs')) return false;
+  const isBareLog = [...head.fields].every((name) => LOG_FIELDS.includes(name));
+  return (
+    /"\$schema"\s*:\s*"[^"]{0,300}sarif/i.test(head.text) ||
+    (isBareLog && /"version"\s*:\s*"(?:2\.[01]|1\.0)\.0/i.test(head.text)) ||
+    (mentions(head, 'tool') && mentions(head, 'driver')) ||
+    // The tool and the version may follow more results than the head holds.
+    (isBareLog && mentions(head, 'results') && (mentions(head, 'ruleId') || mentions(head, 'physicalLocation'))) ||
+    (isBareLog && mentions(head, 'artifacts') && mentions(head, 'uri'))
+  );
 }
 
 /** SARIF 2.1 from any tool. Each run's tool keeps its findings apart from the others'. */
 export const sarif: Importer = {
   product: 'code',
-  exhaustive: true,
+  unproven: 'the report does not show that its rule ran on that file or host',
   mayBeEmpty: false,
-  recognises: ({ fields }) => fields.has('runs'),
+  recognises,
   async *read(source) {
-    const runs = await readRuns(source);
-    const withoutResults = new Set(runs.keys());
-    for (const [index, run] of runs) yield [{ type: 'tool', tool: run.tool }, ...gapsOf(run, index)];
+    const runs = new Map([...(await readRuns(source))].map(([index, run]) => [index, new RunCoverage(run, index)]));
+    if (runs.size === 0) yield [{ type: 'gap', reason: 'the report names no tool' }];
     yield* itemsOf(walkJson(source, ['runs.*.results.*']), (event) => {
+      if (!event.route.startsWith('runs.*.results')) return [];
       const index = Number(event.path[1]);
-      if (event.route === 'runs.*.results') withoutResults.delete(index);
+      const coverage = runs.get(index) ?? new RunCoverage(emptyRun(), index);
+      refuseOversize(runs.set(index, coverage).size);
+      coverage.hasResultList = true;
       if (event.route !== 'runs.*.results.*') return [];
-      const run = runs.get(index) ?? emptyRun();
       return readRecord(
         event,
-        (value, at) => toRecord(run, value, at),
-        ({ ruleId }) => ruleId,
+        (value, at) => toItems(coverage, value, at),
+        ({ ruleId }) => typeof ruleId === 'string' && stableRuleId(coverage.run.tool, ruleId),
       );
     });
-    // In SARIF an empty list is a clean scan, while no list means that the tool did not get to scan.
-    for (const index of withoutResults) yield [{ type: 'gap', reason: `runs[${index}] has no results list` }];
-    if (runs.size === 0) yield [{ type: 'gap', reason: 'the report names no tool' }];
+    for (const coverage of runs.values()) yield coverage.statements();
   },
 };

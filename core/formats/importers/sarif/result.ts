@@ -1,51 +1,54 @@
 import { cvssBand } from '../../../rules/cvss.js';
-import type { FindingDetails, Headers } from '../../../rules/finding.js';
+import type { FindingDetails } from '../../../rules/finding.js';
 import { imageRepository, webIdentity, type IdentityInputs } from '../../../rules/identity/identity.js';
 import { Refusal } from '../../../rules/refusal.js';
 import { scannerSeverity } from '../../../rules/severity.js';
 import { cut, unique } from '../../../rules/text.js';
 import type { Severity } from '../../../rules/vocabulary.js';
-import { parseWebAddress, type WebAddress } from '../../../rules/web-address.js';
 import { categoryOf, cveIn, findsSecrets, firstCwe, newestOwasp } from '../../classification.js';
 import { linksIn, TEXT_CHARS } from '../../fields.js';
-import { recordedRequest, recordedResponse } from '../../http-message.js';
 import type { ReportedFinding } from '../../importer.js';
+import { withFormer } from '../../shapes/former-identity.js';
+import { codeMarks, fingerprintOf, snippetOf } from './code-marks.js';
 import { dependencyOf } from './dependency.js';
 import { suggestedFix } from './fixes.js';
-import { pathOf, type Run } from './runs.js';
+import { formerPathOf, pathOf } from './paths.js';
+import { ruleAt, type Run } from './runs.js';
 import type { Message, Result, Rule } from './schema.js';
+import { subjectOfResult } from './subject.js';
+import { IAC_TOOLS, SECRET_TOOLS, stableRuleId } from './tools.js';
+import { addressAt, asStrixFinding, urlOf, webDetails, webRule } from './web.js';
 
-const SECRET_TOOLS = /gitleaks|trufflehog|detect-secrets|secretlint|gitguardian|ggshield|nosey|kingfisher/i;
-const IAC_TOOLS = /checkov|tfsec|kics|terrascan|hadolint|cfn|kube-?linter|tflint|snyk iac/i;
-
-function ruleOf(run: Run, result: Result): Rule | undefined {
-  const component = result.rule?.toolComponent?.index;
-  const list = component === undefined ? run.rules : run.extensionRules[component];
-  const indexed = list?.[result.rule?.index ?? result.ruleIndex ?? -1];
-  const id = result.ruleId ?? result.rule?.id;
-  if (id === undefined || indexed?.id === id) return indexed;
-  // "CA5350/md5" is a case of the rule "CA5350".
-  return run.rulesById.get(id) ?? indexed ?? run.rulesById.get(id.split('/', 1)[0] ?? '');
+export function ruleOf(run: Run, { rule, ruleId = rule?.id, ruleIndex }: Result): Rule | undefined {
+  return ruleAt(run, { id: ruleId, index: rule?.index ?? ruleIndex, toolComponent: rule?.toolComponent });
 }
 
 function textOf(message: Message | undefined, rule?: Rule): string | undefined {
-  const template = message?.text ?? message?.markdown ?? rule?.messageStrings?.[message?.id ?? '']?.text;
+  const written = message?.text ?? message?.markdown;
+  const template = written ?? rule?.messageStrings?.[message?.id ?? '']?.text;
   const values = message?.arguments;
-  if (!template || !values) return template;
-  return cut(
-    template.replace(/\{(\d{1,2})\}/g, (whole, index: string) => values[Number(index)]?.slice(0, 500) ?? whole),
-    TEXT_CHARS.prose,
+  // Tools escape braces only in templates. Elsewhere "{{ name }}" is code that they quote.
+  if (!template || (written && !values)) return template;
+  const filled = template.replace(/\{\{|\}\}|\{(\d{1,2})\}/g, (whole, index?: string) =>
+    index === undefined ? whole.charAt(0) : (values?.[Number(index)]?.slice(0, 500) ?? whole),
   );
+  return cut(filled, TEXT_CHARS.prose);
 }
 
-function severityOf(result: Result, rule: Rule | undefined): { severity: Severity; cvss?: number } {
+function levelOf(run: Run, result: Result, rule: Rule | undefined): string {
+  const invocation = result.provenance?.invocationIndex ?? (run.invocations === 1 ? 0 : -1);
+  const override = run.overrides.get(invocation)?.get(rule?.id ?? result.ruleId ?? '');
+  return result.level ?? override?.level ?? rule?.defaultConfiguration?.level ?? 'warning';
+}
+
+function severityOf(run: Run, result: Result, rule: Rule | undefined): { severity: Severity; cvss?: number } {
   for (const stated of [result, rule].flatMap((owner) => owner?.properties?.['security-severity'] ?? [])) {
     const score = Number(stated);
     if (score >= 0 && score <= 10) return { severity: cvssBand(score), cvss: score };
     const severity = scannerSeverity(stated);
     if (severity) return { severity };
   }
-  return { severity: scannerSeverity(result.level ?? rule?.defaultConfiguration?.level ?? 'warning') ?? 'medium' };
+  return { severity: scannerSeverity(levelOf(run, result, rule)) ?? 'medium' };
 }
 
 function cweFrom(tags: string[], result: Result, rule: Rule | undefined): string | undefined {
@@ -57,8 +60,15 @@ function cweFrom(tags: string[], result: Result, rule: Rule | undefined): string
   return firstCwe(candidates);
 }
 
-function codeType(tool: string, ruleId: string, cwe: string | undefined, tags: string[]): string {
-  if (SECRET_TOOLS.test(tool) || findsSecrets(ruleId, cwe, tags)) return 'secret';
+function codeType(
+  tool: string,
+  ruleId: string,
+  rule: Rule | undefined,
+  cwe: string | undefined,
+  tags: string[],
+): string {
+  const title = [rule?.name, rule?.shortDescription?.text].join(' ').slice(0, TEXT_CHARS.name);
+  if (SECRET_TOOLS.test(tool) || findsSecrets(ruleId, cwe, tags, title)) return 'secret';
   return IAC_TOOLS.test(tool) || tags.some((tag) => /^(misconfiguration|iac|terraform)$/i.test(tag)) ? 'iac' : 'sast';
 }
 
@@ -71,48 +81,6 @@ function suppressionOf({ suppressions }: Result): string | undefined {
   );
 }
 
-function fingerprintOf({ fingerprints = {}, partialFingerprints = {} }: Result): string | undefined {
-  // Tools also put commits, authors and dates among the partial ones, which many results share.
-  const partial = Object.entries(partialFingerprints).filter(
-    ([name]) => !/commit|author|email|date|column/i.test(name),
-  );
-  const [newest] = Object.entries(fingerprints).sort().reverse();
-  return (newest ?? partial.sort().at(-1))?.[1];
-}
-
-type Physical = NonNullable<NonNullable<Result['locations']>[number]['physicalLocation']>;
-
-function snippetOf({ region, contextRegion }: Physical): string | undefined {
-  const offset = (region?.startLine ?? 0) - (contextRegion?.startLine ?? 0);
-  const snippet = region?.snippet?.text ?? contextRegion?.snippet?.text?.split('\n')[offset];
-  return snippet?.trim() ? cut(snippet, TEXT_CHARS.snippet) : undefined;
-}
-
-function headerList(headers: Record<string, string> = {}): Headers {
-  return Object.entries(headers).map(([name, value]) => ({ name, value }));
-}
-
-function webDetails({ webRequest: sent, webResponse: received }: Result, address: WebAddress): Partial<FindingDetails> {
-  const request = {
-    method: sent?.method,
-    path: sent?.target,
-    headers: headerList(sent?.headers),
-    body: sent?.body?.text,
-  };
-  return {
-    product: 'pentest',
-    finding_type: 'dast',
-    request: recordedRequest(address, request),
-    response:
-      received &&
-      recordedResponse({
-        status: received.statusCode,
-        headers: headerList(received.headers),
-        body: received.body?.text,
-      }),
-  };
-}
-
 export function toFinding(run: Run, result: Result): ReportedFinding {
   const { tool } = run;
   const rule = ruleOf(run, result);
@@ -123,7 +91,9 @@ export function toFinding(run: Run, result: Result): ReportedFinding {
   const physical = location?.physicalLocation;
   const file = pathOf(run, physical?.artifactLocation);
   const logical = location?.logicalLocations?.[0];
-  const place = file ?? logical?.fullyQualifiedName ?? logical?.name ?? '';
+  const named = logical?.fullyQualifiedName ?? logical?.name ?? '';
+  const place = urlOf(tool, result) ?? file ?? named;
+  const formerPlace = formerPathOf(run, physical?.artifactLocation) ?? named;
   const tags = unique([...(rule?.properties?.tags ?? []), ...(result.properties?.tags ?? [])]);
   const cwe = cweFrom(tags, result, rule);
   const help = textOf(rule?.help);
@@ -131,15 +101,16 @@ export function toFinding(run: Run, result: Result): ReportedFinding {
     textOf(rule?.shortDescription)?.replace(/^Semgrep Finding: .*/, '') || message || rule?.name || ruleId;
   const details: FindingDetails = {
     product: 'code',
-    finding_type: codeType(tool, ruleId, cwe, tags),
+    finding_type: codeType(tool, ruleId, rule, cwe, tags),
     title: cut(summary.split(/[\r\n]/, 1)[0] ?? '', TEXT_CHARS.name),
     category: categoryOf(cwe, ruleId),
-    rule_id: ruleId,
+    // A run lists the rule "CA5350", and not its case "CA5350/md5".
+    rule_id: rule?.id && ruleId.startsWith(`${rule.id}/`) ? rule.id : ruleId,
     description:
       unique([message, textOf(rule?.fullDescription)])
         .filter(Boolean)
         .join('\n\n') || undefined,
-    ...severityOf(result, rule),
+    ...severityOf(run, result, rule),
     severity_rule: 'scanner',
     resource: {
       type: file ? 'file' : 'project',
@@ -153,19 +124,41 @@ export function toFinding(run: Run, result: Result): ReportedFinding {
     scanner_tags: tags.length > 0 ? tags : undefined,
     remediation: { text: help, links: linksIn([rule?.helpUri]) },
   };
-  const finding = (identity: IdentityInputs): ReportedFinding => ({
-    tool,
-    details,
-    identity,
-    suppression: suppressionOf(result),
-  });
-
-  const address = /^https?:/i.test(place) ? parseWebAddress(place) : undefined;
-  if (address) {
-    Object.assign(details, webDetails(result, address), { resource: { type: 'url', name: place } });
-    return finding(webIdentity(ruleId, details));
-  }
+  const subject = subjectOfResult(run, result, rule, file);
+  const suppression = suppressionOf(result);
   const dependency = dependencyOf(ruleId, message ?? '', help ?? '');
+  const snippet = physical && snippetOf(physical);
+  const inPlace = (path: string): IdentityInputs =>
+    dependency
+      ? {
+          kind: 'dependency',
+          advisories: dependency.advisories,
+          package: dependency.package?.name ?? ruleId,
+          place: imageRepository(path),
+        }
+      : {
+          kind: 'code',
+          rule: ruleId,
+          file: path,
+          fingerprint: fingerprintOf(result),
+          snippet,
+          column: physical?.region?.startColumn,
+        };
+
+  const address = addressAt(place);
+  if (address) Object.assign(details, webDetails(result, address), { resource: { type: 'url', name: place } });
+  const formerly = addressAt(formerPlace) ? webIdentity(ruleId, details) : inPlace(formerPlace);
+  const finding = (identity: IdentityInputs): ReportedFinding =>
+    withFormer({ tool, subject, details, identity, suppression }, formerly);
+
+  if (tool === 'strix' && (!address || result.properties?.strix))
+    return withFormer({ ...asStrixFinding(run, result, details, message), suppression }, formerly);
+  if (address) {
+    const name = webRule(tool, ruleId, cwe);
+    if (name !== ruleId) details.category = name;
+    details.cve_id = cveIn([ruleId]);
+    return finding(webIdentity(name, details));
+  }
   if (dependency) {
     const { advisories } = dependency;
     details.finding_type = 'sca';
@@ -174,19 +167,14 @@ export function toFinding(run: Run, result: Result): ReportedFinding {
     details.aliases = advisories;
     details.package = dependency.package;
     details.remediation = { ...details.remediation, fixed_version: dependency.fixedVersion };
-    return finding({
-      kind: 'dependency',
-      advisories,
-      package: dependency.package?.name ?? ruleId,
-      place: imageRepository(place),
-    });
+    return finding(inPlace(place));
   }
-  const snippet = physical && snippetOf(physical);
+  const isSecret = details.finding_type === 'secret';
   // A secret scanner's snippet is the secret, and its message may quote it. Only a keyed hash of it is kept.
-  if (details.finding_type === 'secret') {
+  if (isSecret) {
     details.title = cut(textOf(rule?.shortDescription) ?? rule?.name ?? ruleId, TEXT_CHARS.name);
     details.description = textOf(rule?.fullDescription);
   } else Object.assign(details, { snippet, suggested_fix: suggestedFix(run, result) });
-  const column = physical?.region?.startColumn;
-  return finding({ kind: 'code', rule: ruleId, file: place, fingerprint: fingerprintOf(result), snippet, column });
+  const marks = codeMarks(tool, result, { file: place, snippet, isSecret });
+  return finding({ kind: 'code', rule: stableRuleId(tool, ruleId), file: place, ...marks });
 }

@@ -1,13 +1,12 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { Flag } from '../../../rules/input.js';
 import { Refusal } from '../../../rules/refusal.js';
-import { decodeLoosely } from '../../../rules/text.js';
 import { slugOf } from '../../classification.js';
-import { ShortText } from '../../fields.js';
-import type { Gap } from '../../importer.js';
+import { ShortText, Words } from '../../fields.js';
 import { placeOf, walkJson, type JsonEvent } from '../../reading/json-walker.js';
 import type { ReportSource } from '../../reading/source.js';
-import { ArtifactLocation, Notification, Rule } from './schema.js';
+import { readBases, type Bases } from './paths.js';
+import { ArtifactLocation, Notification, Override, Rule, type Configuration, type RuleReference } from './schema.js';
 
 /** Rules and artifacts stay in memory while the results stream by. */
 const MAX_DESCRIPTORS = 1_000_000;
@@ -20,25 +19,35 @@ export interface Run {
   rules: Rule[];
   extensionRules: Rule[][];
   rulesById: Map<string, Rule>;
-  artifacts: (string | undefined)[];
-  roots: string[];
-  failed: boolean;
-  notifications: { at: string; isError: boolean; location?: ArtifactLocation }[];
+  artifacts: (ArtifactLocation | undefined)[];
+  bases: Bases;
+  /** By the invocation's index, and then by the rule's id. */
+  overrides: Map<number, Map<string, Configuration>>;
+  invocations: number;
+  category?: string;
+  image?: string;
+  hasBaseline: boolean;
+  /** What the tool says that it analysed. */
+  targets: ArtifactLocation[];
+  /** Why it is no finished scan. It follows "runs[0] ". */
+  failure?: string;
+  notifications: { at: string; isError: boolean; location?: ArtifactLocation; rule?: RuleReference }[];
 }
 
-function withoutFileScheme(uri: string): string {
-  return decodeLoosely(uri)
-    .replaceAll('\\', '/')
-    .replace(/^file:(\/\/)?/i, '');
+/** An override may come before the rule that it points at. */
+interface Draft extends Run {
+  written: [invocation: number, override: z.infer<typeof Override>][];
 }
 
-/** The file's path within the checkout, which must not depend on where the checkout was. */
-export function pathOf(run: Run, location: ArtifactLocation | undefined): string | undefined {
-  const uri = location?.uri ?? run.artifacts[location?.index ?? -1];
-  if (uri === undefined || /^https?:\/\//i.test(uri)) return uri;
-  const path = withoutFileScheme(uri);
-  const root = run.roots.find((candidate) => path.startsWith(candidate)) ?? '';
-  return path.slice(root.length).replace(/^(\.\/)+/, '');
+export function ruleAt(run: Run, reference: RuleReference): Rule | undefined {
+  const component = reference?.toolComponent?.index;
+  const indexed = (component === undefined ? run.rules : run.extensionRules[component])?.[reference?.index ?? -1];
+  const id = reference?.id;
+  if (id === undefined || indexed?.id === id) return indexed;
+  // "CA5350/md5" is a case of the rule "CA5350".
+  return (
+    run.rulesById.get(id) ?? indexed ?? (id.includes('/') ? run.rulesById.get(id.slice(0, id.indexOf('/'))) : undefined)
+  );
 }
 
 function addRule(run: Run, list: Rule[], { value }: JsonEvent): void {
@@ -48,20 +57,30 @@ function addRule(run: Run, list: Rule[], { value }: JsonEvent): void {
 }
 
 function addNotification(run: Run, event: JsonEvent): void {
-  const { level = 'warning', message, locations } = Notification.safeParse(event.value).data ?? {};
+  const {
+    level = 'warning',
+    message,
+    locations,
+    descriptor,
+    associatedRule: rule,
+  } = Notification.safeParse(event.value).data ?? {};
+  const files = locations?.flatMap(({ physicalLocation }) => physicalLocation?.artifactLocation ?? []) ?? [];
+  // This is how CodeQL lists the files that it read.
+  if (descriptor?.id?.endsWith('/successfully-extracted-files')) {
+    for (const file of files) run.targets.push(file);
+    return;
+  }
   if (level !== 'error' && level !== 'warning') return;
   // Semgrep names the file only in its message.
   const named = /^(?:Syntax error|Partial ?parsing|Timeout)[^\n]{0,200}? (?:at line|on) ([^\s:]+)/i.exec(
     message?.text ?? '',
   );
-  const location =
-    locations?.[0]?.physicalLocation?.artifactLocation ?? (named ? { uri: named[1], index: undefined } : undefined);
-  run.notifications.push({ at: placeOf(event), isError: level === 'error', location });
+  if (named && files.length === 0) files.push({ uri: named[1], uriBaseId: undefined, index: undefined });
+  for (const location of files.length > 0 ? files : [undefined])
+    run.notifications.push({ at: placeOf(event), isError: level === 'error', location, rule });
 }
 
-const Roots = z.record(z.string(), z.object({ uri: z.string().optional() }));
-
-const READERS: Record<string, (run: Run, event: JsonEvent) => void> = {
+const READERS: Record<string, (run: Draft, event: JsonEvent) => void> = {
   'runs.*.tool.driver.name': (run, { value }) => {
     // Without any version in the name, so that an upgrade does not look like another tool.
     const name = ShortText.safeParse(value).data?.replace(/\s+v?\d[\w.+-]*$/, '');
@@ -71,40 +90,79 @@ const READERS: Record<string, (run: Run, event: JsonEvent) => void> = {
   'runs.*.tool.extensions.*.rules.*': (run, event) =>
     addRule(run, (run.extensionRules[Number(event.path[4])] ??= []), event),
   'runs.*.artifacts.*.location': (run, { value, path }) => {
-    run.artifacts[Number(path[3])] = ArtifactLocation.safeParse(value).data?.uri;
+    run.artifacts[Number(path[3])] = ArtifactLocation.safeParse(value).data;
+  },
+  'runs.*.artifacts.*.roles': (run, { value, path }) => {
+    if (Words.parse(value)?.includes('analysisTarget'))
+      run.targets.push({ uri: undefined, uriBaseId: undefined, index: Number(path[3]) });
   },
   'runs.*.originalUriBaseIds': (run, { value }) => {
-    const uris = Object.values(Roots.safeParse(value).data ?? {}).flatMap(({ uri }) =>
-      uri?.startsWith('file:') ? [uri] : [],
-    );
-    run.roots = uris.slice(0, 100).map((uri) => withoutFileScheme(uri).replace(/\/?$/, '/'));
+    run.bases = readBases(value);
+  },
+  'runs.*.automationDetails.id': (run, { value }) => {
+    // What follows the last slash names this one run.
+    const id = ShortText.safeParse(value).data ?? '';
+    run.category = id.slice(0, Math.max(0, id.lastIndexOf('/'))) || undefined;
+  },
+  'runs.*.properties.imageName': (run, { value }) => {
+    run.image = ShortText.safeParse(value).data;
+  },
+  'runs.*.baselineGuid': (run, { value }) => {
+    run.hasBaseline = Boolean(value);
+  },
+  'runs.*.externalPropertyFileReferences.results.*': (run) => {
+    run.failure ??= 'keeps results in another file';
   },
   'runs.*.versionControlProvenance.*.repositoryUri': (run, { value }) => {
     run.repository ??= ShortText.safeParse(value).data;
   },
   'runs.*.invocations.*.executionSuccessful': (run, { value }) => {
-    run.failed ||= Flag.safeParse(value).data === false;
+    if (Flag.safeParse(value).data === false) run.failure = 'has executionSuccessful: false';
+  },
+  'runs.*.invocations.*.ruleConfigurationOverrides.*': (run, { value, path }) => {
+    const override = Override.safeParse(value).data;
+    if (override) run.written.push([Number(path[3]), override]);
   },
   'runs.*.invocations.*.toolExecutionNotifications.*': addNotification,
   'runs.*.invocations.*.toolConfigurationNotifications.*': addNotification,
 };
 
-export function emptyRun(): Run {
+export function emptyRun(): Draft {
   return {
     tool: 'sarif',
     rules: [],
     extensionRules: [],
     rulesById: new Map(),
     artifacts: [],
-    roots: [],
-    failed: false,
+    bases: readBases({}),
+    overrides: new Map(),
+    written: [],
+    invocations: 0,
+    hasBaseline: false,
+    targets: [],
     notifications: [],
   };
 }
 
+export function refuseOversize(runs: number, descriptors = 0): void {
+  if (runs > MAX_RUNS || descriptors > MAX_DESCRIPTORS)
+    throw new Refusal(
+      'too_large',
+      `The report has more than ${MAX_RUNS} runs or ${MAX_DESCRIPTORS} rules and artifacts.`,
+    );
+}
+
+function resolveOverrides(run: Draft): void {
+  for (const [invocation, { descriptor, configuration }] of run.written) {
+    const id = descriptor?.id ?? ruleAt(run, descriptor)?.id;
+    const byRule = run.overrides.get(invocation) ?? new Map<string, Configuration>();
+    if (id) run.overrides.set(invocation, byRule.set(id, configuration));
+  }
+}
+
 /** A pass of its own, because tools may write `results` before the rules and artifacts that they point at. */
 export async function readRuns(source: ReportSource): Promise<Map<number, Run>> {
-  const runs = new Map<number, Run>();
+  const runs = new Map<number, Draft>();
   let hasRunList = false;
   let descriptors = 0;
   for await (const events of walkJson(source, ['version', ...Object.keys(READERS)])) {
@@ -118,23 +176,11 @@ export async function readRuns(source: ReportSource): Promise<Map<number, Run>> 
       const run = runs.get(Number(event.path[1])) ?? emptyRun();
       runs.set(Number(event.path[1]), run);
       read(run, event);
-      if ((descriptors += 1) > MAX_DESCRIPTORS || runs.size > MAX_RUNS) {
-        throw new Refusal(
-          'too_large',
-          `The report has more than ${MAX_RUNS} runs or ${MAX_DESCRIPTORS} rules and artifacts.`,
-        );
-      }
+      if (event.route.startsWith('runs.*.invocations.')) run.invocations = Number(event.path[3]) + 1;
+      refuseOversize(runs.size, (descriptors += event.route.endsWith('.roles') ? 0 : 1));
     }
   }
   if (!hasRunList) throw new Refusal('invalid', 'A SARIF report needs a `runs` list.');
+  for (const run of runs.values()) resolveOverrides(run);
   return runs;
-}
-
-export function gapsOf(run: Run, index: number): Gap[] {
-  const gaps = run.notifications.flatMap(({ at, isError, location }): Gap[] => {
-    const file = pathOf(run, location);
-    if (file) return [{ type: 'gap', file, reason: `the tool could not fully analyse ${file}` }];
-    return isError ? [{ type: 'gap', reason: `the tool reported an error at ${at}` }] : [];
-  });
-  return run.failed ? [{ type: 'gap', reason: `runs[${index}] has executionSuccessful: false` }, ...gaps] : gaps;
 }

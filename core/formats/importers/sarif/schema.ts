@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { anyCase, numeric } from '../../../rules/input.js';
+import { anyCase, Flag, numeric } from '../../../rules/input.js';
 import {
   anyCaseObject,
   lenient,
@@ -23,10 +23,19 @@ const Message = anyCaseObject({
 export type Message = z.infer<typeof Message>;
 
 const Properties = lenient(
-  anyCaseObject({ 'security-severity': lenient(ShortText), tags: lenient(textList(/,/)), cwe: lenient(textList(/,/)) }),
+  anyCaseObject({
+    'security-severity': lenient(ShortText),
+    tags: lenient(textList(/,/)),
+    cwe: lenient(textList(/,/)),
+    strix: lenient(z.record(z.string(), z.unknown())),
+  }),
 );
 
-export const ArtifactLocation = anyCaseObject({ uri: lenient(text(TEXT_CHARS.address)), index: Index });
+export const ArtifactLocation = anyCaseObject({
+  uri: lenient(text(TEXT_CHARS.address)),
+  uriBaseId: lenient(ShortText),
+  index: Index,
+});
 export type ArtifactLocation = z.infer<typeof ArtifactLocation>;
 
 const Region = anyCaseObject({
@@ -47,12 +56,25 @@ const Locations = optional(
           contextRegion: lenient(Region),
         }),
       ),
+      message: lenient(Message),
       logicalLocations: lenient(
-        z.array(anyCaseObject({ fullyQualifiedName: lenient(ShortText), name: lenient(ShortText) })),
+        z.array(
+          anyCaseObject({ fullyQualifiedName: lenient(ShortText), name: lenient(ShortText), kind: lenient(ShortText) }),
+        ),
       ),
     }),
   ),
 );
+
+const Configuration = anyCaseObject({ level: lenient(Level), enabled: lenient(Flag) });
+export type Configuration = z.infer<typeof Configuration>;
+
+const RuleReference = lenient(
+  anyCaseObject({ id: lenient(ShortText), index: Index, toolComponent: lenient(z.object({ index: Index })) }),
+);
+export type RuleReference = z.infer<typeof RuleReference>;
+
+export const Override = anyCaseObject({ descriptor: RuleReference, configuration: Configuration });
 
 export const Rule = reportRecord({
   id: lenient(ShortText),
@@ -62,7 +84,7 @@ export const Rule = reportRecord({
   help: lenient(Message),
   helpUri: lenient(Prose),
   messageStrings: lenient(z.record(z.string(), Message)),
-  defaultConfiguration: lenient(anyCaseObject({ level: lenient(Level) })),
+  defaultConfiguration: lenient(Configuration),
   relationships: lenient(
     z
       .array(z.object({ target: z.object({ id: ShortText, toolComponent: lenient(z.object({ name: ShortText })) }) }))
@@ -77,6 +99,8 @@ export const Notification = anyCaseObject({
   level: lenient(Level),
   message: lenient(Message),
   locations: lenient(Locations),
+  descriptor: RuleReference,
+  associatedRule: RuleReference,
 });
 
 const Replacement = anyCaseObject({
@@ -90,9 +114,8 @@ const HttpBody = lenient(z.object({ text: lenient(z.string()) }));
 export const Result = reportRecord({
   ruleId: optional(ShortText),
   ruleIndex: Index,
-  rule: lenient(
-    anyCaseObject({ id: lenient(ShortText), index: Index, toolComponent: lenient(z.object({ index: Index })) }),
-  ),
+  rule: RuleReference,
+  provenance: lenient(anyCaseObject({ invocationIndex: Index })),
   kind: optional(anyCase(['fail', 'pass', 'open', 'review', 'informational', 'notApplicable'])),
   baselineState: lenient(anyCase(['new', 'unchanged', 'updated', 'absent'])),
   level: optional(Level),

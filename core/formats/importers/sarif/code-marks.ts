@@ -1,0 +1,52 @@
+import type { IdentityInputs } from '../../../rules/identity/identity.js';
+import { cut } from '../../../rules/text.js';
+import { TEXT_CHARS } from '../../fields.js';
+import { secretMarks } from '../../shapes/secret.js';
+import { leakMarks } from '../gitleaks.js';
+import type { Result } from './schema.js';
+import { SEMGREP } from './tools.js';
+
+type Physical = NonNullable<NonNullable<Result['locations']>[number]['physicalLocation']>;
+type CodeMarks = Omit<Extract<IdentityInputs, { kind: 'code' }>, 'kind' | 'rule' | 'file'>;
+
+export function fingerprintOf({ fingerprints = {}, partialFingerprints = {} }: Result): string | undefined {
+  // Tools also put commits, authors and dates among the partial ones, which many results share.
+  const partial = Object.entries(partialFingerprints).filter(
+    ([name]) => !/commit|author|email|date|column/i.test(name),
+  );
+  const [newest] = Object.entries(fingerprints).sort().reverse();
+  return (newest ?? partial.sort().at(-1))?.[1];
+}
+
+export function snippetOf({ region, contextRegion }: Physical): string | undefined {
+  const offset = (region?.startLine ?? 0) - (contextRegion?.startLine ?? 0);
+  const snippet = region?.snippet?.text ?? contextRegion?.snippet?.text?.split('\n')[offset];
+  return snippet?.trim() ? cut(snippet, TEXT_CHARS.snippet) : undefined;
+}
+
+/** What tells a result from others of its rule in its file. */
+export function codeMarks(
+  tool: string,
+  result: Result,
+  { file, snippet, isSecret }: { file: string; snippet?: string; isSecret: boolean },
+): CodeMarks {
+  const {
+    startLine: line,
+    startColumn: column,
+    endColumn,
+    endLine,
+  } = result.locations?.[0]?.physicalLocation?.region ?? {};
+  const span = { column, end_column: endColumn, end_line: endLine };
+  if (tool === 'gitleaks') {
+    const { secret, fingerprint } = leakMarks(snippet, { commit: result.partialFingerprints?.commitSha, line, column });
+    return { ...span, fingerprint: fingerprint || undefined, ...secretMarks(secret) };
+  }
+  const written = fingerprintOf(result);
+  // Whatever comes to stand on that line would get the same one. Semgrep's is the same for all matches of a pattern.
+  const isOfPlace = written?.includes(file) && written.split(/\W/).includes(String(line));
+  const fingerprint = isOfPlace || SEMGREP.test(tool) ? undefined : written;
+  if (!isSecret) return { fingerprint, snippet, column, end_column: endColumn, end_line: endLine };
+  // Trivy gives the masked line only in its message.
+  const match = snippet ?? (tool === 'trivy' ? /^Match: (.+)/m.exec(result.message?.text ?? '')?.[1] : undefined);
+  return { ...span, fingerprint, ...secretMarks(undefined, match) };
+}
