@@ -55,10 +55,6 @@ export function requestToSend(request: RecordedRequest, origin: string, fresh: H
   return { ...request, origin, path: wirePath(request.path), headers };
 }
 
-export function credentialsIn({ headers }: RecordedRequest, fresh: Headers): Headers {
-  return headers.filter((header) => isCredentialHeader(header.name) || fresh.some((other) => sameName(header, other)));
-}
-
 /** What a person enables fresh credentials for. The recorded credentials' values are no part of it, since each run has new ones. */
 export function enabledPart(request: RecordedRequest): RecordedRequest {
   return {

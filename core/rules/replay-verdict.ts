@@ -1,8 +1,17 @@
-import type { Headers, Proof, RecordedRequest } from './finding.js';
+import { decodeHTML } from 'entities';
+import type { Headers, Proof, RecordedRequest, RecordedResponse } from './finding.js';
 import { headerOf } from './recorded-message.js';
+import * as answers from './replay-answer.js';
+import type { Answer } from './replay-answer.js';
+import { credentialsIn, hasEmbeddedSecret, hasSingleUseToken } from './replay-credentials.js';
+import { requestToSend } from './replay-request.js';
+import { jsonIn, likenessOf, type Likeness } from './replay-shape.js';
+import { askControl, compareWithStrangers, type Control, type Send, type Testimony } from './replay-witness.js';
 import { parseWebAddress } from './web-address.js';
 
 export const VERDICTS = ['exploitable', 'not_exploitable', 'inconclusive'] as const;
+
+const SHORT_PAGE_BYTES = 4000;
 
 export interface Judgement {
   verdict: (typeof VERDICTS)[number];
@@ -10,26 +19,17 @@ export interface Judgement {
   reason: string;
 }
 
-export interface Answer {
-  status: number;
-  headers: Headers;
-  body: Buffer;
-  /** False if the body was cut or could not be decompressed. */
-  isWhole: boolean;
+export interface Trial {
+  /** As it was recorded, like the response. */
+  request: RecordedRequest;
+  response?: RecordedResponse;
+  proof: Proof;
+  settings: { origin: string; control?: Control };
+  /** The target's credentials. */
+  stored: Headers;
+  /** The same, if a person has enabled them for this very request and proof, and otherwise empty. */
+  fresh: Headers;
 }
-
-const LOGIN_WORD = String.raw`(?<![a-z])(?:log[_-]?[io]n|sign[_-]?[io]n|o?auth\d?|authori[sz]e|authenticate|sso|saml|oidc|sessions?)(?![a-z])`;
-const LOGIN_ADDRESS = new RegExp(`^[^?]*${LOGIN_WORD}`, 'i');
-const SIGNED_OUT = new RegExp(
-  String.raw`<input[^>]{0,500}type=["']?password|(?:<form[^>]{0,500}action=|<meta[^>]{0,200}url=|location(?:\.href)? ?= ?)["']?[^"'\s>]{0,200}${LOGIN_WORD}|` +
-    String.raw`unauthenticated|not (?:authenticated|(?:logged|signed) in)|(?:session|token|jwt)(?: has| is)? (?:expired|invalid)|invalid[ _](?:session|token)`,
-  'i',
-);
-/** Too slow, too early or too many, or a session that has ended. */
-const SAYS_NOTHING = [407, 408, 419, 425, 429, 440];
-
-/** What the control request showed: that every credential works, only that the application is up, or not even that. */
-export type Control = 'work' | 'alive' | 'fail';
 
 export function inconclusive(reason: string): Judgement {
   return { verdict: 'inconclusive', reason };
@@ -39,81 +39,114 @@ export function hasProof(proof: Proof | undefined): proof is Proof {
   return proof?.status !== undefined || Boolean(proof?.body_contains);
 }
 
-/** The body in each encoding that it may be in. */
-function readings(answer: Answer): string[] {
-  const plain = [answer.body.toString(), answer.body.toString('latin1')];
-  const charset = /charset=["']?([\w-]{1,30})/i.exec(
-    `${headerOf(answer.headers, 'content-type')} ${answer.body.toString('latin1', 0, 2000)}`,
-  )?.[1];
-  try {
-    return charset ? [...plain, new TextDecoder(charset).decode(answer.body)] : plain;
-  } catch {
-    return plain;
-  }
-}
-
-export function matches({ status, body_contains = '' }: Proof, answer: Answer): boolean {
-  return (status ?? answer.status) === answer.status && readings(answer).some((text) => text.includes(body_contains));
-}
-
 function squeezed(text: string): string {
   return text.replace(/\s+/g, '').toLowerCase();
 }
 
-/** Such as from http to https, or to the path with a slash at its end. */
-function isSamePage(location: string, { path }: RecordedRequest): boolean {
-  const page = (address: string): string =>
-    squeezed(address.replace(/^(https?:)?\/\/[^/]*/i, '').split(/[?#]/, 1)[0] ?? '').replace(/\/$/, '');
-  return page(location) === page(path);
+/** Also with other spacing, letter case or escapes. Only markup is made harmless by HTML's escapes. */
+function stillHolds(answer: Answer, proof: string): boolean {
+  const text = answers.textOf(answer);
+  const unescaped = text.replace(/\\u([\da-f]{4})|\\(\/)/gi, (_, code?: string) =>
+    code ? String.fromCharCode(parseInt(code, 16)) : '/',
+  );
+  const isMarkup = /<|["'] ?on[a-z]+=/i.test(proof);
+  return [...answers.readings(answer), ...(isMarkup ? [] : [unescaped, decodeHTML(text)])].some((body) =>
+    squeezed(body).includes(squeezed(proof)),
+  );
 }
 
-/** Why an answer that does not match the proof still does not show that the weakness is gone. */
-function doubtAbout(
-  request: RecordedRequest,
-  { body_contains: text }: Proof,
-  answer: Answer,
-  control?: Control,
-): string | undefined {
-  const { status } = answer;
-  const isRedirect = status >= 300 && status < 400;
-  const host = request.headers.find(({ name }) => name.toLowerCase() === 'host')?.value;
-  if (text && readings(answer).some((body) => squeezed(body).includes(squeezed(text))))
-    return "but the proof's text is still there";
+function hostOf(address: string): string | undefined {
+  return parseWebAddress(address)?.host.replace(/:443$/, '');
+}
+
+function doubtAboutRedirect(location: string, { origin = '', path }: RecordedRequest): string | undefined {
+  const page = (address: string): string =>
+    squeezed(address.replace(/^(https?:)?\/\/[^/]*/i, '').split(/[?#]/, 1)[0] ?? '').replace(/\/$/, '');
+  if (/^(https?:)?\/\//i.test(location) && hostOf(location.replace(/^\/\//, 'https://')) !== hostOf(origin))
+    return 'which leads to another site';
+  // Such as from http to https, or to the path with a slash at its end.
+  return page(location) === page(path) ? 'which only leads to the same page' : undefined;
+}
+
+/** Why no further request could make this answer show that the weakness is gone. */
+function doubtAbout({ request, response, proof }: Trial, answer: Answer, likeness?: Likeness): string | undefined {
+  const text = proof.body_contains;
+  const host = headerOf(request.headers, 'host');
+  if (text && stillHolds(answer, text)) return "but the proof's text is still there";
   if (text && (!answer.isWhole || request.method === 'HEAD'))
     return 'but the body could not be read whole, and may hold the proof';
-  if (isRedirect && isSamePage(headerOf(answer.headers, 'location'), request))
-    return 'which only leads to the same page';
-  if (
-    host &&
-    parseWebAddress(`http://${host}`)?.host.replace(/:443$/, '') !== parseWebAddress(request.origin ?? '')?.host
-  )
+  if (host && hostOf(`http://${host}`) !== hostOf(request.origin ?? ''))
     return 'but the recorded Host header was not sent';
-  if (control === 'fail') return 'and its control request does not show that the credentials work';
-  const needsCredentials = isRedirect || status === 401 || status === 403;
-  return needsCredentials && control !== 'work'
-    ? 'and no control request shows that the credentials still work'
+  if (likeness === 'encoded') return undefined;
+  if (hasEmbeddedSecret(request))
+    return "but nothing shows that the secret in the request's address or body still works";
+  if (likeness) return undefined;
+  if (hasSingleUseToken(request)) return 'but the request holds a token that may have been good for one use only';
+  if (answers.isRedirect(answer)) return doubtAboutRedirect(headerOf(answer.headers, 'location'), request);
+  if (!response?.body) return undefined;
+  if (answers.isSuccess(answer) && answers.isPage(answer) && jsonIn(response.body))
+    return 'but with a web page where data was recorded';
+  const recorded = { ...answer, status: response.status ?? answer.status, body: Buffer.from(response.body) };
+  return !answers.matches(proof, recorded) && answers.areAlike(recorded, answer, '')
+    ? 'as it did in the recorded response, which does not match the proof either'
     : undefined;
 }
 
-/** `request` is as it was recorded. If this closes with `control` as "work", the control request is worth sending. */
-export function judgeReplay(request: RecordedRequest, proof: Proof, answer: Answer, control?: Control): Judgement {
-  const { status } = answer;
-  const answered = `The target answered ${status}`;
-  const holds = matches(proof, answer);
+/** The verdict that the answer settles by itself, which is never that the weakness is gone. */
+function firstLook(trial: Trial, answer: Answer, likeness?: Likeness): Judgement | undefined {
+  const { request, response, proof } = trial;
+  const answered = `The target answered ${answer.status}`;
+  const holds = answers.matches(proof, answer);
   const exploitable: Judgement = { verdict: 'exploitable', reason: `${answered}, and the proof holds.` };
+  // The recorded page may itself have a login form in its header, or mention maintenance.
+  const says = (words: RegExp): boolean =>
+    words.test(answers.textOf(answer)) && !((holds || likeness) && words.test(response?.body ?? ''));
 
   // An error page can be the proof, as with an SQL injection, but a status alone cannot tell it from an outage.
-  if (holds && proof.body_contains && (status < 400 || proof.status === status)) return exploitable;
-  if (status >= 500 || SAYS_NOTHING.includes(status))
-    return inconclusive(`${answered}, which says nothing about the weakness.`);
-  if (LOGIN_ADDRESS.test(headerOf(answer.headers, 'location')))
+  if (holds && proof.body_contains && (answer.status < 400 || proof.status === answer.status)) return exploitable;
+  if (answers.saysNothing(answer)) return inconclusive(`${answered}, which says nothing about the weakness.`);
+  if (answers.LOGIN_ADDRESS.test(headerOf(answer.headers, 'location')))
     return inconclusive('The target redirected to a login page.');
-  const isAtLogin = LOGIN_ADDRESS.test(request.path);
-  if (!isAtLogin && SIGNED_OUT.test(answer.body.toString('latin1')))
+  if (!answers.LOGIN_ADDRESS.test(request.path) && says(answers.SIGNED_OUT))
     return inconclusive('The target showed a login page, or said that the session has ended.');
+  // A long page that matches the proof may hold such words in passing, and a regression must not hide behind them.
+  const mayStandIn = !holds || answer.body.length < SHORT_PAGE_BYTES;
+  if (mayStandIn && (says(answers.STAND_IN) || answers.hasStandInHeaders(answer)))
+    return inconclusive(`${answered} with what looks like the page of an outage, a proxy or a firewall.`);
   if (holds && !proof.body_contains) return exploitable;
-  const doubt = doubtAbout(request, proof, answer, control);
-  return doubt
-    ? inconclusive(`${answered}, ${doubt}.`)
-    : { verdict: 'not_exploitable', reason: `${answered}, and the proof no longer holds.` };
+  const doubt = doubtAbout(trial, answer, likeness);
+  return doubt ? inconclusive(`${answered}, ${doubt}.`) : undefined;
+}
+
+async function testimonyFor(
+  { settings: { control }, stored }: Trial,
+  { sent, answer, likeness }: { sent: RecordedRequest; answer: Answer; likeness?: Likeness },
+  send: Send,
+): Promise<Testimony> {
+  if (likeness === 'encoded') return { shown: "The proof's markup is now shown as text." };
+  if (credentialsIn(sent.headers, stored, false).length === 0) {
+    if (likeness) return { shown: 'The request has no credentials that could have expired.' };
+    // The reporter may have left out the credentials that it used.
+    if (answers.isRefusal(answer)) return { doubt: 'but the request has no credentials that could be shown to work' };
+  }
+  const replayed = { sent, answer, isInShape: likeness !== undefined, stored, send };
+  return control ? askControl(replayed, control) : compareWithStrangers(replayed);
+}
+
+/** Sends the recorded request once. It is `not_exploitable` only if the application was up and took the credentials. */
+export async function judgeReplay(trial: Trial, send: Send): Promise<Judgement> {
+  const { request, response, proof, settings, fresh } = trial;
+  const sent = requestToSend(request, settings.origin, fresh);
+  const answer = await send(sent, 'The recorded request');
+  const likeness = likenessOf(response, proof, answer);
+  const settled = firstLook(trial, answer, likeness);
+  if (settled) return settled;
+
+  const testimony = await testimonyFor(trial, { sent, answer, likeness }, send);
+  if ('doubt' in testimony) return inconclusive(`The target answered ${answer.status}, ${testimony.doubt}.`);
+  const outcome = `It answered ${answer.status}${likeness ? ' in the recorded shape' : ''}, and the proof no longer holds.`;
+  return {
+    verdict: 'not_exploitable',
+    reason: `The recorded ${sent.method} request was sent again to ${settings.origin}. ${outcome} ${testimony.shown}`,
+  };
 }

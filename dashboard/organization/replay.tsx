@@ -60,7 +60,10 @@ function Settings({ replay }: { replay: Replay }): ReactElement {
         defaultChecked={replay.allow_unsafe_methods}
       />
       <Fieldset legend="Control request">
-        <small>A GET that succeeds only when signed in. Without one, an expired session can look like a fix.</small>
+        <small>
+          A GET that succeeds only when signed in. It lets a re-test close a finding whose own answer cannot show that
+          the application is up and the credentials work.
+        </small>
         <Row>
           <Input label="Path" name="control.path" defaultValue={control?.path} placeholder="/api/me" />
           <Input

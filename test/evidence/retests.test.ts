@@ -31,6 +31,7 @@ test.concurrent('resolving unfixed reopens as a regression, and resolving after 
   await api.decide(id, { status: 'resolved' });
   const fixed = await tested(2);
   expect(fixed).toMatchObject({ status: 'fixed', last_retest: { verdict: 'not_exploitable' } });
+  expect(fixed.last_retest.reason).toMatch(/^The recorded GET request .* answered 403.* control request succeeded/);
   expect(fixed.history.at(-1)).toMatchObject({ actor: { kind: 'retest' }, from: 'resolved', to: 'fixed' });
 });
 
@@ -53,13 +54,14 @@ test.concurrent('no doubtful answer closes a finding', async () => {
     [(response) => response.writeHead(429).end(), 'answered 429'],
     [(response) => response.writeHead(503).end(), 'answered 503'],
     [(response) => response.writeHead(302, { location: '/account/login?next=1' }).end(), 'redirected to a login page'],
-    [(response) => response.writeHead(307, { location: elsewhere.origin }).end(), 'no control request'],
+    [(response) => response.writeHead(307, { location: elsewhere.origin }).end(), 'another site'],
     [(response) => response.end('<form><input name="p" type="password"></form>'), 'showed a login page'],
     [(response) => response.end('<meta http-equiv="refresh" content="0;url=/login">'), 'showed a login page'],
     [(response) => response.end('{"errors":[{"message":"Unauthenticated"}]}'), 'session has ended'],
     [(response) => response.writeHead(301, { location: '/orders/17/' }).end(), 'same page'],
     [(response) => response.end('{ "customer": 9 }'), 'text is still there'],
     [(response) => response.writeHead(403).end(), 'no control request'],
+    [(response) => response.writeHead(404).end(), 'no control request'],
     [(response) => response.writeHead(404).end('"customer":9'), 'text is still there'],
     [(response) => response.end(`${' '.repeat(3_000_000)}"customer":9`), 'could not be read whole'],
     [(response) => response.writeHead(200).write('slow'), 'ETIMEDOUT'],
@@ -244,4 +246,32 @@ test.concurrent('the control request must vouch for the application, and for eac
   });
   twoCredentials.shop.fixed = true;
   expect(await twoCredentials.retest()).toMatch(/^open, inconclusive: The target answered 403/);
+});
+
+test.concurrent('the recorded shape without the proof closes, with no control request', async () => {
+  const { shop, retest } = await reportedShop({
+    settings: { control: null },
+    response: { status: 200, body: '{"customer":9,"email":"owner@example.com"}' },
+  });
+  shop.answer = (response) =>
+    response.req.headers.cookie === RECORDED_SESSION
+      ? response.end('{"customer":4,"email":"me@example.com"}')
+      : response.writeHead(401).end();
+  expect(await retest()).toMatch(/^fixed, not_exploitable: .*in the recorded shape/);
+});
+
+test.concurrent("the target's credentials go with the control request only, and stay out of the trace", async () => {
+  const STORED = 'sid=st0redSession42';
+  const { api, admin, id, shop, retest } = await reportedShop({
+    request: { headers: {} },
+    settings: { credentials: { cookie: STORED } },
+  });
+  shop.answer = (response) => {
+    const { url, headers } = response.req;
+    response.writeHead(url === '/me' && headers.cookie === STORED ? 200 : 404).end(`Hello ${headers.cookie}`);
+  };
+  expect(await retest()).toMatch(/^fixed/);
+  expect(shop.requests[0]).not.toHaveProperty('headers.cookie');
+  const trace = await admin.download(`/evidence/${(await api.finding(id)).last_retest.evidence_id}`);
+  expect(trace.bytes.toString()).not.toContain('st0red');
 });

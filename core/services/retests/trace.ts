@@ -15,14 +15,14 @@ export function actorOf({ _id }: RetestRecord): ActorRef {
 export async function storeExchanges(
   context: Context,
   retest: RetestRecord,
-  { fresh }: ReplayPlan,
+  { stored }: ReplayPlan,
   exchanges: Exchange[],
 ): Promise<EvidenceRecord> {
   const [{ request, response }] = exchanges as [Exchange];
   // Members read traces, and the target's fresh credentials are not theirs to see.
   const hidden = [
-    ...fresh.map(({ value }) => value),
-    ...credentialValues(fresh.map(({ value }) => ({ name: 'cookie-or-token', value }))),
+    ...stored.map(({ value }) => value),
+    ...credentialValues(stored.map(({ value }) => ({ name: 'cookie-or-token', value }))),
   ];
   const hide = (text: string): string =>
     hidden.reduce((rest, value) => (value.length >= 6 ? rest.replaceAll(value, secretMask('credential')) : rest), text);
@@ -33,7 +33,7 @@ export async function storeExchanges(
       status: exchange.response.status,
       // The target may renew that session in its answer.
       headers: mapStrings(
-        fresh.length > 0 ? maskCredentialHeaders(exchange.response.headers) : exchange.response.headers,
+        stored.length > 0 ? maskCredentialHeaders(exchange.response.headers) : exchange.response.headers,
         hide,
       ),
       body: Buffer.from(hide(Buffer.from(exchange.response.body).toString('latin1')), 'latin1'),
