@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { generalisePath } from '../../rules/identity/web-place.js';
 import { LIMITS } from '../../rules/limits.js';
 import { cut, oneLine, percentEncode, slug, unique } from '../../rules/text.js';
@@ -86,9 +87,21 @@ function resultOf(finding: ExportedFinding): object {
   };
 }
 
+/** GitHub closes the alerts that a newer upload of the same category lacks, so other filters make another category. */
+function scopeOf({ product, config, ...others }: ExportHeading['filters']): string[] {
+  const narrowing = Object.entries<unknown>(others)
+    .filter(([name, value]) => value !== undefined && !(name === 'state' && [value].flat().includes('NEW')))
+    .map(([name, value]) => JSON.stringify([name, [value].flat().toSorted()]))
+    .toSorted();
+  return [
+    ...[product, config].flatMap((names) => (names ? slug(names.toSorted().join(' ')) : [])),
+    ...(narrowing.length > 0 ? [`filter-${hash('sha256', narrowing.join()).slice(0, 12)}`] : []),
+  ];
+}
+
 /** Starts another run where GitHub would stop keeping results. A run's rules follow its results, so nothing is read twice. */
 export async function* exportSarif({ filters }: ExportHeading, batches: Batches): AsyncIterable<string> {
-  const scope = [filters.product, filters.config].flatMap((names) => (names ? slug(names.toSorted().join(' ')) : []));
+  const scope = scopeOf(filters);
   const rules = new Map<string, object>();
   let [run, results] = [1, 0];
   const endRun = (): string => {
