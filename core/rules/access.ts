@@ -16,7 +16,7 @@ export interface Organisation {
   id: string;
   name: string;
   products: Product[];
-  /** From this severity up, only a signed-in approver may mute or accept. */
+  /** From this severity up, only a signed-in approver may mute, accept, resolve or lower a finding. */
   approver_required_from?: Severity;
   sla_days: SlaDays;
   /** How long before an acceptance ends its reviewer is reminded. */

@@ -3,6 +3,7 @@ import { within } from '../fixers/paths.js';
 import { configLimit, demand, demandConfig, type Actor } from '../rules/access.js';
 import { Flag, Name } from '../rules/input.js';
 import { found, Refusal } from '../rules/refusal.js';
+import { demandConfigChange } from '../rules/reserved.js';
 import type { ConfigRecord } from '../store/models/catalogue.js';
 import { newId } from '../store/schema.js';
 import { isDuplicateKey, setOrUnset } from '../store/store.js';
@@ -133,6 +134,7 @@ export async function createConfig(
   input: z.infer<typeof NewConfig>,
 ): Promise<ConfigView> {
   demand(actor, 'change');
+  demandConfigChange(actor, undefined, input);
   return configView(
     await unlessTaken(insertConfig(context, actor, input), 'name: a config with this name already exists'),
   );
@@ -160,12 +162,11 @@ export async function changeConfig(
   change: z.infer<typeof ConfigChange>,
 ): Promise<ConfigView> {
   demand(actor, 'change');
-  // Archiving hides findings as muting does, so it must not be a way around the approvers.
-  if (change.archived && actor.org.approver_required_from) demand(actor, 'approve');
   const { _id, org } = found(await findConfig(context, actor, name), 'The config');
-  const update = setOrUnset({ ...change, ...(await connectionsNamed(context, actor, change)) });
+  const settings = { ...change, ...(await connectionsNamed(context, actor, change)) };
   await commit(context, async (session) => {
-    await context.store.configs.updateOne({ org, _id }, update, { session });
+    const before = context.store.configs.findOneAndUpdate({ org, _id }, setOrUnset(settings), { session });
+    demandConfigChange(actor, await before.lean().orFail(), settings);
     if (SHAPE_THE_ESTATE.some((field) => change[field] !== undefined))
       await requestRebuild(context, actor.org, session);
     await audit(context, actor, { action: 'config.changed', subjects: [_id], details: { name, ...change } }, session);

@@ -1,13 +1,23 @@
-import type { ReactElement } from 'react';
+import type { ReactElement, ReactNode } from 'react';
 import { roleMay } from '../../core/rules/access.js';
+import { useMay, useSession } from '../app/session.js';
 import { usePeople } from '../data/people.js';
 import { WORST_FIRST } from '../ui/badges.js';
 import { Input, Row, Select, TextArea } from '../ui/fields.js';
+import { Notice } from '../ui/states.js';
 import { dayFromNow } from '../ui/words.js';
+
+/** Says so before someone writes a justification that the server would refuse. */
+function Reserved({ verb }: { verb: string }): ReactNode {
+  const from = useSession().org.approver_required_from;
+  if (useMay('approve') || !from) return null;
+  return <Notice>{`From ${from} up, only an approver may ${verb} a finding.`}</Notice>;
+}
 
 export function MuteFields(): ReactElement {
   return (
     <>
+      <Reserved verb="mute" />
       <TextArea
         label="Justification"
         name="justification"
@@ -46,6 +56,7 @@ export function ExpiryFields({ noReviewer }: { noReviewer: string }): ReactEleme
 export function AcceptFields(): ReactElement {
   return (
     <>
+      <Reserved verb="accept" />
       <ExpiryFields noReviewer="The approvers" />
       <TextArea label="Justification" name="justification" />
       <Select label="Record as" name="status" choices={['accepted', 'wont_fix']} />
@@ -81,6 +92,7 @@ export function DueField(): ReactElement {
 export function SeverityFields(): ReactElement {
   return (
     <>
+      <Reserved verb="lower" />
       <Select label="Severity" name="severity" choices={[...WORST_FIRST, ['', 'As reported']]} />
       <TextArea label="Reason" name="severity_reason" hint="Needed for an override, which later scans keep." />
     </>

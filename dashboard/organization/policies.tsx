@@ -73,13 +73,14 @@ function PolicyForm({ org }: { org: Session['org'] }): ReactElement {
             ))}
           </Row>
         </Section>
-        <Section title="Muting and accepting" boxed>
+        <Section title="Muting, accepting and resolving" boxed>
           <Row>
             <Select
               label="Who may"
               name="approver_required_from"
               choices={RESERVED}
               defaultValue={org.approver_required_from ?? ''}
+              hint="This also covers lowering a severity, and the config settings that could close findings."
             />
             <Input
               label="Remind the reviewer"

@@ -222,17 +222,31 @@ test('simultaneous decisions leave an unbroken history', async () => {
   expect([history.length, history.at(-1).to]).toEqual([6, status]);
 });
 
-test('an organisation can reserve muting and accepting for signed-in approvers', async () => {
+test('an organisation can reserve muting, accepting, resolving and lowering for signed-in approvers', async () => {
   const { api, newUser, operator } = await newTenant();
   await changeOrganisation(shared.context, operator, { approver_required_from: 'high' });
   await api.scan(agentReport(agentFinding('grave', { severity: 'high' }), 'mild'));
   const [grave, mild] = await api.findings();
   const mute = { status: 'muted', justification: 'Noise.' };
-  await api.decide(grave.id, { severity: 'low', severity_reason: 'A way around?' });
-  for (const caller of [api, await newUser('member')]) {
-    expect(await caller.refusal('PATCH', `/findings/${grave.id}`, mute)).toMatch(/^403 Only a signed-in approver/);
-    expect(await caller.refusal('PATCH', '/configs/main', { archived: true })).toMatch(/^403/);
+  const [member, approver] = await Promise.all([newUser('member'), newUser('approver')]);
+  const REFUSED = /^403 Only a signed-in approver/;
+  for (const caller of [api, member]) {
+    for (const change of [mute, { status: 'resolved' }, { severity: 'low', severity_reason: 'A way around?' }]) {
+      expect(await caller.refusal('PATCH', `/findings/${grave.id}`, change)).toMatch(REFUSED);
+      expect(await caller.refusal('POST', '/findings/bulk', { ids: [mild.id, grave.id], ...change })).toMatch(REFUSED);
+    }
+    for (const change of [{ archived: true }, { absence_closes: true }, { branch: 'empty' }])
+      expect(await caller.refusal('PATCH', '/configs/main', change)).toMatch(REFUSED);
+    expect(await caller.refusal('POST', '/configs', { name: 'new', absence_closes: true })).toMatch(REFUSED);
   }
+  expect(await api.get('/configs/main')).toMatchObject({ archived: false, absence_closes: null, branch: null });
+
   await api.decide(mild.id, mute);
-  expect((await (await newUser('approver')).decide(grave.id, mute)).state).toBe('MUTED');
+  expect((await api.decide(mild.id, { severity: 'high', severity_reason: 'Worse.' })).status).toBe('open');
+  const accept = { ids: [grave.id], status: 'accepted', reviewer: member.id };
+  const [acceptance] = (await approver.post('/findings/bulk', accept)).acceptance_ids;
+  for (const action of ['renew', 'resolve'])
+    expect(await member.refusal('POST', `/acceptances/${acceptance}/${action}`, {})).toMatch(REFUSED);
+  await member.post(`/acceptances/${acceptance}/revoke`, {});
+  expect((await approver.decide(grave.id, mute)).state).toBe('MUTED');
 });

@@ -143,7 +143,8 @@ test('svc_finding_update_status goes through the same rules and audit as REST', 
   const update = (id, input) =>
     call('svc_finding_update_status', { product: 'pentest', finding_type: 'dast', id, ...input });
   await expect(update(low.id, { status: 'muted' })).rejects.toThrow('notes: is required');
-  await expect(update(high.id, { status: 'accepted' })).rejects.toThrow('Only a signed-in approver');
+  for (const status of ['accepted', 'resolved'])
+    await expect(update(high.id, { status })).rejects.toThrow('Only a signed-in approver');
   expect(await update(low.id, { status: 'False_Positive', notes: 'Test data.', assignee: 'qa' })).toMatchObject({
     status: 'false_positive',
     assignee: '⟦qa⟧',

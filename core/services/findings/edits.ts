@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { may, refOf, reservedForApprovers, type Actor } from '../../rules/access.js';
+import { refOf, type Actor } from '../../rules/access.js';
 import { endOf } from '../../rules/expiry.js';
 import { anyCase, HttpUrl, MomentText, Name, Note, Tag } from '../../rules/input.js';
 import type { Decided } from '../../rules/lifecycle.js';
 import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
+import { ruleOnTriage, type Rated } from '../../rules/reserved.js';
 import { signatureOf } from '../../rules/signature.js';
 import { unique } from '../../rules/text.js';
 import { rankOf, SEVERITIES, severityAt, stateOf, STATUSES } from '../../rules/vocabulary.js';
@@ -51,33 +52,27 @@ export interface Edit {
   now: Date;
 }
 
+function ratedOf({ details, rank, standing }: FindingRecord): Rated {
+  return { reported: details.severity, severity: severityAt(rank), status: standing.status };
+}
+
 /** A person's decision on a status, checked against the organisation's policy. */
 export function decideStatus(
   finding: FindingRecord,
   decision: Omit<Decided, 'type' | 'at' | 'signature'>,
   { actor, changes, now, change }: Pick<Edit, 'actor' | 'changes' | 'now'> & Partial<Edit>,
 ): void {
-  const state = stateOf(decision.status);
-  // The highest of these, so that lowering the severity first is no way around the rule.
-  const severity = severityAt(
-    Math.max(finding.rank, rankOf(finding.details.severity), rankOf(change?.severity ?? 'info')),
-  );
-  if (
-    (state === 'MUTED' || state === 'ACCEPTED') &&
-    reservedForApprovers(actor.org, severity) &&
-    !may(actor, 'approve')
-  ) {
-    throw new Refusal(
-      'forbidden',
-      `Only a signed-in approver may mute or accept a ${severity} finding in this organisation.`,
-    );
-  }
+  ruleOnTriage(actor, ratedOf(finding), { status: decision.status, severity: change?.severity });
   changes.move(finding, { ...decision, type: 'decided', at: now, signature: signatureOf(finding.details) });
+}
+
+function decidesStatus({ status, justification, expires_at, reviewer }: FindingChange): boolean {
+  return [status, justification, expires_at, reviewer].some((field) => field != null);
 }
 
 function editStatus(finding: FindingRecord, edit: Edit): void {
   const { change, acceptances, reviewers, now } = edit;
-  if ([change.status, change.justification, change.expires_at, change.reviewer].every((field) => field == null)) return;
+  if (!decidesStatus(change)) return;
   const { standing } = finding;
   const status = change.status ?? standing.status;
   const state = stateOf(status);
@@ -99,12 +94,15 @@ function editStatus(finding: FindingRecord, edit: Edit): void {
   );
 }
 
-function editSeverity(finding: FindingRecord, { actor, change, changes, now }: Edit): void {
+function editSeverity(finding: FindingRecord, edit: Edit): void {
+  const { actor, change, changes, now } = edit;
   const { severity, severity_reason: reason = '' } = change;
   const old = finding.severity_override;
   if (severity === undefined || (severity === null ? !old : severity === old?.severity && reason === old.reason))
     return;
   const effective = severity ?? finding.details.severity;
+  const status = decidesStatus(change) ? (change.status ?? finding.standing.status) : undefined;
+  const { reopens } = ruleOnTriage(actor, ratedOf(finding), { status, severity });
   changes.set(finding._id, {
     rank: rankOf(effective),
     severity_override: severity && { severity, reason, by: refOf(actor), at: now },
@@ -117,6 +115,8 @@ function editSeverity(finding: FindingRecord, { actor, change, changes, now }: E
     cause,
     note: reason || undefined,
   });
+  if (reopens)
+    decideStatus(finding, { status: 'open', justification: `It is now ${effective}, so an approver decides.` }, edit);
 }
 
 function editAssignee(finding: FindingRecord, { change: { assignee }, changes }: Edit): void {

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { ISSUE_TYPES } from '../../posture/issue-rules.js';
 import { Sketch } from '../../posture/sketch.js';
-import { type Actor, demand, demandProduct, reservedForApprovers } from '../../rules/access.js';
+import { type Actor, demand, demandProduct } from '../../rules/access.js';
 import { anyCase, commaList, Deadline, Name } from '../../rules/input.js';
 import { found, Refusal } from '../../rules/refusal.js';
+import { demandIssueStatus } from '../../rules/reserved.js';
 import { PRODUCTS, rankOf, SEVERITIES, severityAt, stateOf, STATUSES, STATUSES_OF } from '../../rules/vocabulary.js';
 import type { IssueRecord } from '../../store/models/posture.js';
 import { setOrUnset, transaction } from '../../store/store.js';
@@ -161,7 +162,7 @@ export async function changeIssue(
     const opens = status && stateOf(status) === 'NEW';
     if (opens && gone_at)
       throw new Refusal('conflict', "status: the issue's evidence is gone. It opens again by itself if that returns");
-    if (status && !opens && reservedForApprovers(actor.org, severityAt(facts.rank))) demand(actor, 'approve');
+    if (status) demandIssueStatus(actor, severityAt(facts.rank), status);
     const changed = await context.store.issues
       .findOneAndUpdate(own, setOrUnset({ ...change, status }), { session, returnDocument: 'after' })
       .lean()
