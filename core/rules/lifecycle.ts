@@ -5,7 +5,7 @@ import { signatureChanged, type Signature } from './signature.js';
 import { clockAfter, type Clock } from './sla.js';
 import { unique } from './text.js';
 import { isAfter, later } from './time.js';
-import { stateOf, type Status } from './vocabulary.js';
+import { rankOf, stateOf, type Severity, type Status } from './vocabulary.js';
 
 /** What proved a finding fixed. */
 export interface Closure {
@@ -28,6 +28,8 @@ export interface Standing {
   acceptance?: string;
   /** Accepted findings only. */
   expires_at?: Date;
+  /** Accepted findings only: the reported severity that was accepted. */
+  accepted_severity?: Severity;
   /** Muted findings only. */
   muted_signature?: Signature;
   muted_by_scanner?: boolean;
@@ -54,6 +56,8 @@ export interface Reported {
   suppression?: string;
   /** Whether the report before this one was suppressed too. */
   was_suppressed?: boolean;
+  /** The organisation keeps findings of the reported severity for its approvers. */
+  is_reserved?: boolean;
 }
 
 export interface PullRequestMoved {
@@ -124,6 +128,7 @@ function decide(from: Standing, event: Decided): Step | undefined {
   const to: Step['to'] = { status, since: event.at, justification };
   if (state === 'ACCEPTED') {
     to.expires_at = acceptanceExpiry(event.expires_at, event.at);
+    to.accepted_severity = event.signature.severity;
     to.acceptance = event.acceptanceUntil?.(to.expires_at);
   }
   if (state === 'MUTED') to.muted_signature = event.signature;
@@ -151,8 +156,11 @@ function report(from: Standing, event: Reported): Step | undefined {
       return newlySuppressed ? suppress(event) : undefined;
     case 'RESOLVED':
       return newlySuppressed ? suppress(event) : reopen(event.at, 'regression');
-    case 'ACCEPTED':
-      return expire(from, event.at);
+    case 'ACCEPTED': {
+      // Accepting it while it is low must not be a way around the approvers.
+      const hasRisen = rankOf(event.signature.severity) > rankOf(from.accepted_severity ?? 'critical');
+      return event.is_reserved && hasRisen ? reopen(event.at, 'signature-changed') : expire(from, event.at);
+    }
     case 'MUTED':
       if (from.muted_signature && signatureChanged(from.muted_signature, event.signature)) {
         return reopen(event.at, 'signature-changed');

@@ -3,6 +3,7 @@ import { demand, type Actor } from '../rules/access.js';
 import { anyCase, Flag, Name, numeric } from '../rules/input.js';
 import { Refusal } from '../rules/refusal.js';
 import { plural } from '../rules/text.js';
+import { ago, DAY_MS } from '../rules/time.js';
 import { rankOf, SEVERITIES, severityAt, STATUSES_OF } from '../rules/vocabulary.js';
 import type { AdditionRecord, ScanRecord } from '../store/models/scans.js';
 import { findConfig } from './configs.js';
@@ -14,6 +15,8 @@ import { loadScan } from './scans/read.js';
 import { scopesOfScans } from './scans/scopes.js';
 
 const LISTED = 50;
+/** The feeds change daily, so a copy this old misses too much to pass on. */
+const FEED_DAYS = 30;
 
 export const GateQuery = z.strictObject({
   config: Name.optional(),
@@ -159,10 +162,13 @@ function doubtAbout({ status, error, checked, counts }: ScanRecord, { strict }: 
 }
 
 async function missingFeed(context: Context, { kev, min_epss }: GateQuery): Promise<string | undefined> {
-  const missing = (await listFeeds(context)).find(
-    ({ name, entries }) => !entries && (name === 'kev' ? kev : min_epss !== undefined),
-  );
-  return missing && `No ${missing.name.toUpperCase()} feed is loaded.`;
+  const needed = (await listFeeds(context)).filter(({ name }) => (name === 'kev' ? kev : min_epss !== undefined));
+  for (const { name, entries, loaded_at } of needed) {
+    if (!entries) return `No ${name.toUpperCase()} feed is loaded.`;
+    if (new Date(loaded_at ?? 0) < ago(FEED_DAYS * DAY_MS))
+      return `The ${name.toUpperCase()} feed was last loaded more than ${FEED_DAYS} days ago.`;
+  }
+  return undefined;
 }
 
 export async function gate(context: Context, actor: Actor, query: GateQuery): Promise<GateView> {

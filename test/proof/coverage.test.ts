@@ -68,6 +68,14 @@ test.each([
   expect(covering([examined({ places })]).absence(tool, SHOP, { ...SPOT, places: [path] }).word).toBe(word);
 });
 
+test('a file that failed in another checkout folder stays unproven', () => {
+  const coverage = covering([examined(), gap({ place: '/builds/8/src/a.js' })]);
+  const words = ['a', 'b'].map(
+    (name) => coverage.absence(tool, SHOP, { ...SPOT, places: [`/builds/3/src/${name}.js`] }).word,
+  );
+  expect(words).toEqual(['unproven', 'gone']);
+});
+
 test('a finding whose subject is not on record closes only with the project', () => {
   const words = [PROJECT, SHOP].map(
     (subject) => covering([examined({ subject })]).absence(tool, UNKNOWN_SUBJECT, SPOT).word,

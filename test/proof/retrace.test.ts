@@ -13,21 +13,19 @@ const sighting = fc.oneof(
 const scanStep = fc.record({ sighting, daysLate: fc.constantFrom(0, 0, 0, 2.5), isUndone: fc.boolean() });
 const decisionStep = fc.record({ status: fc.constantFrom('muted', 'accepted', 'resolved', 'open'), signature });
 const FIRST = { sighting: { word: 'reported', signature: { severity: 'low' } }, daysLate: 0, isUndone: false };
-const anySteps = fc
-  .array(fc.oneof(scanStep, scanStep, decisionStep), { maxLength: 14 })
-  .map((steps) =>
-    [FIRST, ...steps].map((step, index) =>
-      step.status
-        ? { at: day(index), what: decision(step, index) }
-        : {
-            ...step,
-            scan: `scan ${index}`,
-            position: index + 1,
-            at: day(index - step.daysLate),
-            applied_at: day(index),
-          },
-    ),
-  );
+const anySteps = fc.array(fc.oneof(scanStep, scanStep, decisionStep), { maxLength: 14 }).map((steps) =>
+  [FIRST, ...steps].map((step, index) =>
+    step.status
+      ? { at: day(index), what: decision(step, index) }
+      : {
+          ...step,
+          scan: `scan ${index}`,
+          position: index + 1,
+          at: day(index - step.daysLate),
+          applied_at: day(index),
+        },
+  ),
+);
 
 function decision({ status, signature }, index) {
   const terms = status === 'accepted' && {

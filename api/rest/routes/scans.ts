@@ -4,6 +4,7 @@ import { AgentVerdict } from '../../../core/formats/importers/fixpoint.js';
 import { AgentFinding } from '../../../core/formats/shapes/agent-finding.js';
 import { parseInput } from '../../../core/rules/input.js';
 import { LIMITS } from '../../../core/rules/limits.js';
+import { Refusal } from '../../../core/rules/refusal.js';
 import { pageSchema, Paging } from '../../../core/services/paging.js';
 import {
   AdditionView,
@@ -37,6 +38,12 @@ function idempotencyKey(request: Request): string | undefined {
   return parseInput(Headers, { 'Idempotency-Key': request.get('Idempotency-Key') })['Idempotency-Key'];
 }
 
+/** An empty variable in a pipeline must not turn a pull request's scan into one of the branch. */
+function refuseEmptyRef({ query }: Request): void {
+  if (query.ref === '')
+    throw new Refusal('invalid', "ref: must not be empty. Leave it out for a scan of the config's branch");
+}
+
 export const scanRoutes = [
   route({
     name: 'uploadScan',
@@ -53,6 +60,7 @@ export const scanRoutes = [
     status: 202,
     result: ScanView,
     async handle({ context, actor, query, request, response }) {
+      refuseEmptyRef(request);
       const scan = await uploadScan(
         context,
         actor,
@@ -84,7 +92,10 @@ export const scanRoutes = [
     idempotent: true,
     status: 201,
     result: ScanView,
-    handle: ({ context, actor, query, request }) => openScan(context, actor, query, idempotencyKey(request)),
+    handle: ({ context, actor, query, request }) => {
+      refuseEmptyRef(request);
+      return openScan(context, actor, query, idempotencyKey(request));
+    },
   }),
   route({
     name: 'getScan',

@@ -1,5 +1,6 @@
 import { unique } from '../text.js';
 import { Names } from './names.js';
+import { isAbsolute } from './paths.js';
 import type { Spot } from './spot.js';
 import type { Examined, Gap, Statement, ToolRan } from './statements.js';
 import { describeSubject, PROJECT, subjectLabel, type Subject } from './subject.js';
@@ -40,6 +41,13 @@ export interface AreaSummary extends Pick<Area, 'tool' | 'subject'> {
 
 function gapLabel({ tool, subject, rule, place }: Partial<Gap>): string {
   return [subject ? subjectLabel(tool ?? '', subject) : tool, rule, place].join('\0');
+}
+
+/** A failure at an absolute path may be about any file of that name that another checkout folder held. */
+function withAnyCheckout(places: (string | undefined)[]): (string | undefined)[] {
+  return places.flatMap((place) =>
+    place && isAbsolute(place) ? [place, `*${place.slice(place.lastIndexOf('/'))}`] : [place],
+  );
 }
 
 function describeExtent({ kinds, rules, places }: Extent): string {
@@ -84,7 +92,7 @@ export class Coverage {
     if (gap.subject && gap.tool) this.areaOf(gap.tool, gap.subject);
     const label = gapLabel(gap);
     const isNew = !this.gaps.has(label);
-    if (isNew) this.gaps.set(label, gap);
+    if (isNew) for (const place of withAnyCheckout([gap.place])) this.gaps.set(gapLabel({ ...gap, place }), gap);
     return isNew;
   }
 
@@ -110,7 +118,7 @@ export class Coverage {
     if (this.gaps.size === 0) return undefined;
     for (const owner of [{}, { tool }, { tool, subject }])
       for (const rule of [undefined, ...rules])
-        for (const place of [undefined, ...places]) {
+        for (const place of withAnyCheckout([undefined, ...places])) {
           const gap = this.gaps.get(gapLabel({ ...owner, rule, place }));
           if (gap) return gap;
         }

@@ -49,6 +49,8 @@ export interface Seen {
   signature: Signature;
   /** The scanner's reason, masked. */
   suppression?: string;
+  /** Its severity is one that the organisation keeps for its approvers. */
+  is_reserved?: true;
   /** `added` of them lay outside the span that was counted before. */
   events?: Occurrences & { added: number };
   /** The scan was uploaded after a later one, so the finding's text is not the text that it reported. */
@@ -103,14 +105,19 @@ function withoutNotSeen(tags: string[]): string[] {
   return tags.includes(NOT_SEEN) ? tags.filter((tag) => tag !== NOT_SEEN) : tags;
 }
 
-function report(state: FindingState, { signature, suppression, events }: Seen, at: Date, scan: string): Outcome {
+function report(
+  state: FindingState,
+  { signature, suppression, events, is_reserved }: Seen,
+  at: Date,
+  scan: string,
+): Outcome {
   // An event from before someone resolved its finding is no regression, however late it is uploaded.
   const when = events ? new Date(Math.min(events.last, at.getTime())) : at;
   // After a later decision this scan may not act on a change of suppression, so the next one must still see it as one.
   const suppressed = isAfter(state.standing.since, at) ? state.suppressed : suppression !== undefined || undefined;
   return moved(
     { ...state, suppressed, tags: withoutNotSeen(state.tags) },
-    { type: 'reported', at: when, signature, suppression, was_suppressed: state.suppressed },
+    { type: 'reported', at: when, signature, suppression, was_suppressed: state.suppressed, is_reserved },
     scan,
   );
 }

@@ -11,7 +11,10 @@ export interface Spot {
   places: string[];
 }
 
-export type SpotDetails = Pick<FindingDetails, 'finding_type' | 'category' | 'rule_id' | 'resource' | 'package'>;
+export type SpotDetails = Pick<
+  FindingDetails,
+  'finding_type' | 'category' | 'rule_id' | 'resource' | 'package' | 'scanner_tags'
+>;
 
 /** The place of an image's or a machine's own packages. */
 export const SYSTEM_PACKAGES = 'the operating system';
@@ -36,7 +39,14 @@ function placesOf(inputs: IdentityInputs, { resource, package: installed }: Spot
 export function spotOf(inputs: IdentityInputs, details: SpotDetails): Spot {
   // ZAP counts the runs of a plugin, and names its alerts 10038-1, 10038-2 and so on.
   const plugin = inputs.kind === 'web' ? /^(\d+)-\d+$/.exec(inputs.rule)?.[1] : undefined;
-  const rules = [details.rule_id, plugin, ...(inputs.kind === 'dependency' ? inputs.advisories : [inputs.rule])];
+  // Checkov's quiet report names only the framework that ran, which is among a finding's tags.
+  const frameworks = details.finding_type === 'iac' ? (details.scanner_tags ?? []) : [];
+  const rules = [
+    details.rule_id,
+    plugin,
+    ...frameworks,
+    ...(inputs.kind === 'dependency' ? inputs.advisories : [inputs.rule]),
+  ];
   const named = (names: (string | undefined)[]): string[] => [...new Set(names.flatMap((name) => name || []))];
   return {
     kind: details.category === 'license' ? 'license' : details.finding_type,

@@ -120,7 +120,14 @@ export async function endAcceptance(
   { ids, justification }: z.infer<typeof Review>,
 ): Promise<AcceptanceView> {
   await commit(context, async (session) => {
-    const { findings, changes } = await openReview(context, actor, id, ids, session);
+    const { acceptance, findings, changes } = await openReview(context, actor, id, ids, session);
+    if (outcome === 'revoked' && !ids)
+      await saveAcceptance(
+        context,
+        actor.org,
+        { ...acceptance, revoked: { by: refOf(actor), at: new Date() } },
+        session,
+      );
     const decision = { status: outcome === 'revoked' ? 'open' : 'resolved', justification } as const;
     for (const finding of findings) decideStatus(finding, decision, { actor, changes, now: new Date() });
     await changes.write(session, outcome);

@@ -13,7 +13,7 @@ interface Differences {
   gone: string[];
 }
 
-interface Hooks<Facts, Stored> {
+export interface Hooks<Facts, Stored> {
   /** What a new record has besides its facts. */
   initial?: Partial<Stored>;
   /** Further steps for the update of a record whose facts change, which still see the old ones. */

@@ -8,25 +8,32 @@ import { findPaths } from '../../posture/paths.js';
 import { Reach } from '../../posture/reach.js';
 import { Sketcher } from '../../posture/sketch.js';
 import { systemActor } from '../../rules/access.js';
-import { STATUSES_OF } from '../../rules/vocabulary.js';
+import type { Organisation } from '../../rules/access.js';
+import { outgrowsDecisions } from '../../rules/reserved.js';
+import { SEVERITIES, STATUSES_OF } from '../../rules/vocabulary.js';
 import type { OrgRef } from '../../rules/workflow-inputs.js';
 import type { IssueRecord, PostureRecord } from '../../store/models/posture.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import { isKevLoaded, NO_KEV_FEED } from '../intel/lookup.js';
 import { loadOrganisation } from '../tenancy/organisations.js';
-import { storeDerived } from './derived.js';
+import { storeDerived, type Hooks } from './derived.js';
 import { loadEstate } from './load.js';
 import { dropReplacedInventories } from './stored-inventory.js';
 
 const REQUESTS_AT_ONCE = 100_000;
 
-/** An issue closes with its evidence, and a resolved one opens again when that returns or grows. One that a person dismissed stays so. */
-const ISSUE_LIFE = {
+/** An issue closes with its evidence, and a resolved one opens again when that returns or grows. One that a person dismissed stays so,
+ * unless it rises to a severity that is reserved for approvers. */
+const issueLife = (org: Organisation): Hooks<IssueFacts, IssueRecord> => ({
   initial: { status: 'open' } as Partial<IssueRecord>,
-  beforeChange({ findings }: IssueFacts): object[] {
+  beforeChange({ findings, severity }: IssueFacts): object[] {
     const isBack = { $or: [{ $gt: ['$gone_at', null] }, { $not: { $setIsSubset: [findings, '$facts.findings'] } }] };
-    const reopens = { $and: [{ $eq: ['$status', 'resolved'] }, isBack] };
+    const outgrown = SEVERITIES.filter((before) => outgrowsDecisions(org, before, severity));
+    const hasOutgrown = {
+      $and: [{ $in: ['$facts.severity', outgrown] }, { $not: { $in: ['$status', STATUSES_OF.NEW] } }],
+    };
+    const reopens = { $or: [{ $and: [{ $eq: ['$status', 'resolved'] }, isBack] }, hasOutgrown] };
     return [
       {
         $set: {
@@ -37,7 +44,7 @@ const ISSUE_LIFE = {
     ];
   },
   onGone: [{ $set: { status: { $cond: [{ $in: ['$status', STATUSES_OF.NEW] }, 'resolved', '$status'] } } }],
-};
+});
 
 async function gapsOf(context: Context, graph: Graph): Promise<string[]> {
   const nodes = [...graph.nodes.values()];
@@ -73,7 +80,7 @@ export async function rebuildPosture(context: Context, { org: id }: OrgRef): Pro
   const { graph } = estate;
   const [reach, sketcher] = [new Reach(graph), new Sketcher(id)];
   await storeDerived(store.assets, id, assetsOf(estate, reach, sketcher));
-  const issues = await storeDerived(store.issues, id, issuesOf(graph, reach, sketcher), ISSUE_LIFE);
+  const issues = await storeDerived(store.issues, id, issuesOf(graph, reach, sketcher), issueLife(org));
 
   const found = findPaths(graph, reach);
   // The worker has to send its heartbeat between the long computations.

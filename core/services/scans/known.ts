@@ -8,8 +8,17 @@ import { native, type Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 import type { ScanRun } from './run.js';
 
-const FIELDS = ['scope', 'key', 'marks', 'digest', 'sighting', 'identity'] as const;
-const DETAILS = ['finding_type', 'category', 'rule_id', 'resource', 'package.ecosystem', 'snippet', 'title'];
+const FIELDS = ['scope', 'key', 'marks', 'digest', 'sighting', 'identity', 'rank'] as const;
+const DETAILS = [
+  'finding_type',
+  'category',
+  'rule_id',
+  'resource',
+  'package.ecosystem',
+  'snippet',
+  'title',
+  'scanner_tags',
+];
 const PROJECTION = Object.fromEntries(
   [...FIELDS, ...STATE_FIELDS, ...DETAILS.map((field) => `details.${field}`)].map((field) => [field, 1]),
 );

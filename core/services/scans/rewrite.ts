@@ -1,3 +1,5 @@
+import type { Organisation } from '../../rules/access.js';
+import { outgrowsDecisions } from '../../rules/reserved.js';
 import { rankOf, severityAt } from '../../rules/vocabulary.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import { native, type Session } from '../../store/store.js';
@@ -11,12 +13,13 @@ import { reportedFields, textChecks } from './records.js';
 import type { ScanRun } from './run.js';
 
 const READ = Object.fromEntries(
-  [...TEXT_FIELDS, 'org', 'scope', 'details', 'rank', 'legal_hold', 'severity_override'].map((field) => [field, 1]),
+  [...TEXT_FIELDS, 'scope', 'details', 'rank', 'legal_hold', 'severity_override'].map((field) => [field, 1]),
 );
 
 /** Gives findings another text, with the severity and the exploit data that follow from it. */
 export async function replaceTexts(
   context: Context,
+  org: Organisation,
   replacements: { before: FindingRecord; text: FindingText }[],
   changes: ChangeSet,
   session: Session,
@@ -27,9 +30,9 @@ export async function replaceTexts(
     session,
   );
   for (const { before, text } of replacements) {
-    const { _id, org, rank } = before;
+    const { _id, rank } = before;
     const { details } = text;
-    if (before.legal_hold) await keepReportedEvidence(context, org, _id);
+    if (before.legal_hold) await keepReportedEvidence(context, org.id, _id);
     const { epss = null, kev = null } = intelOf(details);
     changes.set(_id, {
       ...Object.fromEntries(TEXT_FIELDS.map((field) => [field, text[field] ?? null])),
@@ -39,8 +42,11 @@ export async function replaceTexts(
     });
     if (text.key !== before.key)
       changes.record(_id, { type: 'moved', from: before.details.resource.name, to: details.resource.name });
-    if (before.severity_override || rank === rankOf(details.severity)) continue;
-    changes.set(_id, { rank: rankOf(details.severity) });
+    // Lowering it while it is low must not be a way around the approvers.
+    const isOutgrown =
+      rank < rankOf(details.severity) && outgrowsDecisions(org, before.details.severity, details.severity);
+    if ((before.severity_override && !isOutgrown) || rank === rankOf(details.severity)) continue;
+    changes.set(_id, { rank: rankOf(details.severity), severity_override: null });
     changes.record(_id, { type: 'severity', from: severityAt(rank), to: details.severity, cause: 'reported' });
   }
 }
@@ -48,7 +54,7 @@ export async function replaceTexts(
 /** Replaces what is reported of findings, and keeps what that was in case the scan is undone. */
 export async function rewriteFindings(
   context: Context,
-  { scan, position }: ScanRun,
+  { org: owner, scan, position }: ScanRun,
   pairs: Match['pairs'],
   changes: ChangeSet,
   session: Session,
@@ -69,7 +75,7 @@ export async function rewriteFindings(
     const own = { key: staged.key, rewritten_in: scan._id, revision: (before.revision ?? 0) + 1 };
     return { before, text: { ...reportedFields(context, scan, staged, checks), ...own } };
   });
-  await replaceTexts(context, replacements, changes, session);
+  await replaceTexts(context, owner, replacements, changes, session);
   const versions = replacements.map(({ before, text }) =>
     versionBefore({ org, finding: before._id, position }, before, text),
   );

@@ -1,3 +1,4 @@
+import type { Organisation } from '../../rules/access.js';
 import type { Absence, Coverage } from '../../rules/proof/coverage.js';
 import type { Spot } from '../../rules/proof/spot.js';
 import { isAfter } from '../../rules/time.js';
@@ -5,6 +6,7 @@ import type { ScanRef } from '../../rules/workflow-inputs.js';
 import type { ScopeRecord } from '../../store/models/findings.js';
 import type { CheckedReport, ScanRecord } from '../../store/models/scans.js';
 import type { Context } from '../context.js';
+import { loadOrganisation } from '../tenancy/organisations.js';
 import { loadCoverage } from './coverage.js';
 import { unfinishedScan } from './queue.js';
 import { visitedScopes } from './scopes.js';
@@ -16,6 +18,7 @@ export class ScanRun {
 
   constructor(
     private readonly context: Context,
+    readonly org: Organisation,
     readonly scan: ScanRecord,
     readonly report: CheckedReport,
     readonly scopes: Map<string, ScopeRecord>,
@@ -66,14 +69,11 @@ export class ScanRun {
   }
 }
 
-export async function runOf(context: Context, scan: ScanRecord, report: CheckedReport): Promise<ScanRun> {
-  const visited = await visitedScopes(context, scan);
-  const run = new ScanRun(context, scan, report, new Map(visited.map(({ scope }) => [scope._id, scope])));
-  await run.loadLaterScans();
-  return run;
-}
-
 export async function loadRun(context: Context, ref: ScanRef): Promise<ScanRun | undefined> {
   const scan = await unfinishedScan(context, ref);
-  return scan?.checked && runOf(context, scan, scan.checked);
+  if (!scan?.checked) return undefined;
+  const [org, visited] = await Promise.all([loadOrganisation(context, ref.org), visitedScopes(context, scan)]);
+  const run = new ScanRun(context, org, scan, scan.checked, new Map(visited.map(({ scope }) => [scope._id, scope])));
+  await run.loadLaterScans();
+  return run;
 }

@@ -1,9 +1,11 @@
+import { reservedForApprovers } from '../../rules/access.js';
 import { withEvents } from '../../rules/occurrences.js';
 import { lastSeen, type Seen, type Sighting } from '../../rules/proof/sighting.js';
 import { spotOf } from '../../rules/proof/spot.js';
 import { maskSecrets } from '../../rules/secrets.js';
 import { cut } from '../../rules/text.js';
 import { isAfter } from '../../rules/time.js';
+import { severityAt, type Severity } from '../../rules/vocabulary.js';
 import type { KnownFinding } from './known.js';
 import type { ScanRun } from './run.js';
 import type { StagedFinding } from './staging.js';
@@ -14,7 +16,11 @@ export function sightingOf(run: ScanRun, staged: StagedFinding, known?: KnownFin
   if (gone !== undefined) return { word: 'gone', reason: cut(maskSecrets(gone), 500) };
   const scope = run.scopeOf(staged);
   const seen: Seen = { word: set_aside ? 'set_aside' : 'reported', signature: staged.signature };
-  if (suppression !== undefined) seen.suppression = maskSecrets(suppression);
+  const isReserved = (severity: Severity): boolean => reservedForApprovers(run.org, severity);
+  if (isReserved(staged.signature.severity)) seen.is_reserved = true;
+  // Intake has checked the reported severity, but a person may have raised this one.
+  const isRaised = known !== undefined && !known.suppressed && isReserved(severityAt(known.rank));
+  if (suppression !== undefined && !isRaised) seen.suppression = maskSecrets(suppression);
   if (events) {
     const added = withEvents(known?.occurrences, events).count - (known?.occurrences?.count ?? 0);
     seen.events = { ...withEvents(undefined, events), added };

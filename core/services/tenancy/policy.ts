@@ -21,7 +21,9 @@ const Reminders = z
 export const OrganisationChange = z.strictObject({
   approver_required_from: anyCase(SEVERITIES)
     .nullish()
-    .describe('From this severity up, only a signed-in approver may mute or accept. Null lifts the rule'),
+    .describe(
+      'From this severity up, only a signed-in approver may mute, accept, resolve or lower a finding. Null lifts the rule',
+    ),
   sla_days: z
     .partialRecord(anyCase(SEVERITIES), Days.nullable())
     .optional()

@@ -21,12 +21,12 @@ function differing(stored: FindingState, state: FindingState): Partial<FindingSt
 /** Gives back the text of the last scan that still counts. */
 async function restoreTexts(
   context: Context,
-  org: string,
+  owner: Organisation,
   kept: Retracing[],
   changes: ChangeSet,
   session: Session,
 ): Promise<void> {
-  const { versions, findings } = context.store;
+  const [{ versions, findings }, org] = [context.store, owner.id];
   const byPosition = groupBy(kept, ({ finding, without }) => [
     finding.revision ? String(without?.textFrom) : undefined,
   ]);
@@ -42,7 +42,7 @@ async function restoreTexts(
     .find({ org, _id: { $in: [...replaced.keys()] } }, { session })
     .toArray();
   const replacements = records.map((before) => ({ before, text: textBefore(before, replaced.get(before._id) ?? []) }));
-  await replaceTexts(context, replacements, changes, session);
+  await replaceTexts(context, owner, replacements, changes, session);
   await native(versions).deleteMany({ org, $or }, { session });
 }
 
@@ -87,7 +87,7 @@ export async function undoFindings(
     if (isUnsaid) changes.set(_id, { sighting: { word: 'unmentioned', from: sighting.from } });
   }
   const kept = retracings.filter(({ without }) => without);
-  await restoreTexts(context, org.id, kept, changes, session);
+  await restoreTexts(context, org, kept, changes, session);
   const eventful = kept.filter(
     ({ hasTrail, finding, without }) => hasTrail || finding.revision || without?.steps.length,
   );

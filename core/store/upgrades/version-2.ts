@@ -101,6 +101,7 @@ class ConfigUpgrade {
       'rewritten_in',
       'details.resource',
       'details.product',
+      'details.severity',
     ];
     const projection = Object.fromEntries(fields.map((field) => [field, 1]));
     for await (const some of inChunks(
@@ -117,6 +118,7 @@ class ConfigUpgrade {
           this.scans.get(rewritten_in ?? first_scan),
         );
         const standing = { ...finding.standing, closure: closures.get(_id) };
+        if (standing.expires_at) standing.accepted_severity = details.severity;
         const origin = {
           ...Object.fromEntries(STATE_FIELDS.map((field) => [field, finding[field]])),
           standing,
