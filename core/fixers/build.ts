@@ -36,13 +36,13 @@ interface BuiltFix {
   skipped: { finding: string; reason: string }[];
 }
 
-function affectedOf({ details: { package: installed, remediation = {} } }: Subject): Affected {
+function affectedOf({ details: { package: found, remediation = {} } }: Subject): Affected[] {
   const {
     fixed_version = '',
-    fixed_versions = fixed_version.split(/[\s,]+/).filter(Boolean),
-    vulnerable_range,
+    fixed_versions: fixes = fixed_version.split(/[\s,]+/).filter(Boolean),
+    vulnerable_range: range,
   } = remediation;
-  return { installed: installed?.version, fixes: fixed_versions, range: vulnerable_range };
+  return (found?.versions ?? [found?.version]).map((installed) => ({ installed, fixes, range }));
 }
 
 class Builder {
@@ -194,7 +194,7 @@ export async function buildFix(subjects: Subject[], files: Files, toolbox: Toolb
         isGuess: file !== asWritten && guesses.includes(file),
       };
       job.subjects.push(subject);
-      job.update.advisories.push(affectedOf(subject));
+      for (const affected of affectedOf(subject)) job.update.advisories.push(affected);
       jobs.set(label, job);
     });
   }

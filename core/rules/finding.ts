@@ -27,6 +27,10 @@ export type Proof = z.infer<typeof Proof>;
 export const Package = z.object({
   name: z.string(),
   version: z.string().optional(),
+  versions: z
+    .array(z.string())
+    .optional()
+    .describe('Every affected version, the lowest first, if several are installed. `version` is the lowest'),
   ecosystem: z.string().optional(),
   purl: z.string().optional(),
 });

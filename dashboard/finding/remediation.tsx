@@ -44,6 +44,7 @@ export function Remediation({ finding }: { finding: FindingDetail }): ReactEleme
       <p className={text ? 'prose' : 'muted'}>{text ?? 'The report gives no advice.'}</p>
       <Facts
         facts={{
+          'Affected versions': finding.package?.versions?.join(', '),
           'Fixed in': fixed_version,
           References: links.length > 0 && (
             <ul>

@@ -3,7 +3,7 @@ import type { DependencyFixer, NpmRelease, Toolbox, Update, Updated } from '../f
 import { type JsonObject, objectAt } from '../json-text.js';
 import { AlreadyFixed, NeedsForce, Unfixable } from '../obstacle.js';
 import { inside, nameOf } from '../paths.js';
-import { installedVersion, isVulnerable, lowestFix, SEMVER } from '../versions.js';
+import { installedVersions, isVulnerable, lowestFix, SEMVER } from '../versions.js';
 import { copiesIn, type Copy, fieldOf, isRelease, needsOf, registryOf, replaceCopy, resolveFrom } from './lock.js';
 import { type JsonFile, openProject, type Project, save } from './project.js';
 import { settle } from './settle.js';
@@ -155,30 +155,9 @@ function refuseSeveralMajors({ name }: Job, yarnLock: string): void {
     );
 }
 
-/** With no lockfile of npm's to read, the report says what is installed. */
-function updateDeclared(job: Job, yarnLock: string | undefined): void {
-  const { name, project, advisories, root, notes } = job;
-  const installed = installedVersion(SEMVER, advisories);
-  const declarations = [...project.manifests.values()].flatMap(({ value }) =>
-    declarationsOf(value, name).map((declaration) => ({ value, declaration })),
-  );
-  raiseOwnOverrides(job, bump);
-  for (const { value, declaration } of declarations) {
-    const from =
-      installed && semver.satisfies(installed, declaration.range)
-        ? installed
-        : semver.minVersion(declaration.range)?.version;
-    if (from && isAffected(job, from))
-      objectAt(value, declaration.section)[declaration.alias] = raisedSpec(declaration, bump(job, from), true);
-  }
-  if (job.bumps.length > 0) return;
-  // A range of the same major version that is already safe has replaced what the scanner saw.
-  const isReplaced = declarations.some(
-    ({ declaration }) => !installed || semver.minVersion(declaration.range)?.major === semver.major(installed),
-  );
-  if (isReplaced) throw new AlreadyFixed(`package.json asks for no vulnerable version of ${name}.`);
-  if (!installed)
-    throw new Unfixable(`package.json does not name ${name}, and the report does not say which version is installed.`);
+/** Moves the packages that need this version, since the project itself does not ask for it. */
+function force(job: Job, installed: string, yarnLock: string | undefined): void {
+  const { name, project, root, notes } = job;
   const to = bump(job, installed);
   if (yarnLock !== undefined) {
     refuseSeveralMajors(job, yarnLock);
@@ -190,8 +169,36 @@ function updateDeclared(job: Job, yarnLock: string | undefined): void {
       installed,
       to,
     );
-  job.added = true;
   notes.push(`Other packages need ${name} ${installed}, so package.json now forces ${to} on them.`);
+}
+
+/** With no lockfile of npm's to read, the report says what is installed. */
+function updateDeclared(job: Job, yarnLock: string | undefined): void {
+  const { name, project, advisories, bumps } = job;
+  const installed = installedVersions(SEMVER, advisories);
+  const declarations = [...project.manifests.values()].flatMap(({ value }) =>
+    declarationsOf(value, name).map((declaration) => ({ value, declaration })),
+  );
+  const lastLike = (other: string | undefined): string | undefined =>
+    installed.findLast((version) => other && semver.major(version) === semver.major(other));
+  raiseOwnOverrides(job, bump);
+  const ownVersions = new Set(bumps.map(({ from }) => lastLike(from)));
+  for (const { value, declaration } of declarations) {
+    const floor = semver.minVersion(declaration.range)?.version;
+    const resolved = installed.findLast((version) => semver.satisfies(version, declaration.range));
+    // A range of the same major version has replaced what the scanner saw.
+    ownVersions.add(resolved ?? lastLike(floor));
+    const from = resolved ?? floor;
+    if (from && isAffected(job, from))
+      objectAt(value, declaration.section)[declaration.alias] = raisedSpec(declaration, bump(job, from), true);
+  }
+  if (bumps.length > 0 && installed.length <= 1) return;
+  if (installed.length === 0 && declarations.length === 0)
+    throw new Unfixable(`package.json does not name ${name}, and the report does not say which version is installed.`);
+  const isNamed = bumps.length > 0;
+  for (const version of installed) if (!ownVersions.has(version)) force(job, version, yarnLock);
+  if (bumps.length === 0) throw new AlreadyFixed(`package.json asks for no vulnerable version of ${name}.`);
+  job.added = !isNamed;
 }
 
 export const fixNpm: DependencyFixer = async (update, workspace, toolbox) => {

@@ -1,4 +1,3 @@
-import semver from 'semver';
 import type { FindingDetails, Resource } from '../../rules/finding.js';
 import { imageRepository } from '../../rules/identity/identity.js';
 import { PROJECT, subjectOf, type Subject } from '../../rules/proof/subject.js';
@@ -7,6 +6,9 @@ import type { Product } from '../../rules/vocabulary.js';
 import { advisoriesIn, cveIn } from '../classification.js';
 import { linksIn, TEXT_CHARS } from '../fields.js';
 import type { ReportedFinding } from '../importer.js';
+import { remedyFor } from './remedy.js';
+
+export { withAllVersions } from './remedy.js';
 
 /** What was scanned. */
 export interface Artifact {
@@ -34,6 +36,8 @@ export interface Advisory extends Pick<
   /** Its own id first, then its aliases. */
   ids: string[];
   summary?: string;
+  /** The CVEs that a distribution's advisory mends. Several advisories may name one, so they are no part of identity. */
+  upstream?: string[];
   package: NonNullable<FindingDetails['package']>;
   /** Where the package lies within the artifact. */
   path?: string;
@@ -44,30 +48,34 @@ export interface Advisory extends Pick<
   links?: (string | undefined)[];
 }
 
-/** The nearest fix above the installed version. Versions that are not like SemVer are all listed. */
-function fixFor(installed: string | undefined, fixes: string[]): string | undefined {
-  const version = (text: string | undefined): semver.SemVer | null => semver.parse(text) ?? semver.coerce(text);
-  const current = version(installed);
-  const above = fixes.filter((fix) => current && (version(fix)?.compare(current) ?? 0) > 0);
-  return (
-    above.sort((a, b) => version(a)?.compare(version(b) ?? a) ?? 0)[0] ??
-    (cut(fixes.join(', '), TEXT_CHARS.name) || undefined)
-  );
-}
-
 export function dependencyFinding(
   tool: string,
   { product, subject, resource, place }: Artifact,
   advisory: Advisory,
 ): ReportedFinding {
-  const { ids, summary, path, fixedVersions = [], vulnerableRange, advice, links = [], ...facts } = advisory;
+  const {
+    ids,
+    upstream = [],
+    summary,
+    path,
+    fixedVersions = [],
+    vulnerableRange,
+    advice,
+    links = [],
+    ...facts
+  } = advisory;
   const advisories = unique(ids.map((id) => advisoriesIn(id).find((known) => known.length === id.length) ?? id)).slice(
     0,
     50,
   );
-  const { name, version } = advisory.package;
-  const cve_id = cveIn(advisories);
-  const fixed_version = fixFor(version, fixedVersions);
+  const { name } = advisory.package;
+  const aliases = upstream.length > 0 ? unique([...advisories, ...upstream]) : advisories;
+  const cve_id = cveIn(aliases);
+  const { text, fixed_version, fixed_versions, vulnerable_range } = remedyFor(
+    advisory.package,
+    fixedVersions,
+    vulnerableRange,
+  );
   const details: FindingDetails = {
     ...facts,
     product,
@@ -78,14 +86,8 @@ export function dependencyFinding(
     severity_rule: 'scanner',
     resource: path ? { ...resource, file: resource.file ?? path } : resource,
     cve_id,
-    aliases: advisories,
-    remediation: {
-      text: advice ?? (fixed_version && `Update ${name} to ${fixed_version}.`),
-      fixed_version,
-      fixed_versions: fixedVersions.length > 1 ? unique(fixedVersions).slice(0, 100) : undefined,
-      vulnerable_range: vulnerableRange && semver.validRange(vulnerableRange) ? vulnerableRange : undefined,
-      links: linksIn(links),
-    },
+    aliases,
+    remediation: { text: advice ?? text, fixed_version, fixed_versions, vulnerable_range, links: linksIn(links) },
   };
   return { tool, subject, details, identity: { kind: 'dependency', advisories, package: name, place, path } };
 }
