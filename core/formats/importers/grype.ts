@@ -1,12 +1,13 @@
 import { z } from 'zod';
+import { cvssBand } from '../../rules/cvss.js';
 import { parseInput } from '../../rules/input.js';
+import type { Subject } from '../../rules/proof/subject.js';
 import { firstCwe } from '../classification.js';
 import {
   anyCaseObject,
   filePath,
   lenient,
   Links,
-  optional,
   PathText,
   Prose,
   reportRecord,
@@ -17,17 +18,19 @@ import {
   Words,
 } from '../fields.js';
 import { itemsOf, readRecord, type Importer, type ReportedFinding } from '../importer.js';
-import { hasFields } from '../reading/head.js';
+import { hasFields, mentions, type ReportHead } from '../reading/head.js';
 import { walkJson } from '../reading/json-walker.js';
 import { readSurroundings } from '../reading/surroundings.js';
 import { dependencyFinding, inFile, inImage } from '../shapes/dependency.js';
+import { fileSubject, scanned, treeSubject } from '../shapes/scanned.js';
 
 const TOOL = 'grype';
+const UNNAMED = '(unnamed source)';
 
 const Flaw = anyCaseObject({
   id: ShortText,
   dataSource: lenient(PathText),
-  severity: optional(ScannerSeverity),
+  severity: lenient(ScannerSeverity),
   description: lenient(Prose),
   urls: Links,
   cvss: someOf(
@@ -39,6 +42,12 @@ const Flaw = anyCaseObject({
   fix: lenient(z.object({ versions: Words })),
   fixedInVersion: Words,
 });
+const IgnoreRule = z.object({
+  reason: lenient(Prose),
+  vulnerability: lenient(ShortText),
+  'fix-state': lenient(ShortText),
+  'match-type': lenient(ShortText),
+});
 const Match = reportRecord({
   vulnerability: Flaw,
   relatedVulnerabilities: someOf(Flaw),
@@ -49,12 +58,14 @@ const Match = reportRecord({
     purl: lenient(ShortText),
     locations: someOf(z.union([z.object({ path: PathText }), PathText.transform((path) => ({ path }))])),
   }),
-  appliedIgnoreRules: someOf(z.object({ reason: Prose })),
+  appliedIgnoreRules: someOf(IgnoreRule),
 });
 const Source = anyCaseObject({
   type: ShortText,
   target: lenient(z.union([PathText, z.object({ userInput: lenient(PathText), tags: Words })])),
 });
+const DatabaseState = z.object({ error: z.unknown().optional(), valid: z.unknown().optional() });
+const Descriptor = z.object({ db: DatabaseState.extend({ status: lenient(DatabaseState) }) });
 
 function imageOf({ type, target }: z.infer<typeof Source>): string | undefined {
   if (type.toLowerCase() !== 'image' || typeof target !== 'object') return undefined;
@@ -65,7 +76,20 @@ function imageOf({ type, target }: z.infer<typeof Source>): string | undefined {
     : asked;
 }
 
-function toFinding(image: string | undefined, value: unknown): ReportedFinding {
+/** Grype lists no clean file, so each thing that it can be pointed at is a subject of its own. */
+function sourceSubject({ type, target }: Partial<z.infer<typeof Source>>): Subject | undefined {
+  if (typeof target !== 'string' || /^unknown/i.test(type ?? '')) return undefined;
+  return /^dir/i.test(type ?? '') ? treeSubject(target) : fileSubject(target);
+}
+
+/** --only-fixed and Grype's own rules for kernel headers are filters, and nobody's decision about this match. */
+function suppressionOf(rules: z.infer<typeof IgnoreRule>[] | undefined): string | undefined {
+  const decisions = rules?.filter((rule) => rule.vulnerability ?? !(rule['fix-state'] ?? rule['match-type']));
+  if (!decisions?.length) return undefined;
+  return decisions.map(({ reason }) => reason).find(Boolean) ?? 'Ignored in Grype.';
+}
+
+function toFinding(image: string | undefined, subject: Subject, value: unknown): ReportedFinding {
   const {
     vulnerability: flaw,
     relatedVulnerabilities: related = [],
@@ -75,45 +99,67 @@ function toFinding(image: string | undefined, value: unknown): ReportedFinding {
   const all = [flaw, ...related];
   const scores = all.flatMap(({ cvss = [] }) => cvss);
   const score = scores.find(({ version }) => version?.startsWith('3')) ?? scores[0];
+  const cvss = score?.metrics.baseScore;
   const path = filePath(artifact.locations?.[0]?.path ?? '').replace(/^\//, '');
   const isOfSystem = /^(deb|rpm|apk|alpm|portage)$/i.test(artifact.type ?? '');
-  const finding = dependencyFinding(TOOL, image ? inImage(image) : inFile(path || '(unnamed source)'), {
+  const finding = dependencyFinding(TOOL, image ? inImage(image) : inFile(path || UNNAMED, subject), {
     ids: all.map(({ id }) => id),
     description: all.map(({ description }) => description).find(Boolean),
     package: { name: artifact.name, version: artifact.version, ecosystem: artifact.type, purl: artifact.purl },
     path: image && path && !isOfSystem ? path : undefined,
     fixedVersions: flaw.fix?.versions ?? flaw.fixedInVersion,
-    severity: flaw.severity ?? 'info',
-    cvss: score?.metrics.baseScore,
+    severity: flaw.severity ?? (cvss === undefined ? 'info' : cvssBand(cvss)),
+    cvss,
     cvss_vector: score?.vector,
     cwe: firstCwe(all.flatMap(({ cwes = [] }) => cwes.map(({ cwe }) => cwe))),
     epss: all.flatMap(({ epss = [] }) => epss)[0]?.epss,
     kev: all.some(({ knownExploited }) => knownExploited?.length) || undefined,
     links: [flaw.dataSource, ...(flaw.urls ?? []).slice(0, 10)],
   });
-  return { ...finding, suppression: appliedIgnoreRules && (appliedIgnoreRules[0]?.reason ?? 'Ignored in Grype.') };
+  return { ...finding, suppression: suppressionOf(appliedIgnoreRules) };
+}
+
+function isGrype(head: ReportHead, stated: boolean): boolean {
+  if (!hasFields(head, 'matches') && !hasFields(head, 'ignoredmatches')) return false;
+  if (mentions(head, 'vulnerability') && mentions(head, 'artifact')) return true;
+  if (hasFields(head, 'descriptor') && /"name"\s*:\s*"grype"/i.test(head.text)) return true;
+  const hasSource = hasFields(head, 'source') && mentions(head, 'type') && mentions(head, 'target');
+  return /"matches"\s*:\s*\[\s*\]/i.test(head.text) && (hasSource || (stated && head.fields.size === 1));
+}
+
+function failureOf(descriptor: z.infer<typeof Descriptor> | undefined, hasMatches: boolean): string | undefined {
+  const { error, valid } = descriptor?.db.status ?? descriptor?.db ?? {};
+  if (error || valid === false) return "Grype's database was not valid";
+  return hasMatches ? undefined : 'the report has no list of matches';
 }
 
 export const grype: Importer = {
   product: 'container',
-  exhaustive: true,
+  unproven: "Grype's report does not show what it scanned",
   mayBeEmpty: false,
-  recognises: (head) => hasFields(head, 'matches') || hasFields(head, 'ignoredmatches'),
+  recognises: isGrype,
   async *read(source) {
-    const scanned = (await readSurroundings(source, [''], { source: Source }))([], 0).source;
-    const image = scanned && imageOf(scanned);
+    const top = (await readSurroundings(source, [''], { source: Source, descriptor: Descriptor }))([], 0);
+    const image = top.source && imageOf(top.source);
+    const named = image ? inImage(image).subject : sourceSubject(top.source ?? {});
+    const subject = named ?? { kind: 'folder', name: UNNAMED };
+    const about = scanned(TOOL, subject);
     const seen = new Set<string>();
-    yield [{ type: 'tool', tool: TOOL, product: image ? 'container' : 'code' }];
+    yield [
+      { type: 'tool', tool: TOOL, product: image ? 'container' : 'code' },
+      named ? about : { ...about, ambiguity: 'the report does not name what Grype scanned' },
+    ];
     yield* itemsOf(walkJson(source, ['matches.*', 'ignoredMatches.*']), (event) => {
       seen.add(event.route);
       if (!event.route.endsWith('*')) return [];
       return readRecord(event, (value, at) => {
-        const finding = toFinding(image, value);
+        const finding = toFinding(image, subject, value);
         return [
           event.route === 'matches.*' ? { type: 'record', at, findings: [finding] } : { type: 'set_aside', finding },
         ];
       });
     });
-    if (!seen.has('matches')) yield [{ type: 'gap', reason: 'the report has no list of matches' }];
+    const reason = failureOf(top.descriptor, seen.has('matches'));
+    yield [reason ? { type: 'gap', reason } : { type: 'examined', tool: TOOL, subject }];
   },
 };

@@ -1,8 +1,12 @@
 import { z } from 'zod';
 
 import semver from 'semver';
+import { cvssBand } from '../../rules/cvss.js';
+import { groupBy } from '../../rules/grouping.js';
 import { Flag, parseInput } from '../../rules/input.js';
+import { PROJECT } from '../../rules/proof/subject.js';
 import { Refusal } from '../../rules/refusal.js';
+import { unique } from '../../rules/text.js';
 import { advisoriesIn, firstCwe } from '../classification.js';
 import {
   anyCaseObject,
@@ -17,10 +21,11 @@ import {
   someOf,
   Words,
 } from '../fields.js';
-import { itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
-import { hasFields } from '../reading/head.js';
+import { itemsOf, readRecord, type Importer, type ReportedFinding, type ReportItem } from '../importer.js';
+import { hasFields, mentions, type ReportHead } from '../reading/head.js';
 import { walkJson } from '../reading/json-walker.js';
-import { dependencyFinding, inFile, type Advisory } from '../shapes/dependency.js';
+import { readSurroundings } from '../reading/surroundings.js';
+import { dependencyFinding, inFile, withAllVersions, type Advisory } from '../shapes/dependency.js';
 
 const TOOL = 'npm-audit';
 /** The report names no file, and npm audits only this one. */
@@ -29,7 +34,7 @@ const LOCKFILE = inFile('package-lock.json');
 const SHARED = {
   title: lenient(ShortText),
   url: lenient(PathText),
-  severity: ScannerSeverity,
+  severity: lenient(ScannerSeverity),
   cwe: Words,
   cvss: lenient(z.object({ score: Score, vectorString: lenient(ShortText) })),
 };
@@ -39,12 +44,17 @@ const Cause = anyCaseObject({
   name: lenient(ShortText),
   range: lenient(ShortText),
 });
+const Fix = z.object({ name: ShortText, version: ShortText, isSemVerMajor: lenient(Flag) });
+type Fix = z.infer<typeof Fix>;
+/** The affected versions of another package in the report. */
+type RangeOf = (name: string) => string | undefined;
 /** npm 7 and later. */
 const VulnerablePackage = reportRecord({
-  name: ShortText,
+  name: lenient(ShortText),
+  severity: lenient(ScannerSeverity),
   via: z.array(z.union([z.string(), Cause])).min(1),
   nodes: Words,
-  fixAvailable: lenient(z.object({ name: ShortText, version: ShortText, isSemVerMajor: lenient(Flag) })),
+  fixAvailable: lenient(Fix),
 });
 /** npm 6 and pnpm. */
 const OldAdvisory = reportRecord({
@@ -57,7 +67,11 @@ const OldAdvisory = reportRecord({
   patched_versions: lenient(ShortText),
   overview: lenient(Prose),
   recommendation: lenient(Prose),
-  findings: someOf(z.object({ version: ShortText })),
+  findings: someOf(z.object({ version: ShortText }), 10_000),
+});
+const Counts = z.object({
+  dependencies: lenient(z.union([z.number(), z.object({ total: z.number() }).transform(({ total }) => total)])),
+  totalDependencies: lenient(z.number()),
 });
 
 function factsOf({
@@ -73,7 +87,7 @@ function factsOf({
   // A score of 0 stands for none.
   return {
     summary: title,
-    severity,
+    severity: severity ?? (cvss?.score ? cvssBand(cvss.score) : 'info'),
     cwe: firstCwe(cwe),
     cvss: cvss?.score || undefined,
     cvss_vector: cvss?.vectorString,
@@ -81,29 +95,38 @@ function factsOf({
   };
 }
 
+/** npm also offers to go back to a version from before the flaw. Only one above all affected versions is no downgrade. */
+function adviceOn({ name, version, isSemVerMajor }: Fix, affected: string | undefined): string | undefined {
+  const isKnown = affected !== undefined && semver.validRange(affected) && semver.valid(version);
+  if (isKnown ? semver.intersects(affected, `>=${version}`) : isSemVerMajor) return undefined;
+  return `Update ${name} to ${version}${isSemVerMajor ? ', a new major version' : ''}.`;
+}
+
 /** A package that is vulnerable only through another adds no finding of its own. */
-function packageRecord(value: unknown, at: string): ReportItem[] {
-  const { name, via, nodes = [], fixAvailable: fix } = parseInput(VulnerablePackage, value);
-  const findings = via.flatMap((cause) => {
+function packageRecord(value: unknown, at: string, key: string, rangeOf: RangeOf): ReportItem[] {
+  const { name = key, severity, via, nodes = [], fixAvailable: fix } = parseInput(VulnerablePackage, value);
+  const causes = via.flatMap((cause) => {
     if (typeof cause === 'string') return [];
     const [id = `NPM-${cause.source ?? cause.title ?? name}`] = advisoriesIn(cause.url ?? '');
-    const fixedVersions = [...(cause.range ?? '').matchAll(/<\s?(\d[\w.-]*)/g)].map(([, version = '']) => version);
-    const advice =
-      fix && fix.name !== name
-        ? `Update ${fix.name} to ${fix.version}${fix.isSemVerMajor ? ', a new major version' : ''}.`
-        : undefined;
-    const description = paragraphs(
-      cause.range && `Vulnerable versions: ${cause.range}`,
-      nodes.length > 0 ? `Installed at: ${nodes.join(', ')}` : undefined,
-    );
+    return { ...cause, id, name: cause.name ?? name, severity: cause.severity ?? severity };
+  });
+  const advice = fix && fix.name !== name ? adviceOn(fix, rangeOf(fix.name)) : undefined;
+  // An advisory comes once for each release line that is installed.
+  const findings = [...groupBy(causes, (cause) => [`${cause.id} ${cause.name}`]).values()].flatMap((lines) => {
+    const [cause] = lines;
+    if (!cause) return [];
+    const range = unique(lines.flatMap((line) => line.range ?? [])).join(' || ');
     return dependencyFinding(TOOL, LOCKFILE, {
       ...factsOf(cause),
-      ids: [id],
-      package: { name: cause.name ?? name, ecosystem: 'npm' },
-      fixedVersions,
-      vulnerableRange: cause.range,
+      ids: [cause.id],
+      package: { name: cause.name, ecosystem: 'npm' },
+      fixedVersions: [...range.matchAll(/<\s?(\d[\w.-]*)/g)].map(([, version = '']) => version),
+      vulnerableRange: range,
       advice,
-      description,
+      description: paragraphs(
+        range && `Vulnerable versions: ${range}`,
+        nodes.length > 0 ? `Installed at: ${nodes.join(', ')}` : undefined,
+      ),
     });
   });
   return [{ type: 'record', at, findings }];
@@ -115,38 +138,67 @@ function advisoryRecord(value: unknown, at: string): ReportItem[] {
   const ranges = (advisory.patched_versions ?? '')
     .split('||')
     .filter((range) => range.includes('>') && semver.validRange(range));
-  const finding = dependencyFinding(TOOL, LOCKFILE, {
+  const shared = {
     ...factsOf(advisory),
     ids: [...named, `NPM-${advisory.id ?? advisory.title ?? ''}`],
-    package: { name: advisory.module_name, version: advisory.findings?.[0]?.version, ecosystem: 'npm' },
     fixedVersions: ranges.flatMap((range) => semver.minVersion(range)?.version ?? []),
     vulnerableRange: advisory.vulnerable_versions,
     description: advisory.overview,
-    advice: advisory.recommendation,
-  });
+    // Where it names a version, that may be of an older release line than the installed one.
+    advice: ranges.length > 0 ? undefined : advisory.recommendation,
+  };
+  const [first, ...others] = unique(advisory.findings?.map(({ version }) => version) ?? []);
+  const findingFor = (version: string | undefined): ReportedFinding =>
+    dependencyFinding(TOOL, LOCKFILE, {
+      ...shared,
+      package: { name: advisory.module_name, version, ecosystem: 'npm' },
+    });
+  const finding = findingFor(first);
+  if (others.length > 0)
+    finding.details = withAllVersions([finding.details, ...others.map((version) => findingFor(version).details)]);
   return [{ type: 'record', at, findings: [finding] }];
+}
+
+function isNpmAudit(head: ReportHead, stated: boolean): boolean {
+  if (hasFields(head, 'auditreportversion')) return true;
+  if (!hasFields(head, 'advisories') || !/"advisories"\s*:\s*\{/i.test(head.text)) return false;
+  return (
+    mentions(head, 'module_name') ||
+    mentions(head, 'totalDependencies') ||
+    hasFields(head, 'actions', 'muted') ||
+    (stated && /^\{\s*"advisories"\s*:\s*\{\s*\}\s*\}\s*$/.test(head.text))
+  );
 }
 
 /** The output of `npm audit --json` and `pnpm audit --json`. */
 export const npmAudit: Importer = {
   product: 'code',
-  exhaustive: true,
+  unproven: 'the report does not show that the lockfile was audited',
   mayBeEmpty: false,
-  recognises: (head) => hasFields(head, 'auditreportversion') || hasFields(head, 'advisories'),
+  recognises: isNpmAudit,
   async *read(source) {
+    const around = await readSurroundings(source, ['vulnerabilities.?'], { range: PathText });
     yield [{ type: 'tool', tool: TOOL }];
     const seen = new Set<string>();
+    let counts: z.infer<typeof Counts> | undefined;
     yield* itemsOf(walkJson(source, ['vulnerabilities.?', 'advisories.?', 'metadata', 'error']), (event) => {
-      seen.add(event.route);
-      if (event.route === 'error') throw new Refusal('invalid', "The report is npm's error message, not an audit.");
-      return event.route === 'metadata'
-        ? []
-        : readRecord(event, event.route === 'advisories.?' ? advisoryRecord : packageRecord);
+      const { route, path } = event;
+      seen.add(route);
+      if (route === 'error') throw new Refusal('invalid', "The report is npm's error message, not an audit.");
+      if (route === 'advisories.?') return readRecord(event, advisoryRecord);
+      const rangeOf: RangeOf = (name) => around([...path.slice(0, -1), name], 0).range;
+      if (route !== 'metadata')
+        return readRecord(event, (value, at) => packageRecord(value, at, String(path.at(-1)), rangeOf));
+      counts = Counts.safeParse(event.value).data;
+      return [];
     });
     if (seen.size === 0)
       throw new Refusal(
         'invalid',
         'An npm audit report needs `vulnerabilities` or `advisories`, or `metadata` that counts none.',
       );
+    const about = { tool: TOOL, subject: PROJECT };
+    const isIdle = (counts?.totalDependencies ?? counts?.dependencies) === 0;
+    yield [isIdle ? { type: 'gap', ...about, reason: 'npm audited no dependency' } : { type: 'examined', ...about }];
   },
 };

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { cvssBand, cvssScore } from '../../rules/cvss.js';
 import { parseInput } from '../../rules/input.js';
+import { PROJECT, type Subject } from '../../rules/proof/subject.js';
 import { Refusal } from '../../rules/refusal.js';
-import { firstCwe } from '../classification.js';
+import { advisoriesIn, firstCwe } from '../classification.js';
 import {
   anyCaseObject,
   filePath,
@@ -17,12 +18,15 @@ import {
   Words,
 } from '../fields.js';
 import { itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
-import { hasFields, mentions } from '../reading/head.js';
+import { hasFields, mentions, type ReportHead } from '../reading/head.js';
 import { walkJson } from '../reading/json-walker.js';
 import { readSurroundings } from '../reading/surroundings.js';
 import { dependencyFinding, inFile, type Artifact } from '../shapes/dependency.js';
+import { scanned } from '../shapes/scanned.js';
+import { Affected, entriesFor, fixesIn, labelIn, Ratings } from './osv-affected.js';
 
 const TOOL = 'osv-scanner';
+const UNNAMED_IMAGE: Subject = { kind: 'image', name: '' };
 
 const Group = anyCaseObject({ ids: Words, aliases: Words, max_severity: Score });
 const Package = anyCaseObject({
@@ -34,15 +38,11 @@ const Package = anyCaseObject({
 const Vulnerability = reportRecord({
   id: ShortText,
   aliases: Words,
+  upstream: Words,
   summary: lenient(ShortText),
   details: lenient(Prose),
-  severity: someOf(z.object({ score: ShortText })),
-  affected: someOf(
-    z.object({
-      package: lenient(z.object({ name: ShortText, purl: lenient(ShortText) })),
-      ranges: someOf(z.object({ type: ShortText, events: someOf(z.object({ fixed: ShortText })) })),
-    }),
-  ),
+  severity: Ratings,
+  affected: someOf(Affected, 10_000),
   references: someOf(z.object({ url: PathText }), 20),
   database_specific: lenient(z.object({ severity: lenient(ScannerSeverity), cwe_ids: Words })),
 });
@@ -66,12 +66,13 @@ function toRecord({ artifact, installed, groups }: Place, value: unknown, at: st
   const name = installed?.name ?? installed?.commit;
   if (!name) throw new Refusal('invalid', 'its package has no name');
   const group = groups?.find(({ ids }) => ids?.includes(flaw.id));
-  const vectors = flaw.severity?.map(({ score }) => score) ?? [];
+  const found = { name, version: installed?.version, ecosystem: installed?.ecosystem };
+  const own = entriesFor(found, flaw.affected ?? []);
+  const ratings = [...own.flatMap(({ severity = [] }) => severity), ...(flaw.severity ?? [])];
+  const vectors = ratings.map(({ score }) => score).filter((score) => score.includes('AV:'));
   const vector = vectors.find((text) => text.startsWith('CVSS:3')) ?? vectors[0];
   const cvss = scoreOf(vector) ?? group?.max_severity;
-  const own =
-    flaw.affected?.filter((affected) => (affected.package?.name ?? name).toLowerCase() === name.toLowerCase()) ?? [];
-  const releases = own.flatMap(({ ranges = [] }) => ranges).filter(({ type }) => type !== 'GIT');
+  const label = flaw.database_specific?.severity ?? labelIn(own, ratings);
   const unrated = flaw.id.startsWith('MAL-') ? 'critical' : 'info';
   const finding = dependencyFinding(TOOL, artifact, {
     // Records of one group get the same ids, and so become one finding.
@@ -79,11 +80,12 @@ function toRecord({ artifact, installed, groups }: Place, value: unknown, at: st
       group?.ids && group.ids.length > 1
         ? [...group.ids, ...(group.aliases ?? flaw.aliases ?? [])]
         : [flaw.id, ...(flaw.aliases ?? [])],
+    upstream: advisoriesIn(flaw.upstream?.join(' ') ?? ''),
     summary: flaw.summary,
     description: flaw.details,
-    package: { name, version: installed?.version, ecosystem: installed?.ecosystem, purl: own[0]?.package?.purl },
-    fixedVersions: releases.flatMap(({ events = [] }) => events.map(({ fixed }) => fixed)),
-    severity: flaw.database_specific?.severity ?? (cvss === undefined ? unrated : cvssBand(cvss)),
+    package: { ...found, purl: own[0]?.package?.purl },
+    fixedVersions: fixesIn(own, found),
+    severity: label ?? (cvss === undefined ? unrated : cvssBand(cvss)),
     cvss,
     cvss_vector: vector,
     cwe: firstCwe(flaw.database_specific?.cwe_ids),
@@ -92,34 +94,48 @@ function toRecord({ artifact, installed, groups }: Place, value: unknown, at: st
   return [{ type: 'record', at, findings: [finding] }];
 }
 
+function isOsvScanner(head: ReportHead, stated: boolean): boolean {
+  if (!hasFields(head, 'results')) return false;
+  if (hasFields(head, 'experimental_config')) return true;
+  if (stated && /^\{\s*"results"\s*:\s*(\[\s*\]|null)\s*\}\s*$/.test(head.text)) return true;
+  return (
+    /"results"\s*:\s*\[\s*\{\s*"(source|packages)"/i.test(head.text) &&
+    /"package"\s*:\s*\{/i.test(head.text) &&
+    mentions(head, 'packages') &&
+    ['ecosystem', 'commit', 'groups'].some((field) => mentions(head, field))
+  );
+}
+
 /** OSV-Scanner's JSON, of versions 1 and 2. */
 export const osvScanner: Importer = {
   product: 'code',
-  exhaustive: true,
+  unproven: 'the report does not show what OSV-Scanner scanned',
   mayBeEmpty: false,
-  recognises: (head) =>
-    hasFields(head, 'results') &&
-    !hasFields(head, 'errors') &&
-    !mentions(head, 'check_id') &&
-    (head.fields.size === 1 || hasFields(head, 'experimental_config') || mentions(head, 'packages')),
+  recognises: isOsvScanner,
   async *read(source) {
     const around = await readSurroundings(source, ['', 'results.*', 'results.*.packages.*'], {
-      image_metadata: z.object({ os: z.string() }),
+      image_metadata: z.object({}),
       source: anyCaseObject({ path: PathText }),
       package: Package,
       groups: someOf(Group, 10_000),
     });
-    yield [{ type: 'tool', tool: TOOL }];
+    const isImage = around([], 0).image_metadata !== undefined;
+    const [subject, product] = isImage ? [UNNAMED_IMAGE, 'container' as const] : [PROJECT, 'code' as const];
+    const seen = new Set<string>();
+    yield [{ type: 'tool', tool: TOOL, product }, scanned(TOOL, subject)];
     yield* itemsOf(walkJson(source, ['results.*.packages.*.vulnerabilities.*']), (event) => {
+      seen.add(event.route);
       if (!event.route.endsWith('vulnerabilities.*')) return [];
       const { package: installed, groups } = around(event.path, 2);
-      const artifact = inFile(filePath(around(event.path, 4).source?.path ?? '(unnamed source)'));
-      if (around([], 0).image_metadata) artifact.product = 'container';
+      const file = filePath(around(event.path, 4).source?.path ?? '(unnamed source)');
+      const artifact = { ...inFile(file, subject), product };
       return readRecord(
         event,
         (value, at) => toRecord({ artifact, installed, groups }, value, at),
         ({ id }) => id,
       );
     });
+    const reason = 'the report has no list of results';
+    yield [seen.has('results') ? { type: 'examined', tool: TOOL, subject } : { type: 'gap', reason }];
   },
 };

@@ -17,16 +17,33 @@ export type SpotDetails = Pick<FindingDetails, 'finding_type' | 'category' | 'ru
 export const SYSTEM_PACKAGES = 'the operating system';
 export const inEcosystem = (ecosystem: string): string => `the ${ecosystem.toLowerCase()} packages`;
 export const inNamespace = (namespace: string): string => `the namespace ${namespace}`;
+/** A path in an image often holds a version, which a fix changes. */
+export const inAnyVersion = (path: string): string => path.replace(/(?<!\d)\d+(?:\.\d+)+/g, '*');
+/** A cluster is the subject of many images, so there a place names its image, and where that runs. */
+export const ofImage = (place: string, image: string, namespace?: string): string =>
+  `${place} of ${image}${namespace ? ` in ${inNamespace(namespace)}` : ''}`;
+export const imagesIn = (namespace: string): string => `the images in ${inNamespace(namespace)}`;
+export const inTerraformModule = (folder: string): string => `the Terraform module ${folder}`;
 
-function placesOf(inputs: IdentityInputs, { resource, package: installed }: SpotDetails): (string | undefined)[] {
+function placesInImage(
+  { path, place: image }: Extract<IdentityInputs, { kind: 'dependency' }>,
+  { resource: { namespace }, package: installed }: SpotDetails,
+): string[] {
+  const places = path ? [path, inAnyVersion(path)] : [SYSTEM_PACKAGES];
+  if (installed?.ecosystem) places.push(inEcosystem(installed.ecosystem));
+  const inCluster = places.map((place) => ofImage(place, image, namespace));
+  return [...places, ...inCluster, image, ...(namespace ? [imagesIn(namespace)] : [])];
+}
+
+function placesOf(inputs: IdentityInputs, details: SpotDetails): (string | undefined)[] {
+  const { resource } = details;
   switch (inputs.kind) {
     case 'web':
       return [inputs.host];
     case 'code':
       return [resource.file, inputs.file];
     case 'dependency':
-      if (resource.type === 'file') return [resource.file, inputs.place];
-      return [inputs.path ?? SYSTEM_PACKAGES, installed?.ecosystem && inEcosystem(installed.ecosystem), inputs.place];
+      return resource.type === 'file' ? [resource.file, inputs.place] : placesInImage(inputs, details);
     case 'resource':
     case 'runtime':
       return [resource.uid, resource.file, resource.namespace && inNamespace(resource.namespace)];

@@ -1,15 +1,16 @@
 import { z } from 'zod';
-import type { FindingDetails, Resource } from '../../../rules/finding.js';
+import { cvssBand } from '../../../rules/cvss.js';
+import type { FindingDetails } from '../../../rules/finding.js';
 import { anyCase, parseInput } from '../../../rules/input.js';
+import { Refusal } from '../../../rules/refusal.js';
 import { cut } from '../../../rules/text.js';
-import { firstCwe } from '../../classification.js';
+import { advisoriesIn, firstCwe } from '../../classification.js';
 import {
   anyCaseObject,
   lenient,
   Line,
   Links,
   linksIn,
-  optional,
   paragraphs,
   PathText,
   Prose,
@@ -22,22 +23,16 @@ import {
 } from '../../fields.js';
 import type { ReportItem, ReportedFinding } from '../../importer.js';
 import { checkFinding, checkItems } from '../../shapes/check.js';
-import { dependencyFinding, type Artifact } from '../../shapes/dependency.js';
+import { dependencyFinding } from '../../shapes/dependency.js';
 import { fileIn, secretFinding } from '../../shapes/secret.js';
+import { Cause, marksOf } from './cause.js';
+import { TOOL, type Scope } from './scope.js';
 
-export const TOOL = 'trivy';
-
-/** Where a list of Trivy's results was found. */
-export interface Scope {
-  artifact: Artifact;
-  /** The file within the artifact. */
-  target: string;
-  /** The file, if the packages are a program's and not the operating system's. */
-  manifest?: string;
-  ecosystem?: string;
-  /** In a cluster scan, the object that was checked. */
-  object?: Resource;
-}
+/** Trivy's library writes a severity as its place in this list. */
+const NUMBERED = ['unknown', 'low', 'medium', 'high', 'critical'];
+const Severity = lenient(
+  z.preprocess((value) => (typeof value === 'number' ? NUMBERED[value] : value), ScannerSeverity),
+);
 
 const Scores = z.object({
   V3Score: Score,
@@ -47,16 +42,17 @@ const Scores = z.object({
   V2Score: Score,
 });
 const Vulnerability = reportRecord({
-  VulnerabilityID: ShortText,
+  VulnerabilityID: lenient(ShortText),
   VendorIDs: Words,
-  PkgName: ShortText,
+  PkgID: lenient(ShortText),
+  PkgName: lenient(ShortText),
   PkgPath: lenient(PathText),
   PkgIdentifier: lenient(z.object({ PURL: lenient(ShortText) })),
   InstalledVersion: lenient(ShortText),
   FixedVersion: Words,
   Title: lenient(ShortText),
   Description: lenient(Prose),
-  Severity: optional(ScannerSeverity),
+  Severity,
   SeveritySource: lenient(ShortText),
   CweIDs: Words,
   CVSS: lenient(z.record(z.string(), Scores)),
@@ -66,18 +62,27 @@ const Vulnerability = reportRecord({
 
 function vulnerability(value: unknown, { artifact, manifest, ecosystem }: Scope): ReportedFinding {
   const flaw = parseInput(Vulnerability, value);
+  const name = flaw.PkgName ?? flaw.PkgID?.replace(/(?<=.)@[^@]*$/, '');
+  const id = flaw.VulnerabilityID ?? advisoriesIn(flaw.PrimaryURL ?? '')[0];
+  if (!name && !id) throw new Refusal('invalid', 'it names neither an advisory nor a package');
   const scores = new Map(Object.entries(flaw.CVSS ?? {}));
   const rating = scores.get(flaw.SeveritySource ?? '') ?? scores.get('nvd') ?? [...scores.values()][0];
+  const cvss = rating?.V3Score ?? rating?.V40Score ?? rating?.V2Score;
   return dependencyFinding(TOOL, artifact, {
     // A distribution's own ids each cover many CVEs, so they are no aliases.
-    ids: [flaw.VulnerabilityID, ...(flaw.VendorIDs ?? []).filter((id) => /^GHSA-/i.test(id))],
+    ids: [id ?? 'An unnamed advisory', ...(flaw.VendorIDs ?? []).filter((other) => /^GHSA-/i.test(other))],
     summary: flaw.Title,
     description: flaw.Description,
-    package: { name: flaw.PkgName, version: flaw.InstalledVersion, ecosystem, purl: flaw.PkgIdentifier?.PURL },
+    package: {
+      name: name ?? '(unnamed package)',
+      version: flaw.InstalledVersion,
+      ecosystem,
+      purl: flaw.PkgIdentifier?.PURL,
+    },
     path: flaw.PkgPath ?? (artifact.resource.type === 'file' ? undefined : manifest),
     fixedVersions: flaw.FixedVersion,
-    severity: flaw.Severity ?? 'info',
-    cvss: rating?.V3Score ?? rating?.V40Score ?? rating?.V2Score,
+    severity: flaw.Severity ?? (cvss === undefined ? 'info' : cvssBand(cvss)),
+    cvss,
     cvss_vector: rating?.V3Vector ?? rating?.V40Vector,
     cwe: firstCwe(flaw.CweIDs),
     links: [flaw.PrimaryURL, ...(flaw.References ?? []).slice(0, 10)],
@@ -90,20 +95,21 @@ const Misconfiguration = reportRecord({
   Description: lenient(Prose),
   Message: lenient(Prose),
   Resolution: lenient(Prose),
-  Severity: optional(ScannerSeverity),
+  Severity,
   PrimaryURL: lenient(PathText),
   References: Links,
   Status: lenient(ShortText),
-  CauseMetadata: lenient(z.object({ Resource: lenient(ShortText), StartLine: Line })),
+  CauseMetadata: lenient(Cause),
 });
 
-function misconfiguration(value: unknown, { artifact, target, object }: Scope): ReportedFinding {
+function misconfiguration(value: unknown, { artifact, target, ecosystem, object }: Scope): ReportedFinding {
   const found = parseInput(Misconfiguration, value);
   // Versions write one check as "KSV001", "AVD-KSV-0001" or "KSV-0001".
   const [, prefix, number = ''] = /^(?:AVD-)?([A-Z]{2,6})-?(\d{1,4})$/.exec(found.ID) ?? [];
   const rule = prefix ? `${prefix}-${number.padStart(4, '0')}` : found.ID;
   const check = {
     rule,
+    subject: artifact.subject,
     title: found.Title ?? rule,
     description: paragraphs(found.Message, found.Description),
     severity: found.Severity ?? 'info',
@@ -120,18 +126,18 @@ function misconfiguration(value: unknown, { artifact, target, object }: Scope): 
     });
   const { Resource: name, StartLine: line } = found.CauseMetadata ?? {};
   const resource = { ...artifact.resource, ...(name && { uid: `${artifact.place}:${name}` }), file: target, line };
-  return checkFinding(
-    TOOL,
-    { ...check, product: artifact.product, resource },
-    { kind: 'code', rule, file: fileIn(artifact, target), snippet: name },
-  );
+  const identity = { kind: 'code', rule, file: fileIn(artifact, target), snippet: name } as const;
+  const marks = marksOf(found.CauseMetadata ?? {}, found.Message ?? '', ecosystem);
+  const finding = checkFinding(TOOL, { ...check, product: artifact.product, resource }, { ...identity, ...marks });
+  return marks.snippet === name ? finding : { ...finding, formerly: identity };
 }
 
 const Secret = reportRecord({
   RuleID: ShortText,
   Title: lenient(ShortText),
-  Severity: optional(ScannerSeverity),
+  Severity,
   StartLine: Line,
+  EndLine: Line,
   Match: lenient(z.string()),
 });
 
@@ -141,9 +147,10 @@ function secret(value: unknown, { artifact, target }: Scope): ReportedFinding {
     Title: title = rule,
     Severity: severity,
     StartLine: line,
+    EndLine: end_line,
     Match: match,
   } = parseInput(Secret, value);
-  return secretFinding(TOOL, artifact, { rule, title, severity, file: target, line, match });
+  return secretFinding(TOOL, artifact, { rule, title, severity, file: target, line, end_line, match });
 }
 
 const Licence = reportRecord({
@@ -151,11 +158,11 @@ const Licence = reportRecord({
   Category: lenient(ShortText),
   PkgName: lenient(ShortText),
   FilePath: lenient(PathText),
-  Severity: optional(ScannerSeverity),
+  Severity,
   Link: lenient(PathText),
 });
 
-function licence(value: unknown, { artifact }: Scope): ReportedFinding {
+function licence(value: unknown, { artifact, target }: Scope): ReportedFinding {
   const {
     Name: name,
     Category: category = 'unknown',
@@ -173,39 +180,55 @@ function licence(value: unknown, { artifact }: Scope): ReportedFinding {
     rule_id: rule,
     severity,
     severity_rule: 'scanner',
-    resource: { ...artifact.resource, file: file ?? artifact.resource.file },
+    resource: { ...artifact.resource, file: file ?? artifact.resource.file ?? (target || undefined) },
     package: packageName === undefined ? undefined : { name: packageName },
     remediation: { links: linksIn([link]) },
   };
   return {
     tool: TOOL,
+    subject: artifact.subject,
     details,
     identity: { kind: 'resource', rule, resource: `${artifact.place}/${packageName ?? file ?? ''}` },
   };
 }
 
-const CONVERTERS = { vulnerability, misconfiguration, secret, license: licence };
+type Convert = (value: unknown, scope: Scope) => ReportedFinding;
+
+function withFormerTarget(convert: Convert): Convert {
+  return (value, scope) => {
+    const finding = convert(value, scope);
+    if (!scope.taggedTarget) return finding;
+    const { identity, formerly = identity } = convert(value, { ...scope, target: scope.taggedTarget });
+    return { ...finding, formerly };
+  };
+}
+
+const Outcome = reportRecord({ Status: lenient(ShortText) });
+const CONVERTERS = {
+  vulnerability,
+  misconfiguration: withFormerTarget(misconfiguration),
+  secret: withFormerTarget(secret),
+  license: licence,
+};
 const Modified = anyCaseObject({
   Type: anyCase(['vulnerability', 'misconfiguration', 'secret', 'license']),
   Statement: lenient(Prose),
   Finding: z.unknown(),
 });
 
-function asRecord(
-  convert: (value: unknown, scope: Scope) => ReportedFinding,
-): (value: unknown, at: string, scope: Scope) => ReportItem[] {
+function asRecord(convert: Convert): (value: unknown, at: string, scope: Scope) => ReportItem[] {
   return (value, at, scope) => [{ type: 'record', at, findings: [convert(value, scope)] }];
 }
 
 export const LISTS: Record<string, (value: unknown, at: string, scope: Scope) => ReportItem[]> = {
   Vulnerabilities: asRecord(vulnerability),
-  Secrets: asRecord(secret),
+  Secrets: asRecord(CONVERTERS.secret),
   Licenses: asRecord(licence),
   Misconfigurations: (value, at, scope) =>
     checkItems(
       at,
-      /^pass$/i.test(parseInput(Misconfiguration, value).Status ?? '') ? 'pass' : 'fail',
-      misconfiguration(value, scope),
+      /^pass$/i.test(parseInput(Outcome, value).Status ?? '') ? 'pass' : 'fail',
+      CONVERTERS.misconfiguration(value, scope),
     ),
   // What --show-suppressed adds.
   ExperimentalModifiedFindings(value, _at, scope) {
