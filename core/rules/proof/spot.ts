@@ -28,6 +28,11 @@ export const ofImage = (place: string, image: string, namespace?: string): strin
 export const imagesIn = (namespace: string): string => `the images in ${inNamespace(namespace)}`;
 export const inTerraformModule = (folder: string): string => `the Terraform module ${folder}`;
 
+/** Trivy lists a clean module's folder, and not its files. */
+function moduleOf(file: string): string | undefined {
+  return /\.(tf|tofu)(\.json)?$/.test(file) ? inTerraformModule(file.replace(/\/?[^/]*$/, '') || '.') : undefined;
+}
+
 function placesInImage(
   { path, place: image }: Extract<IdentityInputs, { kind: 'dependency' }>,
   { resource: { namespace }, package: installed }: SpotDetails,
@@ -44,7 +49,7 @@ function placesOf(inputs: IdentityInputs, details: SpotDetails): (string | undef
     case 'web':
       return [inputs.host];
     case 'code':
-      return [resource.file, inputs.file];
+      return [resource.file, inputs.file, moduleOf(resource.file ?? '')];
     case 'dependency':
       return resource.type === 'file' ? [resource.file, inputs.place] : placesInImage(inputs, details);
     case 'resource':

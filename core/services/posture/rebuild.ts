@@ -10,7 +10,7 @@ import { Sketcher } from '../../posture/sketch.js';
 import { systemActor } from '../../rules/access.js';
 import type { Organisation } from '../../rules/access.js';
 import { outgrowsDecisions } from '../../rules/reserved.js';
-import { SEVERITIES, STATUSES_OF } from '../../rules/vocabulary.js';
+import { rankOf, SEVERITIES, severityAt, STATUSES_OF } from '../../rules/vocabulary.js';
 import type { OrgRef } from '../../rules/workflow-inputs.js';
 import type { IssueRecord, PostureRecord } from '../../store/models/posture.js';
 import { audit } from '../audit.js';
@@ -27,11 +27,11 @@ const REQUESTS_AT_ONCE = 100_000;
  * unless it rises to a severity that is reserved for approvers. */
 const issueLife = (org: Organisation): Hooks<IssueFacts, IssueRecord> => ({
   initial: { status: 'open' } as Partial<IssueRecord>,
-  beforeChange({ findings, severity }: IssueFacts): object[] {
+  beforeChange({ findings, rank }: IssueFacts): object[] {
     const isBack = { $or: [{ $gt: ['$gone_at', null] }, { $not: { $setIsSubset: [findings, '$facts.findings'] } }] };
-    const outgrown = SEVERITIES.filter((before) => outgrowsDecisions(org, before, severity));
+    const outgrown = SEVERITIES.filter((before) => outgrowsDecisions(org, before, severityAt(rank))).map(rankOf);
     const hasOutgrown = {
-      $and: [{ $in: ['$facts.severity', outgrown] }, { $not: { $in: ['$status', STATUSES_OF.NEW] } }],
+      $and: [{ $in: ['$facts.rank', outgrown] }, { $not: { $in: ['$status', STATUSES_OF.NEW] } }],
     };
     const reopens = { $or: [{ $and: [{ $eq: ['$status', 'resolved'] }, isBack] }, hasOutgrown] };
     return [

@@ -1,5 +1,5 @@
 import type { ReportedFinding } from '../../formats/importer.js';
-import { withAllVersions } from '../../formats/shapes/dependency.js';
+import { withAllVersions } from '../../formats/shapes/remedy.js';
 import { groupBy } from '../../rules/grouping.js';
 import type { Movable } from '../../rules/identity/renames.js';
 import { maskSecrets } from '../../rules/secrets.js';

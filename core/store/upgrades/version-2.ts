@@ -18,7 +18,7 @@ const NOT_YET = { sighting: { $exists: false } };
 const SUBJECT_NOT_STORED = ['sarif', 'trivy', 'grype', 'kube-bench'];
 const UNRECORDED = 'The scan left it out. What it examined is not on record, since it ran before the upgrade.';
 
-type Scan = Pick<ScanRecord, '_id' | 'format' | 'products' | 'target'>;
+type Scan = Pick<ScanRecord, 'format' | 'products'>;
 
 async function* inChunks<T>(cursor: mongo.FindCursor<T>): AsyncGenerator<T[]> {
   while (await cursor.hasNext()) yield cursor.readBufferedDocuments();
@@ -103,6 +103,17 @@ class ConfigUpgrade {
       'details.product',
       'details.severity',
     ];
+    // Only a cluster's report has several images.
+    const images = await findings.distinct('details.resource.uid', {
+      org,
+      scope: old._id,
+      present: true,
+      'details.resource.type': 'image',
+    });
+    const scanOf = (id: string): Scan | undefined => {
+      const scan = this.scans.get(id);
+      return scan && images.length > 1 ? { ...scan, products: ['kspm'] } : scan;
+    };
     const projection = Object.fromEntries(fields.map((field) => [field, 1]));
     for await (const some of inChunks(
       findings.find({ org, scope: old._id, ...NOT_YET }, { projection, batchSize: AT_ONCE }),
@@ -115,7 +126,7 @@ class ConfigUpgrade {
           details.resource,
           details.product,
           identity.inputs,
-          this.scans.get(rewritten_in ?? first_scan),
+          scanOf(rewritten_in ?? first_scan),
         );
         const standing = { ...finding.standing, closure: closures.get(_id) };
         if (standing.expires_at) standing.accepted_severity = details.severity;
@@ -139,7 +150,7 @@ class ConfigUpgrade {
 
   async upgradeChecks(old: ScopeRecord): Promise<void> {
     const checks = native(this.store.checks);
-    const scan = { _id: '', format: old.tool, products: [] };
+    const scan = { format: old.tool, products: [] };
     for await (const some of inChunks(
       checks.find({ org: old.org, scope: old._id, ...NOT_YET }, { batchSize: AT_ONCE }),
     )) {

@@ -9,6 +9,7 @@ import { categoryOf, cveIn, findsSecrets, firstCwe, newestOwasp } from '../../cl
 import { linksIn, TEXT_CHARS } from '../../fields.js';
 import type { ReportedFinding } from '../../importer.js';
 import { withFormer } from '../../shapes/former-identity.js';
+import { remedyFor } from '../../shapes/remedy.js';
 import { codeMarks, fingerprintOf, snippetOf } from './code-marks.js';
 import { dependencyOf } from './dependency.js';
 import { suggestedFix } from './fixes.js';
@@ -166,7 +167,9 @@ export function toFinding(run: Run, result: Result): ReportedFinding {
     details.cve_id = cveIn(advisories);
     details.aliases = advisories;
     details.package = dependency.package;
-    details.remediation = { ...details.remediation, fixed_version: dependency.fixedVersion };
+    const fixes = dependency.fixedVersion?.split(/,\s*/) ?? [];
+    const { fixed_version, fixed_versions } = remedyFor(dependency.package ?? { name: ruleId }, fixes);
+    details.remediation = { ...details.remediation, fixed_version, fixed_versions };
     return finding(inPlace(place));
   }
   const isSecret = details.finding_type === 'secret';

@@ -27,6 +27,7 @@ import { dependencyFinding } from '../../shapes/dependency.js';
 import { fileIn, secretFinding } from '../../shapes/secret.js';
 import { Cause, marksOf } from './cause.js';
 import { TOOL, type Scope } from './scope.js';
+import { trivyCheckId } from './check-id.js';
 
 /** Trivy's library writes a severity as its place in this list. */
 const NUMBERED = ['unknown', 'low', 'medium', 'high', 'critical'];
@@ -104,9 +105,7 @@ const Misconfiguration = reportRecord({
 
 function misconfiguration(value: unknown, { artifact, target, ecosystem, object }: Scope): ReportedFinding {
   const found = parseInput(Misconfiguration, value);
-  // Versions write one check as "KSV001", "AVD-KSV-0001" or "KSV-0001".
-  const [, prefix, number = ''] = /^(?:AVD-)?([A-Z]{2,6})-?(\d{1,4})$/.exec(found.ID) ?? [];
-  const rule = prefix ? `${prefix}-${number.padStart(4, '0')}` : found.ID;
+  const rule = trivyCheckId(found.ID);
   const check = {
     rule,
     subject: artifact.subject,
