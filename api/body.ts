@@ -1,7 +1,7 @@
-import { buffer } from 'node:stream/consumers';
+import { text as wholeText } from 'node:stream/consumers';
 import type { Request } from 'express';
 import { ValueScanner } from '../core/formats/reading/json-cursor.js';
-import { decodedSource, textOf, withinSizeLimit } from '../core/formats/reading/source.js';
+import { decodedSource, withinSizeLimit } from '../core/formats/reading/source.js';
 import { describeBytes, LIMITS } from '../core/rules/limits.js';
 import { Refusal } from '../core/rules/refusal.js';
 
@@ -15,12 +15,12 @@ export function rawBody(request: Request, limit: number): AsyncIterable<Buffer> 
 
 /** Read like a report, so that a file saved as UTF-16 or with a byte order mark works as a body too. */
 export async function jsonBody(request: Request): Promise<unknown> {
-  const bytes = await buffer(decodedSource(() => rawBody(request, LIMITS.jsonBodyBytes), LIMITS.jsonBodyBytes)());
-  const text = textOf(bytes).trim();
+  const source = decodedSource(() => rawBody(request, LIMITS.jsonBodyBytes), LIMITS.jsonBodyBytes);
+  const text = (await wholeText(source())).trim();
   if (text === '') return {};
   try {
     // Scanned only for its nesting limit.
-    new ValueScanner(0).scan(Buffer.from(text), 0);
+    new ValueScanner(0).scan(text, 0);
     return JSON.parse(text);
   } catch (error) {
     if (error instanceof Refusal) throw new Refusal(error.kind, error.message.replace(/^The report/, 'The body'));

@@ -1,27 +1,32 @@
-import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
+import { getEncoding } from 'encoding-sniffer';
 import iconv from 'iconv-lite';
+import { DECODING } from '../rules/decoding.js';
 import { Unfixable } from './obstacle.js';
 
-type Encoding = 'utf8' | 'utf16le' | 'utf16be' | 'latin1';
+const BEYOND_ASCII = /[\x80-\uffff]+/g;
 
-function encodingOf(bytes: Buffer): Encoding {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf16le';
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf16be';
-  return isUtf8(bytes) ? 'utf8' : 'latin1';
-}
-
-/** The text with its byte order mark, if it has one. */
+/** The text with its byte order mark, if it has one, since that is part of a diff's first line. */
 export function decodeFile(bytes: Buffer): string {
-  return iconv.decode(bytes, encodingOf(bytes), { stripBOM: false });
+  return iconv.decode(bytes, getEncoding(bytes, DECODING), { stripBOM: false });
 }
 
-/** Encodes the text as `original` is encoded. */
+/**
+ * Encodes the text as `original` is encoded. Where that has invalid bytes, we do not know what they stand for,
+ * so a fix may change only ASCII, and all else is copied from the original.
+ */
 export function encodeLike(original: Buffer, text: string, path: string): Buffer {
-  const encoding = encodingOf(original);
-  const bytes = iconv.encode(text, encoding);
-  if (iconv.decode(bytes, encoding, { stripBOM: false }) !== text)
-    throw new Unfixable(`The encoding of ${path} cannot hold the fix.`);
+  const [encoding, before] = [getEncoding(original, DECODING), decodeFile(original)];
+  const isValid = iconv.encode(before, encoding).equals(original);
+  const runs = isValid ? [] : (original.toString('latin1').match(BEYOND_ASCII) ?? []).toReversed();
+  const bytes = isValid
+    ? iconv.encode(text, encoding)
+    : Buffer.from(
+        text.replace(BEYOND_ASCII, () => runs.pop() ?? ''),
+        'latin1',
+      );
+  if (runs.length > 0 || decodeFile(bytes) !== text)
+    throw new Unfixable(`The encoding of ${path} cannot hold the fix. Save the file as UTF-8.`);
   return bytes;
 }
 

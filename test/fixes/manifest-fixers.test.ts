@@ -36,6 +36,7 @@ describe('Python', () => {
     ['big-endian UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
     ['UTF-8 with a mark', (text) => Buffer.from(`\ufeff${text}`)],
     ['Latin-1', (text) => Buffer.from(text, 'latin1')],
+    ['UTF-8 with a stray byte', (text) => Buffer.concat([Buffer.from(text), Buffer.of(0x23, 0xff)])],
   ])('a file in %s with CRLF stays so', async (_name, encode) => {
     const file = (version) => encode(`flask-login==${version}\r\n# café\r\n`);
     expect((await fix({ 'requirements.txt': file('1.2.0') }, flask())).bytes['requirements.txt']).toEqual(

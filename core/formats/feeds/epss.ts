@@ -22,10 +22,10 @@ export async function readEpss(source: ReportSource, keep: Keep): Promise<FeedSu
       'invalid',
       'The feed is neither the KEV catalogue nor an EPSS file with the columns cve, epss and percentile.',
     );
-  const ending = { byte: 0 };
-  async function* bytes(): AsyncGenerator<Buffer> {
+  const ending = { character: '' };
+  async function* chunks(): AsyncGenerator<string> {
     for await (const chunk of source()) {
-      ending.byte = chunk.at(-1) ?? ending.byte;
+      ending.character = chunk.at(-1) ?? ending.character;
       yield chunk;
     }
   }
@@ -41,7 +41,7 @@ export async function readEpss(source: ReportSource, keep: Keep): Promise<FeedSu
   let columns: number[] | undefined;
   const entries: FeedEntry[] = [];
   try {
-    for await (const { record, info } of pipeline(Readable.from(bytes()), parser, () => undefined) as AsyncIterable<{
+    for await (const { record, info } of pipeline(Readable.from(chunks()), parser, () => undefined) as AsyncIterable<{
       record: string[];
       info: { lines: number };
     }>) {
@@ -68,6 +68,6 @@ export async function readEpss(source: ReportSource, keep: Keep): Promise<FeedSu
   await keep(entries);
   return {
     date: dayIn(/score_date:.*/i.exec(text.slice(0, heading.index))?.[0] ?? ''),
-    isWhole: [0x0a, 0x0d].includes(ending.byte),
+    isWhole: ['\n', '\r'].includes(ending.character),
   };
 }

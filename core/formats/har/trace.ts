@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { parseInput } from '../../rules/input.js';
 import { Refusal } from '../../rules/refusal.js';
 import { placeOf, walkJson, type JsonEvent } from '../reading/json-walker.js';
-import type { ReportSource } from '../reading/source.js';
+import { streamedText } from '../reading/source.js';
 import { MARKER, withoutLongBodies } from './long-bodies.js';
 import { harEntry, harPage, HarProgram } from './schema.js';
 
@@ -21,12 +21,12 @@ function mender(at: Date): (event: JsonEvent) => unknown {
 }
 
 /** Reads a whole trace, and refuses what is none. Returns whether it is valid HAR 1.2 as it stands. */
-export async function checkTrace(source: ReportSource): Promise<boolean> {
+export async function checkTrace(read: () => AsyncIterable<Buffer>): Promise<boolean> {
   const mend = mender(new Date());
   const seen = new Set<string>();
   let isValid = true;
   for await (const events of walkJson(
-    () => withoutLongBodies(source()),
+    () => streamedText(withoutLongBodies(read())),
     ['log.version', 'log.creator', 'log.browser', 'log.pages.*', 'log.entries.*'],
   )) {
     for (const event of events) {
@@ -52,7 +52,7 @@ export async function* mendedTrace(
   for (const list of ['pages', 'entries']) {
     let separator = '';
     yield `,"${list}":[`;
-    for await (const events of walkJson(() => withoutLongBodies(read()), [`log.${list}.*`])) {
+    for await (const events of walkJson(() => streamedText(withoutLongBodies(read())), [`log.${list}.*`])) {
       for (const event of events.filter(({ route }) => route.endsWith('*'))) {
         const parts = (separator + JSON.stringify(mend(event))).split(MARKER);
         for (let index = 0; index < parts.length; index += 3) {

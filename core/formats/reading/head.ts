@@ -1,6 +1,6 @@
 import type { ReportSource } from './source.js';
 
-const HEAD_BYTES = 1024 * 1024;
+const HEAD_CHARS = 1024 * 1024;
 
 /** The start of a report, enough to tell its format. */
 export interface ReportHead {
@@ -23,11 +23,12 @@ function outermostFields(text: string): Set<string> {
 export async function readHead(source: ReportSource): Promise<ReportHead> {
   let text = '';
   for await (const chunk of source()) {
-    text = (text + chunk.toString()).trimStart();
-    if (text.length >= HEAD_BYTES) break;
+    text = (text + chunk).trimStart();
+    if (text.length >= HEAD_CHARS) break;
   }
-  text = text.slice(0, HEAD_BYTES);
-  return { text, fields: outermostFields(text) };
+  text = text.slice(0, HEAD_CHARS);
+  // JSON inside XML is something that the report quotes.
+  return { text, fields: outermostFields(text.startsWith('<') ? '' : text) };
 }
 
 export function hasFields({ fields }: ReportHead, ...names: string[]): boolean {

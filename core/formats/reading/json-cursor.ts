@@ -3,23 +3,38 @@ import { Refusal } from '../../rules/refusal.js';
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
-const COMMA = 0x2c;
-const BRACE = 0x7b;
 
 const OPENS = 1;
 const CLOSES = 2;
 const STARTS_STRING = 3;
 const ENDS_SCALAR = 4;
-const BYTE_CLASS = new Uint8Array(256);
-for (const byte of Buffer.from('[{')) BYTE_CLASS[byte] = OPENS;
-for (const byte of Buffer.from(']}')) BYTE_CLASS[byte] = CLOSES;
-for (const byte of Buffer.from(', \t\r\n')) BYTE_CLASS[byte] = ENDS_SCALAR;
-BYTE_CLASS[QUOTE] = STARTS_STRING;
+/** By character code. Beyond ASCII, no character means anything outside a string. */
+const CLASS = new Uint8Array(128);
+for (const code of Buffer.from('[{')) CLASS[code] = OPENS;
+for (const code of Buffer.from(']}')) CLASS[code] = CLOSES;
+for (const code of Buffer.from(', \t\r\n')) CLASS[code] = ENDS_SCALAR;
+CLASS[QUOTE] = STARTS_STRING;
 
-function pastSpace(chunk: Buffer, from: number): number {
+/** What cannot change the depth: no brackets, and whole strings without escapes. The bound keeps the matcher's stack small. */
+const LEVEL = /[^"[\]{}]*(?:"[^"\\]*"[^"[\]{}]*){0,100}/y;
+
+function pastLevel(chunk: string, from: number): number {
+  LEVEL.lastIndex = from;
+  LEVEL.test(chunk);
+  return LEVEL.lastIndex;
+}
+
+function pastSpace(chunk: string, from: number): number {
   let at = from;
-  while (at < chunk.length && BYTE_CLASS[chunk[at] as number] === ENDS_SCALAR && chunk[at] !== COMMA) at += 1;
+  while (at < chunk.length && CLASS[chunk.charCodeAt(at)] === ENDS_SCALAR && chunk[at] !== ',') at += 1;
   return at;
+}
+
+/** Whether an odd number of backslashes stands between `from` and `at`, right before `at`. */
+function isEscaped(chunk: string, from: number, at: number): boolean {
+  let start = at;
+  while (start > from && chunk.charCodeAt(start - 1) === BACKSLASH) start -= 1;
+  return (at - start) % 2 === 1;
 }
 
 /** Finds where one JSON value ends, across any number of chunks, without building it. */
@@ -35,20 +50,23 @@ export class ValueScanner {
   }
 
   /** The position just past the value, or -1 if it goes on in the next chunk. */
-  scan(chunk: Buffer, from: number): number {
+  scan(chunk: string, from: number): number {
     let { depth, inString } = this;
     let at = this.escaped ? from + 1 : from;
     const { length } = chunk;
     while (at < length) {
       if (inString) {
-        const byte = chunk[at];
-        at += byte === BACKSLASH ? 2 : 1;
-        if (byte !== QUOTE) continue;
+        const quote = chunk.indexOf('"', at);
+        const end = quote < 0 ? length : quote;
+        const escaped = isEscaped(chunk, at, end);
+        at = quote < 0 && !escaped ? length : end + 1;
+        if (quote < 0 || escaped) continue;
         inString = false;
         if (depth === 0) return at;
         continue;
       }
-      const kind = BYTE_CLASS[chunk[at] as number];
+      if (depth > 0 && (at = pastLevel(chunk, at)) === length) break;
+      const kind = CLASS[chunk.charCodeAt(at)];
       if (kind === STARTS_STRING) inString = true;
       else if (kind === OPENS) {
         depth += 1;
@@ -71,11 +89,11 @@ export class ValueScanner {
  * A tokenising parser would spend most of an import on tokens that are only put together again.
  */
 export class JsonCursor {
-  private chunk: Buffer = Buffer.alloc(0);
+  private chunk = '';
   private at = 0;
   private passed = 0;
 
-  constructor(private readonly chunks: AsyncIterator<Buffer>) {}
+  constructor(private readonly chunks: AsyncIterator<string>) {}
 
   get offset(): number {
     return this.passed + this.at;
@@ -84,7 +102,7 @@ export class JsonCursor {
   private async refill(): Promise<boolean> {
     const next = await this.chunks.next();
     this.passed += this.chunk.length;
-    this.chunk = next.done ? Buffer.alloc(0) : next.value;
+    this.chunk = next.done ? '' : next.value;
     this.at = 0;
     return !next.done;
   }
@@ -93,7 +111,7 @@ export class JsonCursor {
   async peek(): Promise<string> {
     do {
       this.at = pastSpace(this.chunk, this.at);
-      if (this.at < this.chunk.length) return String.fromCharCode(this.chunk[this.at] as number);
+      if (this.at < this.chunk.length) return this.chunk.charAt(this.at);
     } while (await this.refill());
     return '';
   }
@@ -103,27 +121,27 @@ export class JsonCursor {
   }
 
   /** Like `peek`, `value` and `advance` for a comma and the object after it, if this chunk holds all that. */
-  nextObjectAtHand(depth: number): Buffer | undefined {
+  nextObjectAtHand(depth: number): string | undefined {
     const { chunk } = this;
     const comma = pastSpace(chunk, this.at);
     const start = pastSpace(chunk, comma + 1);
-    if (chunk[comma] !== COMMA || chunk[start] !== BRACE) return undefined;
+    if (chunk[comma] !== ',' || chunk[start] !== '{') return undefined;
     const end = new ValueScanner(depth).scan(chunk, start);
     if (end < 0) return undefined;
     this.at = end;
-    return chunk.subarray(start, end);
+    return chunk.slice(start, end);
   }
 
-  /** Passes the value that `peek` found, and returns its bytes if there are at most `keep`. */
-  async value(depth: number, keep: number): Promise<Buffer | 'oversize' | 'cut-off'> {
+  /** Passes the value that `peek` found, and returns its text if that has at most `keep` characters. */
+  async value(depth: number, keep: number): Promise<{ text: string } | 'oversize' | 'cut-off'> {
     const scanner = new ValueScanner(depth);
-    const pieces: Buffer[] = [];
+    let text = '';
     let size = 0;
     for (;;) {
       const end = scanner.scan(this.chunk, this.at);
-      const piece = this.chunk.subarray(this.at, end < 0 ? undefined : end);
+      const piece = this.chunk.slice(this.at, end < 0 ? undefined : end);
       size += piece.length;
-      if (size <= keep) pieces.push(piece);
+      if (size <= keep) text += piece;
       if (end >= 0) {
         this.at = end;
         break;
@@ -132,7 +150,6 @@ export class JsonCursor {
       if (scanner.insideStructure || depth > 0) return 'cut-off';
       break;
     }
-    if (size > keep) return 'oversize';
-    return pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
+    return size > keep ? 'oversize' : { text };
   }
 }

@@ -10,21 +10,20 @@ import {
   type JsonEvent,
   type JsonEvents,
 } from './json-walker.js';
-import { textOf, type ReportSource } from './source.js';
+import type { ReportSource } from './source.js';
 
 const NOT_JSON = 'is not valid JSON';
 
-function lineEvent(number: number, pieces: Buffer[], size: number, amidLogs: boolean): JsonEvent | undefined {
+function lineEvent(number: number, whole: string, size: number, amidLogs: boolean): JsonEvent | undefined {
   const event = { route: '*', path: [`line ${number}`] };
   if (size > LIMITS.recordBytes) return { ...event, problem: OVERSIZE };
-  const bytes = Buffer.concat(pieces);
   // `trim` also drops the byte order marks that joining files leaves behind.
-  const line = textOf(bytes).trim();
+  const line = whole.trim();
   // `kubectl logs` may put a time or a pod's name in front.
   const text = amidLogs ? (/^[^{"]{0,300}(\{\s*(?:"|$)[^]*)/.exec(line)?.[1] ?? '') : line;
   if (text === '') return undefined;
   // Scanned only for its nesting limit.
-  new ValueScanner(0).scan(bytes, Math.max(0, bytes.indexOf(text.charAt(0))));
+  new ValueScanner(0).scan(text, 0);
   try {
     return { ...event, value: JSON.parse(text) };
   } catch {
@@ -33,25 +32,25 @@ function lineEvent(number: number, pieces: Buffer[], size: number, amidLogs: boo
 }
 
 async function* jsonLines(source: ReportSource, lineEnd: string, amidLogs: boolean): JsonEvents {
-  let pieces: Buffer[] = [];
+  let line = '';
   let size = 0;
   let number = 1;
   for await (const chunk of source()) {
     const events: JsonEvent[] = [];
     for (let start = 0; start < chunk.length;) {
-      const end = chunk.indexOf(lineEnd.charCodeAt(0), start);
-      const piece = chunk.subarray(start, end < 0 ? undefined : end);
+      const end = chunk.indexOf(lineEnd, start);
+      const piece = chunk.slice(start, end < 0 ? undefined : end);
       size += piece.length;
-      if (size <= LIMITS.recordBytes) pieces.push(piece);
+      if (size <= LIMITS.recordBytes) line += piece;
       if (end < 0) break;
-      const event = size > 0 ? lineEvent(number, pieces, size, amidLogs) : undefined;
+      const event = size > 0 ? lineEvent(number, line, size, amidLogs) : undefined;
       if (event && events.push(event) >= EVENTS_AT_ONCE) yield events.splice(0);
-      [pieces, size, number, start] = [[], 0, number + 1, end + 1];
+      [line, size, number, start] = ['', 0, number + 1, end + 1];
     }
     yield events;
   }
-  const last = lineEvent(number, pieces, size, amidLogs);
-  if (last?.problem === NOT_JSON && Buffer.concat(pieces).includes('{')) {
+  const last = lineEvent(number, line, size, amidLogs);
+  if (last?.problem === NOT_JSON && line.includes('{')) {
     throw new Refusal('invalid', `The report is cut off: it ends inside line ${number}.`);
   }
   if (last) yield [last];

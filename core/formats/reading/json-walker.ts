@@ -2,7 +2,7 @@ import { describeBytes, LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { cut } from '../../rules/text.js';
 import { JsonCursor } from './json-cursor.js';
-import { textOf, type ReportSource } from './source.js';
+import type { ReportSource } from './source.js';
 
 export type Path = (string | number)[];
 
@@ -22,7 +22,7 @@ export const EVENTS_AT_ONCE = 64;
 export const OVERSIZE = `is larger than ${describeBytes(LIMITS.recordBytes)}, the limit for one record`;
 
 /** Values that no route asks for are checked if they are small, and otherwise only passed over. */
-const CHECKED_BYTES = 64 * 1024;
+const CHECKED_CHARS = 64 * 1024;
 
 interface RouteNode {
   route: string;
@@ -58,7 +58,7 @@ class Walk {
   }
 
   malformed(path: Path, offset = this.cursor.offset): Refusal {
-    return new Refusal('invalid', `The report is not valid JSON at ${placeOf({ path })}, near byte ${offset}.`);
+    return new Refusal('invalid', `The report is not valid JSON at ${placeOf({ path })}, near character ${offset}.`);
   }
 
   private async expect(allowed: string, path: Path): Promise<string> {
@@ -70,17 +70,17 @@ class Walk {
 
   private async read(path: Path, keep: number): Promise<Pick<JsonEvent, 'value' | 'problem'>> {
     if ((await this.cursor.peek()) === '') throw this.cutOff(path);
-    const bytes = await this.cursor.value(path.length, keep);
-    if (bytes === 'cut-off') throw this.cutOff(path);
-    return bytes === 'oversize' ? { problem: OVERSIZE } : { value: this.parse(bytes, path) };
+    const passed = await this.cursor.value(path.length, keep);
+    if (passed === 'cut-off') throw this.cutOff(path);
+    return passed === 'oversize' ? { problem: OVERSIZE } : { value: this.parse(passed.text, path) };
   }
 
-  private parse(bytes: Buffer, path: Path): unknown {
+  private parse(text: string, path: Path): unknown {
     try {
-      return JSON.parse(textOf(bytes));
+      return JSON.parse(text);
     } catch {
       // The parser's own message quotes the text, which may be a secret.
-      throw this.malformed(path, this.cursor.offset - bytes.length);
+      throw this.malformed(path, this.cursor.offset - text.length);
     }
   }
 
@@ -88,13 +88,13 @@ class Walk {
   private async items(route: string, list: Path, first: number): Promise<JsonEvent[]> {
     const events = [{ route, path: [...list, first], ...(await this.read([...list, first], LIMITS.recordBytes)) }];
     while (events.length < EVENTS_AT_ONCE) {
-      const bytes = this.cursor.nextObjectAtHand(list.length + 1);
-      if (!bytes) break;
+      const text = this.cursor.nextObjectAtHand(list.length + 1);
+      if (!text) break;
       const path = [...list, first + events.length];
       events.push(
-        bytes.length > LIMITS.recordBytes
+        text.length > LIMITS.recordBytes
           ? { route, path, problem: OVERSIZE }
-          : { route, path, value: this.parse(bytes, path) },
+          : { route, path, value: this.parse(text, path) },
       );
     }
     return events;
@@ -102,7 +102,7 @@ class Walk {
 
   private async fieldName(path: Path): Promise<string> {
     await this.expect('"', path);
-    const { value } = await this.read(path, CHECKED_BYTES);
+    const { value } = await this.read(path, CHECKED_CHARS);
     await this.expect(':', path);
     this.cursor.advance();
     return typeof value === 'string' ? value : '';
@@ -113,7 +113,7 @@ class Walk {
     const wantsList = node.children.has('*');
     const isList = opener === '[' && wantsList;
     if (!isList && !(opener === '{' && node.children.size > Number(wantsList))) {
-      const { value } = await this.read(path, CHECKED_BYTES);
+      const { value } = await this.read(path, CHECKED_CHARS);
       if (value === null && (path.length > 0 || wantsList)) return;
       throw new Refusal(
         'invalid',
@@ -130,7 +130,7 @@ class Walk {
           ? node.children.get('*')
           : (node.children.get(step.toLowerCase()) ?? node.children.get('?'));
       const childPath = [...path, step];
-      if (!child || step === '*') await this.read(childPath, CHECKED_BYTES);
+      if (!child || step === '*') await this.read(childPath, CHECKED_CHARS);
       else if (child.children.size > 0) yield* this.value(child, childPath);
       else if (isList) {
         const events = await this.items(child.route, path, index);
@@ -157,7 +157,7 @@ async function* walking(source: ReportSource, steps: (walk: Walk) => JsonEvents)
   try {
     yield* steps(walk);
     if ((await cursor.peek()) !== '') {
-      throw new Refusal('invalid', `The report goes on after its JSON document ends, at byte ${cursor.offset}.`);
+      throw new Refusal('invalid', `The report goes on after its JSON document ends, at character ${cursor.offset}.`);
     }
   } finally {
     await chunks.return?.();

@@ -2,18 +2,18 @@ import { Refusal } from '../../rules/refusal.js';
 import type { ReportSource } from './source.js';
 
 /** Several times what it takes to tell a format. */
-const KEPT_BYTES = 8 * 1024 * 1024;
+const KEPT_CHARS = 8 * 1024 * 1024;
 
 /** Lets a stream that can be read once be opened again, as long as only its start was read. */
-export function rewindable(bytes: AsyncIterable<Buffer>): ReportSource {
-  const iterator = bytes[Symbol.asyncIterator]();
-  const start: Buffer[] = [];
+export function rewindable(text: AsyncIterable<string>): ReportSource {
+  const iterator = text[Symbol.asyncIterator]();
+  const start: string[] = [];
   let size = 0;
   return async function* () {
-    if (size > KEPT_BYTES) throw new Refusal('invalid', 'The file begins with too much white space.');
+    if (size > KEPT_CHARS) throw new Refusal('invalid', 'The file begins with too much white space.');
     yield* [...start];
     for (let next = await iterator.next(); !next.done; next = await iterator.next()) {
-      if ((size += next.value.length) <= KEPT_BYTES) start.push(next.value);
+      if ((size += next.value.length) <= KEPT_CHARS) start.push(next.value);
       yield next.value;
     }
   };

@@ -1,14 +1,14 @@
-import { isUtf8 } from 'node:buffer';
 import { pipeline, Readable, type Duplex } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import iconv from 'iconv-lite';
+import { DecodeStream, decodeBuffer } from 'encoding-sniffer';
+import { DECODING } from '../../rules/decoding.js';
 import { describeBytes, LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 
 type Bytes = AsyncIterable<Buffer>;
 
-/** Opens the report from its start. An importer may read it more than once. */
-export type ReportSource = () => Bytes;
+/** Opens the report's text from its start. An importer may read it more than once. */
+export type ReportSource = () => AsyncIterable<string>;
 
 /** The first bytes, and the stream with those bytes still in it. */
 export async function sniff(bytes: Bytes, length = 4): Promise<[Buffer, Bytes]> {
@@ -55,43 +55,20 @@ export async function* withinSizeLimit(bytes: Bytes, limit: number = LIMITS.repo
   }
 }
 
-/** Reports start with an ASCII character, so its zero bytes give the encoding away even with no byte order mark. */
-function wideEncoding(start: Buffer): string | undefined {
-  const hex = start.toString('hex');
-  if (/^(fffe|(?!00)..00)0000/.test(hex)) return 'utf-32le';
-  if (/^0000(feff|00(?!00))/.test(hex)) return 'utf-32be';
-  if (/^(fffe|(?!00)..00)/.test(hex)) return 'utf-16le';
-  return /^(feff|00(?!00))/.test(hex) ? 'utf-16be' : undefined;
+export function textOf(bytes: Buffer): string {
+  return decodeBuffer(bytes, DECODING);
 }
 
-async function* toUtf8(bytes: Bytes): Bytes {
-  const [start, whole] = await sniff(bytes);
-  const encoding = wideEncoding(start);
-  if (encoding) {
-    const decoder = iconv.getDecoder(encoding);
-    const encoder = iconv.getEncoder('utf8');
-    for await (const chunk of whole) yield encoder.write(decoder.write(chunk));
-    return;
-  }
-  let skip = start.toString('hex').startsWith('efbbbf') ? 3 : 0;
-  for await (const chunk of whole) {
-    yield chunk.subarray(skip);
-    skip = 0;
-  }
+export function streamedText(bytes: Bytes): AsyncIterable<string> {
+  return through(bytes, new DecodeStream(DECODING));
 }
 
-/** The report as UTF-8 without a byte order mark, however it was compressed and encoded. */
-export function decodedSource(raw: ReportSource, limit?: number): ReportSource {
+/** The report's text, whether or not it was gzipped. */
+export function decodedSource(raw: () => Bytes, limit?: number): ReportSource {
   return async function* () {
     const [start, whole] = await sniff(raw());
     const magic = start.toString('hex');
     if (magic === '504b0304') throw new Refusal('invalid', 'The report is a zip archive. Upload the file inside it.');
-    yield* toUtf8(withinSizeLimit(magic.startsWith('1f8b') ? gunzip(whole) : whole, limit));
+    yield* streamedText(withinSizeLimit(magic.startsWith('1f8b') ? gunzip(whole) : whole, limit));
   };
-}
-
-/** Text that is not UTF-8 anywhere was saved in the Windows code page. Stray bytes in UTF-8 text become U+FFFD. */
-export function textOf(bytes: Buffer): string {
-  const text = bytes.toString();
-  return isUtf8(bytes) || /[\u0080-\ufffc]/.test(text) ? text : iconv.decode(bytes, 'windows-1252');
 }

@@ -2,17 +2,10 @@ import sax from 'sax';
 import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { OVERSIZE, type JsonEvent, type JsonEvents } from './json-walker.js';
-import { textOf, type ReportSource } from './source.js';
+import type { ReportSource } from './source.js';
 
 /** An element's attributes as "@name", its text as "#text", and the first child of each name. All names are in lower case. */
 type Element = Record<string, unknown> & { '#text': string };
-
-/** Where the last whole UTF-8 character ends. */
-function wholeCharacters(bytes: Buffer): number {
-  let end = bytes.length;
-  while (end > 0 && bytes.length - end < 3 && (bytes[end - 1] as number) >> 6 === 2) end -= 1;
-  return end > 0 && (bytes[end - 1] as number) >= 0xc0 ? end - 1 : bytes.length;
-}
 
 /** Streams the children of the root that have this name. The parser reads no DTD, so it can neither expand nor fetch an entity. */
 export async function* xmlRecords(source: ReportSource, root: string, name: string): JsonEvents {
@@ -51,11 +44,8 @@ export async function* xmlRecords(source: ReportSource, root: string, name: stri
     events.push({ route: '*', path: [name, state.index++], ...(grow(0) ? { value } : { problem: OVERSIZE }) });
   };
 
-  let held: Buffer = Buffer.alloc(0);
   for await (const chunk of source()) {
-    const bytes = Buffer.concat([held, chunk]);
-    held = bytes.subarray(wholeCharacters(bytes));
-    parser.write(textOf(bytes.subarray(0, bytes.length - held.length)));
+    parser.write(chunk);
     yield events.splice(0);
   }
   if (!state.ended) throw new Refusal('invalid', `The report is cut off: it ends before </${root}>.`);

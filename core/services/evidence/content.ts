@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { buffer } from 'node:stream/consumers';
+import { text as wholeText } from 'node:stream/consumers';
 import { Worker } from 'node:worker_threads';
 import { checkTrace } from '../../formats/har/trace.js';
 import { decodedSource, sniff, textOf } from '../../formats/reading/source.js';
@@ -49,8 +49,9 @@ export const READERS: Record<EvidenceKind, Reader> = {
   async trace(body, write) {
     const isValid = await checkTrace(async function* () {
       for await (const chunk of decodedSource(() => body, LIMITS.evidenceBytes.trace)()) {
-        await write(chunk);
-        yield chunk;
+        const bytes = Buffer.from(chunk);
+        await write(bytes);
+        yield bytes;
       }
     }).catch((error: unknown) => {
       throw error instanceof Refusal
@@ -60,7 +61,7 @@ export const READERS: Record<EvidenceKind, Reader> = {
     return { media_type: 'application/json', needs_mending: !isValid || undefined };
   },
   async exfiltrated(body, write, mask) {
-    const text = textOf(await buffer(decodedSource(() => body, LIMITS.evidenceBytes.exfiltrated)()));
+    const text = await wholeText(decodedSource(() => body, LIMITS.evidenceBytes.exfiltrated)());
     if (text.includes('\0') || text.startsWith('%PDF'))
       throw new Refusal('invalid', 'Exfiltrated data must be text, or it could not be redacted.');
     const redacted = await redactApart(mask(text));
