@@ -49,7 +49,7 @@ async function previewStep(step: Buffer): Promise<{ result: StepResult; evidence
   const result: Omit<StepResult, 'notes'> = { findings: 0, retests: 0, skipped: [] };
   const remarks = new Remarks();
   const evidence: string[] = [];
-  for await (const items of IMPORTERS.fixpoint.read(() => Readable.from([step]))) {
+  for await (const items of IMPORTERS.fixpoint.read(() => Readable.from([step.toString()]))) {
     for (const item of items) {
       if (item.type === 'record') {
         result.findings += 1;
