@@ -18,8 +18,10 @@ import { semgrep } from './importers/semgrep.js';
 import { strix } from './importers/strix.js';
 import { trivy } from './importers/trivy/index.js';
 import { zap } from './importers/zap.js';
+import { isInventory } from './inventory/index.js';
 import { isEmptyList, readHead, type ReportHead } from './reading/head.js';
 import type { ReportSource } from './reading/source.js';
+import { unreadTool } from './unread-tools.js';
 
 /** Detection tries these in order, so a format with a loose shape belongs near the end. */
 export const IMPORTERS = {
@@ -56,23 +58,46 @@ export function refuseEmptyReport(stated: ReportFormat | undefined): void {
   );
 }
 
+const KNOWN = `Known formats: ${FORMATS.toSorted().join(', ')}.`;
+
+/** Comes before the importers, so that not even a stated format can make such a file pass for a scan. */
+function refuseForeign(head: ReportHead): void {
+  if (head.text.slice(0, 4).includes('\0'))
+    throw new Refusal('invalid', 'The report is not UTF-8 text, nor UTF-16 with a byte order mark. Save it as UTF-8.');
+  if (!/^[[{<]/.test(head.text) && /^ {0,3}(```|~~~)/m.test(head.text))
+    throw new Refusal('invalid', 'The report is in a Markdown code fence. Upload only what is inside the fence.');
+  const tool = unreadTool(head);
+  if (tool)
+    throw new Refusal(
+      'invalid',
+      `The report's format is unknown: it looks like ${tool}, which Fixpoint does not read. ${KNOWN}`,
+    );
+  if (isInventory(head))
+    throw new Refusal(
+      'invalid',
+      'This is an inventory, not a scan. Upload it under Assets, or with `fixpoint inventory`.',
+    );
+}
+
 /** The stated format once it is plausible, else the detected one. */
 export async function chooseFormat(source: ReportSource, stated: ReportFormat | undefined): Promise<ReportFormat> {
   const head = await readHead(source);
   if (head.text === '') refuseEmptyReport(stated);
+  refuseForeign(head);
   if (stated && (head.text === '' || IMPORTERS[stated].recognises(head, true))) return stated;
   const detected = FORMATS.find((format) => IMPORTERS[format].recognises(head, false));
   if (stated && detected) throw new Refusal('invalid', `format: the report looks like ${detected}, not ${stated}.`);
   if (detected) return detected;
   if (!stated && isEmptyList(head))
     throw new Refusal('invalid', 'The report is an empty list, which several tools write. State its format.');
-  throw new Refusal('invalid', `The report ${whyUnknown(head, stated)}`);
+  throw new Refusal('invalid', whyUnknown(head, stated));
 }
 
 function whyUnknown(head: ReportHead, stated: ReportFormat | undefined): string {
-  if (['error', 'errors', 'message'].some((field) => head.fields.has(field)))
-    return "is a tool's error message, not a scan.";
-  if (stated) return `is not in the ${stated} format.`;
-  const cause = /^[[{<]/.test(head.text) ? 'has none of the fields that identify a format' : 'is not JSON or XML';
-  return `${cause}. Known formats: ${FORMATS.toSorted().join(', ')}.`;
+  const { fields, text } = head;
+  // A report may list its errors beside its results.
+  if (['error', 'errors', 'message'].some((field) => fields.has(field)) && !fields.has('results'))
+    return "The report is a tool's error message, not a scan.";
+  const cause = /^[[{<]/.test(text) ? 'has none of the fields that identify a format' : 'is not JSON or XML';
+  return `The report's format is unknown: it ${stated ? `is not in the ${stated} format` : cause}. ${KNOWN}`;
 }

@@ -19,9 +19,7 @@ describe.each(Object.entries(REPORTS))('a %s report', (format, report) => {
   test.each([
     ['with a byte order mark', iconv.encode(text, 'utf8', { addBOM: true })],
     ['as UTF-16 LE', iconv.encode(text, 'utf16le', { addBOM: true })],
-    ['as UTF-16 BE with no mark', iconv.encode(text, 'utf16be')],
-    ['as UTF-32', iconv.encode(text, 'utf32le', { addBOM: true })],
-    ['in the Windows code page', iconv.encode(text, 'windows-1252')],
+    ['as UTF-16 BE', iconv.encode(text, 'utf16be', { addBOM: true })],
     ['with CRLF', text.replaceAll('\n', '\r\n')],
     ['with CR alone', text.replaceAll('\n', '\r')],
     ['with white space at its end', `${text}\n\n  `],
@@ -34,6 +32,16 @@ describe.each(Object.entries(REPORTS))('a %s report', (format, report) => {
     const clean = await read(text);
     expect([clean.format, clean.findings.length]).toEqual([format, 2]);
     expect(await read(saved, 7)).toEqual(clean);
+  });
+
+  test.each([
+    ['as UTF-16 LE with no mark', iconv.encode(text, 'utf16le'), 'Save it as UTF-8'],
+    ['as UTF-16 BE with no mark', iconv.encode(text, 'utf16be'), 'Save it as UTF-8'],
+    ['as UTF-32', iconv.encode(text, 'utf32le', { addBOM: true }), 'Save it as UTF-8'],
+    ['in a code fence', `\`\`\`json\n${text}\n\`\`\`\n`, 'Markdown code fence'],
+    ['in a code fence after a sentence', `Here it is:\r\n\r\n~~~\r\n${text}\r\n~~~`, 'Markdown code fence'],
+  ])('is refused %s, whatever format is stated', async (_name, saved, cause) => {
+    for (const stated of [undefined, format, 'falco']) await expect(read(saved, 7, stated)).rejects.toThrow(cause);
   });
 
   test('is refused wherever it is cut off', async () => {
@@ -68,6 +76,13 @@ describe.each(Object.entries(REPORTS))('a %s report', (format, report) => {
   });
 });
 
+test.each([1, 5, 65_536])('an invalid byte changes only itself, in chunks of %i', async (chunkBytes) => {
+  const report = Buffer.from(JSON.stringify(agentReport({ title: '<meta charset=koi8-r> Größe ~ 注文' })));
+  report[report.indexOf('~')] = 0xe9;
+  const text = (await collect(sourceOf(report, chunkBytes)())).join('');
+  expect(JSON.parse(text).findings[0].title).toBe('<meta charset=koi8-r> Größe \ufffd 注文');
+});
+
 test('the walker finds what JSON.parse finds, however the bytes are cut up', async () => {
   const value = fc.jsonValue({ stringUnit: fc.constantFrom(...'"\\{}[],: é😀\n') });
   const item = fc.oneof(value, fc.record({ value }));
@@ -91,7 +106,10 @@ test('the walker finds what JSON.parse finds, however the bytes are cut up', asy
 
 test.each([
   ['{"findings":[{"a":1},]}', 'not valid JSON at findings[1]'],
-  ['{"findings":[{"a":1},{"password":hunter2}]}', /^The report is not valid JSON at findings\[1\], near byte 21\.$/],
+  [
+    '{"findings":[{"a":1},{"password":hunter2}]}',
+    /^The report is not valid JSON at findings\[1\], near character 21\.$/,
+  ],
   ['{"findings":[]}{"findings":[]}', 'goes on after its JSON document'],
   ['{"findings":{}}', 'should have a list at findings'],
   ['PK\x03\x04', 'zip archive'],

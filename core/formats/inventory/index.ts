@@ -69,6 +69,19 @@ function kubernetes(source: ReportSource, head: ReportHead, cluster: string): In
   };
 }
 
+/** Stricter than `readInventory`, which may assume that it was given one: scanners write `items` and `resourceId` too. */
+export function isInventory(head: ReportHead): boolean {
+  const hasOnly = (...names: string[]): boolean => [...head.fields].every((field) => names.includes(field));
+  return (
+    (head.fields.size > 0 && hasOnly('assets', 'edges')) ||
+    ['configurationitems', 'baseconfigurationitems', 'configurationitem'].some((field) => head.fields.has(field)) ||
+    (hasFields(head, 'resourcetype', 'resourceid') && /"resourceType"\s{0,20}:\s{0,20}"AWS::/i.test(head.text)) ||
+    hasFields(head, 'apiversion', 'items') ||
+    hasFields(head, 'kind', 'items') ||
+    (hasFields(head, 'apiversion', 'kind', 'metadata') && !hasFields(head, 'reason'))
+  );
+}
+
 export async function readInventory(source: ReportSource, cluster: string): Promise<Inventory> {
   const head = await readHead(source);
   if (hasFields(head, 'assets') || hasFields(head, 'edges')) {
