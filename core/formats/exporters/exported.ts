@@ -56,6 +56,9 @@ export interface ExportedFinding {
   narrative: string[];
 }
 
+/** How many findings match the filters, but are not in a file that holds only open ones. */
+export type LeftOut = Record<'accepted' | 'muted' | 'resolved', number>;
+
 /** What a file says about itself. */
 export interface ExportHeading {
   title: string;
@@ -65,6 +68,7 @@ export interface ExportHeading {
   filters: { product?: string[]; config?: string[] };
   /** The filters in words. */
   scope: [label: string, value: string][];
+  left_out?: LeftOut;
 }
 
 export type Batches = AsyncIterable<ExportedFinding[]> | ExportedFinding[][];

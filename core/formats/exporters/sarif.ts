@@ -1,12 +1,13 @@
 import { generalisePath } from '../../rules/identity/web-place.js';
 import { LIMITS } from '../../rules/limits.js';
-import { cut, oneLine, percentEncode, slug, unique } from '../../rules/text.js';
+import { cut, oneLine, percentEncode, plural, slug, unique } from '../../rules/text.js';
 import type { Severity } from '../../rules/vocabulary.js';
-import type { Batches, ExportedFinding, ExportHeading } from './exported.js';
+import type { Batches, ExportedFinding, ExportHeading, LeftOut } from './exported.js';
 
 const SCHEMA = 'https://json.schemastore.org/sarif-2.1.0.json';
 /** With the words that mark a cut, this stays within GitHub's 1,024 characters. */
 const DESCRIPTION_CHARS = 950;
+const OPEN_ONLY = 'This file holds open findings only, and none that is muted, accepted or resolved.';
 
 /** Each score lies in the middle of GitHub's band, whose edges differ from those of CVSS. */
 const GRADES: Record<Severity, { level: string; score: string }> = {
@@ -46,25 +47,58 @@ function ruleIdOf({ product, rule_id, cve_id, category, severity }: ExportedFind
   return `${product}/${oneLine(cve_id ?? rule_id ?? category).slice(0, 200)}/${severity}`;
 }
 
-function ruleOf(finding: ExportedFinding): object {
-  const { product, category, severity, cwe, remediation } = finding;
+/** What a rule may say, as long as every one of its results says the same. */
+type Shared = Partial<Record<'title' | 'about' | 'advice' | 'category' | 'cwe', string>>;
+
+interface Rule extends Pick<ExportedFinding, 'product' | 'severity'> {
+  name: string;
+  shared: Shared;
+}
+
+function ruleWith(finding: ExportedFinding, rule: Rule | undefined): Rule {
+  const { product, severity, category, cwe, cve_id, rule_id, remediation } = finding;
+  const id = cve_id ?? rule_id;
+  const own: Shared = { category: category.slice(0, 100), cwe: cwe ?? undefined };
   // Findings that share only a category have nothing else in common, so none of them speaks for the rule.
-  const isScannerRule = Boolean(finding.cve_id ?? finding.rule_id);
-  const name = oneLine(isScannerRule ? finding.title : category.replaceAll('-', ' ')) || product;
-  const about = isScannerRule && finding.description?.trim() ? finding.description : `${name} (${severity} severity)`;
-  const advice = isScannerRule && remediation.text?.trim() ? remediation.text : 'The alert says how to mend it.';
-  const cweTag = cwe && `external/cwe/${slug(cwe)}`;
+  if (id)
+    Object.assign(own, {
+      title: oneLine(finding.title),
+      about: finding.description?.trim(),
+      advice: remediation.text?.trim(),
+    });
+  if (!rule) return { product, severity, name: oneLine(id ?? category.replaceAll('-', ' ')) || product, shared: own };
+  const agreed = Object.entries(rule.shared).filter(([field, text]) => own[field as keyof Shared] === text);
+  return { ...rule, shared: Object.fromEntries(agreed) };
+}
+
+function descriptorOf(id: string, { product, severity, name, shared }: Rule): object {
+  const { title, about, advice, category, cwe } = shared;
+  const first = (...texts: (string | undefined)[]): { text: string } => description(texts.find(Boolean) ?? '');
   return {
-    id: ruleIdOf(finding),
-    shortDescription: description(name),
-    fullDescription: description(about),
-    help: description(advice),
+    id,
+    shortDescription: first(title, name),
+    fullDescription: first(about, `${name} (${severity} severity)`),
+    help: first(advice, 'The alert says how to mend it.'),
     defaultConfiguration: { level: GRADES[severity].level },
     properties: {
       'security-severity': GRADES[severity].score,
-      tags: unique(['security', product, category.slice(0, 100), cweTag].filter(Boolean)),
+      tags: unique(['security', product, category, cwe && `external/cwe/${slug(cwe)}`].filter(Boolean)),
     },
   };
+}
+
+/** The sentence that goes wherever the file goes. */
+export function omissionNote({ accepted, muted, resolved }: LeftOut): string | undefined {
+  const count = accepted + muted + resolved;
+  if (count === 0) return undefined;
+  const what = `${plural(count, 'muted, accepted or resolved finding')} (${accepted.toLocaleString('en-US')} accepted)`;
+  return `SARIF leaves out ${what}, which GitHub would show as open.`;
+}
+
+function invocationOf(left_out: LeftOut | undefined): object {
+  const text = (left_out && omissionNote(left_out)) ?? OPEN_ONLY;
+  const note = { level: 'note', message: { text }, properties: { left_out } };
+  return { executionSuccessful: true, toolExecutionNotifications: [note] };
 }
 
 function resultOf(finding: ExportedFinding): object {
@@ -74,6 +108,7 @@ function resultOf(finding: ExportedFinding): object {
     cut(title, 300),
     `At ${cut(resource.name, 500)}${parameter ? `, parameter ${cut(parameter, 100)}` : ''}`,
     remediation.text && `Remediation: ${cut(remediation.text, 500)}`,
+    finding.description && cut(finding.description, DESCRIPTION_CHARS),
     finding.url,
   ];
   const region = { startLine: line, startColumn: 1, endLine: line, endColumn: 2 };
@@ -87,26 +122,29 @@ function resultOf(finding: ExportedFinding): object {
 }
 
 /** Starts another run where GitHub would stop keeping results. A run's rules follow its results, so nothing is read twice. */
-export async function* exportSarif({ filters }: ExportHeading, batches: Batches): AsyncIterable<string> {
+export async function* exportSarif({ filters, left_out }: ExportHeading, batches: Batches): AsyncIterable<string> {
   const scope = [filters.product, filters.config].flatMap((names) => (names ? slug(names.toSorted().join(' ')) : []));
-  const rules = new Map<string, object>();
+  const rules = new Map<string, Rule>();
   let [run, results] = [1, 0];
-  const endRun = (): string => {
+  const endRun = (isOnly: boolean): string => {
     const category = ['fixpoint', ...scope, ...(run > 1 ? [`part-${run}`] : [])].join('/');
-    const driver = { name: 'Fixpoint', rules: [...rules.values()] };
+    // Results in another run may have the same rule and another text.
+    const descriptors = [...rules].map(([id, rule]) => descriptorOf(id, isOnly ? rule : { ...rule, shared: {} }));
+    const tool = { driver: { name: 'Fixpoint', rules: descriptors } };
     rules.clear();
     [run, results] = [run + 1, 0];
-    return `\n],${JSON.stringify({ tool: { driver }, automationDetails: { id: `${category}/` } }).slice(1)}`;
+    return `\n],${JSON.stringify({ tool, invocations: [invocationOf(left_out)], automationDetails: { id: `${category}/` } }).slice(1)}`;
   };
   yield `{"$schema":"${SCHEMA}","version":"2.1.0","runs":[{"results":[`;
   for await (const batch of batches) {
     let text = '';
     for (const finding of batch) {
-      if (results === LIMITS.resultsPerSarifRun) text += `${endRun()},{"results":[`;
-      if (!rules.has(ruleIdOf(finding))) rules.set(ruleIdOf(finding), ruleOf(finding));
+      if (results === LIMITS.resultsPerSarifRun) text += `${endRun(false)},{"results":[`;
+      const id = ruleIdOf(finding);
+      rules.set(id, ruleWith(finding, rules.get(id)));
       text += `${results++ ? ',' : ''}\n${JSON.stringify(resultOf(finding))}`;
     }
     yield text;
   }
-  yield `${endRun()}]}\n`;
+  yield `${endRun(run === 1)}]}\n`;
 }

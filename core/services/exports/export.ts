@@ -3,17 +3,20 @@ import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { z } from 'zod';
 import { exportCsv } from '../../formats/exporters/csv.js';
+import type { LeftOut } from '../../formats/exporters/exported.js';
 import { exportJson } from '../../formats/exporters/json.js';
-import { exportSarif } from '../../formats/exporters/sarif.js';
+import { exportSarif, omissionNote } from '../../formats/exporters/sarif.js';
 import type { Actor } from '../../rules/access.js';
 import { EXPORT_FORMATS, exportFileName, MEDIA_TYPES, type ExportFormat } from '../../rules/exports.js';
 import { anyCase } from '../../rules/input.js';
 import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { plural } from '../../rules/text.js';
+import { stateOf, type State } from '../../rules/vocabulary.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
 import type { Download } from '../evidence/download.js';
+import { wantedStatuses } from '../findings/filter.js';
 import { FindingSearch, orderedIds } from '../findings/search.js';
 import { headingOf } from './heading.js';
 import { renderPdf } from './pdf.js';
@@ -48,6 +51,15 @@ function selectionOf({ format, ...selection }: ExportQuery): Selection {
   return { ...selection, state: (selection.state ?? ['NEW']).filter((state) => state === 'NEW') };
 }
 
+async function leftOutOfSarif(context: Context, actor: Actor, query: ExportQuery): Promise<LeftOut> {
+  const count = (state: State): Promise<number> =>
+    countFindings(context, actor, {
+      ...query,
+      status: wantedStatuses(query).filter((status) => stateOf(status) === state),
+    });
+  return { accepted: await count('ACCEPTED'), muted: await count('MUTED'), resolved: await count('RESOLVED') };
+}
+
 function obstacleTo(format: ExportFormat, count: number): string | null {
   if (count <= MOST_FINDINGS[format]) return null;
   const instead = count <= MOST_FINDINGS.csv ? ', or choose CSV or JSON' : '';
@@ -65,19 +77,17 @@ async function gzippedSarifBytes(context: Context, actor: Actor, selection: Sele
 }
 
 async function sarifNotes(context: Context, actor: Actor, query: ExportQuery, count: number): Promise<string[]> {
-  const left = (await countFindings(context, actor, query)) - count;
   const runs = Math.ceil(count / LIMITS.resultsPerSarifRun);
   const isLarge = count > SARIF_SAMPLE && runs <= LIMITS.sarifRuns;
   const bytes = isLarge ? await gzippedSarifBytes(context, actor, selectionOf(query)) : 0;
   return [
-    left > 0 &&
-      `SARIF leaves out ${plural(left, 'muted, accepted or resolved finding')}, which GitHub would show as open.`,
+    omissionNote(await leftOutOfSarif(context, actor, query)),
     isLarge &&
       runs > 1 &&
       `GitHub keeps ${plural(LIMITS.resultsPerSarifRun, 'result')} of a run, so the file has ${runs} runs.`,
     bytes > 0.9 * GITHUB_GZIPPED_BYTES &&
       `The file will be about ${Math.round(bytes / 1e6)} MB gzipped, and GitHub takes at most 10 MB. For GitHub, narrow the filters.`,
-  ].filter((note) => note !== false);
+  ].filter((note) => typeof note === 'string');
 }
 
 export async function previewExport(context: Context, actor: Actor, query: ExportQuery): Promise<ExportPreview> {
@@ -94,7 +104,7 @@ export async function makeExport(
   actor: Actor,
   query: ExportQuery,
   { title, signal }: { title?: string; signal?: AbortSignal },
-): Promise<Download & { count: number }> {
+): Promise<Download & { count: number; note?: string }> {
   const { format, sort, order, ...filter } = query;
   const selection = selectionOf(query);
   const refuseBeyondLimit = (count: number): void => {
@@ -105,13 +115,15 @@ export async function makeExport(
   // Settled first, so that triage during a long export can neither repeat a row nor skip one.
   const ids = await orderedIds(context, actor, selection);
   refuseBeyondLimit(ids.length);
-  const heading = await headingOf(context, actor, filter, title);
+  const left_out = format === 'sarif' ? await leftOutOfSarif(context, actor, query) : undefined;
+  const heading = { ...(await headingOf(context, actor, filter, title)), left_out };
   const batches = findingBatches(context, actor.org, ids);
   const name = title ?? [...(filter.product?.length === 1 ? filter.product : []), 'findings'].join(' ');
   const file = {
     fileName: exportFileName(name, format, new Date()),
     mediaType: MEDIA_TYPES[format],
     count: ids.length,
+    note: left_out && omissionNote(left_out),
   };
   if (format !== 'pdf') return { ...file, content: TEXT_EXPORTERS[format](heading, batches) };
   const pdf = await renderPdf(context, actor.org.id, heading, batches, signal);
