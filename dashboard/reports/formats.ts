@@ -1,6 +1,6 @@
 export const FORMATS = [
   ['csv', 'CSV, for a spreadsheet'],
   ['json', 'JSON, for a program'],
-  ['sarif', 'SARIF, for code scanning'],
+  ['sarif', 'SARIF, open findings only'],
   ['pdf', 'PDF, a report for a client'],
 ] as const;

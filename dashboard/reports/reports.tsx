@@ -71,7 +71,7 @@ const RUNS: Columns<ReportRun> = {
   File: ({ format, findings, size, swept_at }) =>
     findings !== null && (
       <TwoLines
-        main={plural(findings, 'finding')}
+        main={plural(findings, format === 'sarif' ? 'open finding' : 'finding')}
         detail={swept_at ? 'Removed by retention' : `${format.toUpperCase()}, ${fileSize(size ?? 0)}`}
       />
     ),

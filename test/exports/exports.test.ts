@@ -164,7 +164,13 @@ test('SARIF holds open findings only, says so, and gives a web finding a relativ
     count: 3,
     notes: [expect.stringContaining('leaves out 2 muted, accepted or resolved findings')],
   });
-  const [{ results, tool }] = uploadable(await exported('format=sarif'));
+  const [{ results, tool, invocations }] = uploadable(await exported('format=sarif'));
+  expect(invocations[0].toolExecutionNotifications).toMatchObject([
+    {
+      message: { text: expect.stringContaining('leaves out 2 muted, accepted or resolved findings (1 accepted)') },
+      properties: { left_out: { accepted: 1, muted: 0, resolved: 1 } },
+    },
+  ]);
   expect(results.map(({ locations }) => locations[0].physicalLocation.artifactLocation.uri).sort()).toEqual([
     'pentest/shop.example%3A8443/orders/%7Bid%7D',
     'pentest/shop.example/open',
@@ -173,6 +179,39 @@ test('SARIF holds open findings only, says so, and gives a web finding a relativ
   expect(results[0].message.text).toMatch(/https:\/\/shop.example:8443\/orders\/17\?x=1\nRemediation: Escape {{it}}/);
   expect(tool.driver.rules[0].properties['security-severity']).toBe('9.5');
   expect(uploadable(await exported('format=sarif&state=muted'))).toMatchObject([{ results: [] }]);
+});
+
+test('a SARIF rule says only what all its results say', async () => {
+  const [finding] = JSON.parse(await exported('format=json&product=code')).findings;
+  const about = (name, rest) => ({
+    ...finding,
+    cve_id: 'CVE-2030-1000',
+    title: `Overflow in ${name}`,
+    description: `${name} trusts a length.`,
+    remediation: { text: `Update ${name}.` },
+    ...rest,
+  });
+  const runsOf = async (...findings) => uploadable(await text(exportSarif({ filters: {} }, [findings])));
+  const [{ tool, results }] = await runsOf(about('reed'), about('rush'), about('reed'));
+  expect(JSON.stringify(tool)).not.toMatch(/reed|rush/);
+  expect(tool.driver.rules).toMatchObject([{ shortDescription: { text: 'CVE-2030-1000' } }]);
+  expect(results[1].message.text).toMatch(/^Overflow in rush\n.*\nRemediation: Update rush.\nrush trusts a length./);
+
+  const [alike] = await runsOf(about('reed', { title: 'Overflow' }), about('rush', { title: 'Overflow' }));
+  expect(alike.tool.driver.rules[0].shortDescription.text).toBe('Overflow');
+  const parts = await runsOf(...Array(5000).fill(about('reed')), about('rush'));
+  expect(JSON.stringify(parts.map((run) => run.tool))).not.toMatch(/reed|rush/);
+});
+
+test('a report in SARIF tells its readers what it leaves out', async () => {
+  const view = await admin.post('/views', { name: 'All' });
+  const schedule = { every: 'month', day: 1, time: '09:00', time_zone: 'UTC' };
+  const report = await admin.post('/reports', { name: 'Alerts', view: view.id, format: 'sarif', schedule });
+  await admin.post(`/reports/${report.id}/run`);
+  const { title } = await until(async () =>
+    (await admin.get('/notifications')).items.find(({ event }) => event === 'report.ready'),
+  );
+  expect(title).toMatch(/with 3 findings. SARIF leaves out 2 .* \(1 accepted\)/);
 });
 
 test('SARIF is valid whatever a finding says, and starts a new run where GitHub would drop results', async () => {

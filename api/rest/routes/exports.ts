@@ -20,7 +20,7 @@ export const exportRoutes = [
     access: 'people',
     summary: 'Export the findings that match these filters, with secrets masked',
     query: ExportQuery,
-    download: 'CSV, JSON, SARIF 2.1.0 or PDF',
+    download: 'CSV, JSON, SARIF 2.1.0 (open findings only) or PDF',
     async handle({ context, actor, query, response }) {
       const left = new AbortController();
       response.on('close', () => left.abort());

@@ -20,7 +20,7 @@ import { orderScheduling, topicOf, UNFINISHED } from './orders.js';
 const ATTEMPTS = 4;
 const NO_OWNER = 'Its owner is disabled or now a viewer, so the report is paused. An admin can give it another owner.';
 
-type Written = Required<Pick<ReportRunRecord, 'findings' | 'size' | 'sha256'>>;
+type Written = Required<Pick<ReportRunRecord, 'findings' | 'size' | 'sha256'>> & { note?: string };
 
 interface Attempt {
   context: Context;
@@ -42,7 +42,7 @@ async function write({ context, org, report, run }: Attempt, owner: UserActor, b
   const view = await context.store.savedViews.findOne({ org: org.id, _id: report.view }).lean();
   const { filters, sort, order } = found(view, 'The view');
   const query = parseInput(ExportQuery, { ...filters, sort, order, format: run.format });
-  const { content, count } = await makeExport(context, owner, query, { title: run.name });
+  const { content, count, note } = await makeExport(context, owner, query, { title: run.name });
   const [writer, hash] = [context.blobs.create(org.id, blob), createHash('sha256')];
   let size = 0;
   try {
@@ -57,7 +57,7 @@ async function write({ context, org, report, run }: Attempt, owner: UserActor, b
     await writer.abort();
     throw error;
   }
-  return { findings: count, size, sha256: hash.digest('hex') };
+  return { findings: count, size, sha256: hash.digest('hex'), note };
 }
 
 /** False if the run was withdrawn meanwhile, or a later attempt has taken it over. */
@@ -67,7 +67,7 @@ async function end({ context, run }: Attempt, fields: Partial<ReportRunRecord>, 
   return (await context.store.reportRuns.updateOne(ours, update, { session })).matchedCount > 0;
 }
 
-function complete(attempt: Attempt, written: Written): Promise<boolean> {
+function complete(attempt: Attempt, { note, ...written }: Written): Promise<boolean> {
   const { context, org, run } = attempt;
   const { reports, reportRuns, channels } = context.store;
   return commit(context, async (session) => {
@@ -75,8 +75,8 @@ function complete(attempt: Attempt, written: Written): Promise<boolean> {
     const report = await reports.findOne({ org: org.id, _id: run.report }, null, { session }).lean().orFail();
     const chosen = await channels.find({ org: org.id, _id: { $in: report.channels } }, null, { session }).lean();
     const { size, sha256, findings: count } = written;
-    const details = { report_id: run.report, run_id: run._id, format: run.format, size, sha256 };
-    const title = `The report "${safeLine(run.name, 100)}" is ready, with ${plural(count, 'finding')}`;
+    const details = { report_id: run.report, run_id: run._id, format: run.format, size, sha256, note };
+    const title = `The report "${safeLine(run.name, 100)}" is ready, with ${plural(count, 'finding')}${note ? `. ${note}` : ''}`;
     const news = { title, path: '/reports', count, details, recipients: [report.owner], topic: topicOf(run.report) };
     await outdate(context, org.id, news.topic, session);
     const sent = await notify(context, org, { event: 'report.ready', ...news }, session, chosen);
