@@ -147,6 +147,8 @@ describe('the list', () => {
     ['search=.*[', 'alpha'],
     ['search=a.pha', ''],
     ['search=%00', ''],
+    ['search=example/ün%20%20bravo', 'Bravo'],
+    ['search=bravo%20alpha', ''],
     ['sort=title', 'alpha Bravo charlie echo'],
     ['sort=cvss&order=asc', 'echo charlie Bravo alpha'],
     ['sort=last_seen&limit=1', 'echo'],

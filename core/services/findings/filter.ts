@@ -2,8 +2,9 @@ import type { QueryFilter } from 'mongoose';
 import { z } from 'zod';
 import { demand, demandProduct, type Actor } from '../../rules/access.js';
 import { anyCase, commaList, Flag, numeric } from '../../rules/input.js';
-import { exactly, literalPattern, slug } from '../../rules/text.js';
+import { exactly, slug } from '../../rules/text.js';
 import { PRODUCTS, rankOf, SEVERITIES, stateOf, STATES, STATUSES, type Status } from '../../rules/vocabulary.js';
+import { holdingAllWords } from '../../store/mirror/words.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import { configIds } from '../configs.js';
 import type { Context } from '../context.js';
@@ -32,7 +33,7 @@ export const FindingFilter = z.strictObject({
   sla_breached: Flag.optional(),
   has_ticket: Flag.optional(),
   suspected_injection: Flag.optional(),
-  search: z.string().max(500).optional().describe('Part of the title, URL or payload, in any letter case'),
+  search: z.string().max(500).optional().describe('Words of the title, URL or payload, in any order and letter case'),
   provider: Words.optional(),
   account: Words.optional(),
   region: Words.optional(),
@@ -125,8 +126,7 @@ export async function findingQuery(
     const archived = await context.store.configs.distinct('_id', { org, archived: true });
     if (archived.length > 0) query.config = { $nin: archived };
   }
-  const search = filter.search?.trim().toLowerCase();
-  if (search) query.search = { $regex: literalPattern(search) };
+  if (filter.search?.trim()) query.search = holdingAllWords(filter.search);
   if (filter.kev_only) query.kev = true;
   if (filter.min_epss) query.epss = { $gte: filter.min_epss };
   if (filter.has_ticket !== undefined) query['tickets.0'] = { $exists: filter.has_ticket };

@@ -1,7 +1,8 @@
 import { journal } from '../../store/journal.js';
-import { matchingRows, soughtText } from '../../store/mirror/match.js';
+import { matchingRows } from '../../store/mirror/match.js';
 import { Mirrors, type Warn } from '../../store/mirror/mirrors.js';
 import { Selection } from '../../store/mirror/selection.js';
+import { soughtWords } from '../../store/mirror/words.js';
 import { transaction } from '../../store/store.js';
 import type { Context } from '../context.js';
 
@@ -18,8 +19,7 @@ export async function fromMirror<T>(
 ): Promise<T | undefined> {
   const table = await mirrors?.current(store, query.org as string);
   if (!table) return undefined;
-  const text = soughtText(query);
-  if (text) await table.search?.prepare(text);
+  await table.search?.prepare(soughtWords(query) ?? [], table.allRows);
   const rows = matchingRows(table, query);
   return rows && answer(new Selection(table, rows));
 }

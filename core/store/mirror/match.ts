@@ -1,6 +1,7 @@
 import { without, type Bits } from './bits.js';
 import type { Value, ValueColumn } from './columns.js';
 import type { FindingTable } from './table.js';
+import { soughtWords } from './words.js';
 
 // Runs the part of MongoDB's query language that finding filters use, so that a filter is written only once.
 
@@ -8,13 +9,6 @@ type Query = Record<string, unknown>;
 type Test = (value: Value) => boolean;
 
 class Unsupported extends Error {}
-
-/** The text that a pattern from `literalPattern` stands for. Lines are held apart, so it must lie within one. */
-export function soughtText({ search }: Query): string | undefined {
-  const pattern = (search as { $regex?: unknown } | undefined)?.$regex;
-  if (typeof pattern !== 'string' || !/^(?:[^\\^$.*+?()[\]{}|\n]|\\[^\w\n])+$/.test(pattern)) return undefined;
-  return pattern.replace(/\\(.)/gs, '$1');
-}
 
 function plain(operand: unknown): unknown {
   return operand instanceof Date ? operand.getTime() : operand;
@@ -74,11 +68,11 @@ function narrow(table: FindingTable, query: Query, within: Bits): Bits {
 /** The rows that match a query on this table's organisation, or nothing if only MongoDB can tell. */
 export function matchingRows(table: FindingTable, query: Query): Bits | undefined {
   const { org, search, ...conditions } = query;
-  const text = soughtText(query);
+  const words = soughtWords(query);
   try {
     const rows = narrow(table, conditions, table.allRows);
     if (search === undefined) return rows;
-    return text === undefined ? undefined : table.search?.select(text, rows);
+    return words && table.search?.select(words, rows);
   } catch (error) {
     if (error instanceof Unsupported) return undefined;
     throw error;

@@ -1,11 +1,14 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { hasBit, membersOf, setBit, type Bits } from './bits.js';
+import { hasBit, membersOf, noBits, setBit, sizeOf, type Bits } from './bits.js';
 import { grown } from './codes.js';
 import type { SearchablePool } from './text-pool.js';
 
 const TEXTS_AT_ONCE = 100_000;
-/** A page and its counts ask for the same text at once. */
+/** A page and its counts ask for the same words at once. */
 const SEARCHES_KEPT = 16;
+const WORDS_PREPARED = 4;
+/** Reading the lines of so few rows costs less than a pass over the pool. */
+const FEW_ROWS = 10_000;
 
 /** Which of the pool's first `done` texts hold the needle. The pool only grows, so this never goes stale. */
 interface Search {
@@ -53,16 +56,35 @@ export class SearchColumn {
   }
 
   /** Does the long part of `select` ahead, in slices that let other requests through. */
-  async prepare(text: string): Promise<void> {
-    for (let slices = this.pool.size / TEXTS_AT_ONCE; slices > 1; slices -= 1) {
-      if (this.advance(text, TEXTS_AT_ONCE).done === this.pool.size) return;
-      await breathe();
+  async prepare(words: string[], within: Bits): Promise<void> {
+    let [rows, previous] = [within, ''];
+    for (const word of words.slice(0, WORDS_PREPARED)) {
+      if (previous && sizeOf((rows = this.holding(previous, rows))) <= FEW_ROWS) return;
+      while (this.advance(word, TEXTS_AT_ONCE).done < this.pool.size) await breathe();
+      previous = word;
     }
   }
 
-  /** The rows among `within` that have the text in one of their lines. */
-  select(text: string, within: Bits): Bits {
-    const { hits } = this.advance(text, Infinity);
+  /** The rows among `within` that have each word in one of their lines. */
+  select(words: string[], within: Bits): Bits {
+    return words.reduce((rows, word) => this.holding(word, rows), within);
+  }
+
+  /** Tells whether a text holds the word, and reads it at most once if `prepare` has not. */
+  private testFor(word: string): (code: number) => boolean {
+    const { pool } = this;
+    const [needle, read, found] = [Buffer.from(word), noBits(pool.size), noBits(pool.size)];
+    const { hits = found, done = 0 } = this.searches.get(word) ?? {};
+    return (code) => {
+      if (code < done) return hasBit(hits, code);
+      if (!hasBit(read, code) && pool.holds(code, needle)) setBit(found, code);
+      setBit(read, code);
+      return hasBit(found, code);
+    };
+  }
+
+  private holding(word: string, within: Bits): Bits {
+    const holds = this.testFor(word);
     const { lists, starts } = this;
     const selected = new Int32Array(within.length);
     const rows = membersOf(within);
@@ -70,7 +92,7 @@ export class SearchColumn {
       const row = rows[index] ?? 0;
       let at = starts[row] ?? 0;
       const last = at + (lists[at] ?? 0);
-      while (++at <= last && !hasBit(hits, lists[at] ?? 0));
+      while (++at <= last && !holds(lists[at] ?? 0));
       if (at <= last) setBit(selected, row);
     }
     return selected;

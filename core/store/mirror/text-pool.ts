@@ -138,6 +138,10 @@ export class SearchablePool extends TextPool {
     return code;
   }
 
+  holds(code: number, needle: Buffer): boolean {
+    return holds(this.utf8, this.starts[code] ?? 0, this.starts[code + 1] ?? 0, needle);
+  }
+
   /** Marks in `hits` which of the texts from `first` up to `end` hold the needle. */
   search(needle: Buffer, first: number, end: number, hits: Bits): void {
     const { utf8, starts, signatures } = this;
