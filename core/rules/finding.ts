@@ -85,6 +85,8 @@ export interface FindingDetails {
   snippet?: string;
   cve_id?: string;
   aliases?: string[];
+  /** The CVEs in `cve_id` and `aliases` that other reports gave for its advisory. They are no part of identity. */
+  learned_cves?: string[];
   epss?: number;
   kev?: boolean;
   package?: z.infer<typeof Package>;

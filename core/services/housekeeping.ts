@@ -2,6 +2,7 @@ import type { Organisation } from '../rules/access.js';
 import { rearmAcceptances } from './acceptances/timer.js';
 import type { Context } from './context.js';
 import { resumeFixes } from './fixes/timer.js';
+import { applyAliases } from './intel/aliases.js';
 import { resumeDeliveries } from './notifications/deliver.js';
 import { sendDigest } from './notifications/digest.js';
 import { resumeRebuild } from './posture/freshness.js';
@@ -30,6 +31,7 @@ export function keepHouse(context: Context, schedules: Schedules): Promise<void>
     resumeDeliveries,
     resumeFixes,
     resumeTickets,
+    applyAliases,
     resumeRebuild,
     keepRetesting,
     (_, org) => keepReports(context, org, schedules),

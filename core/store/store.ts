@@ -1,5 +1,6 @@
 import mongoose, { type ClientSession, type Connection, type Model, type Schema } from 'mongoose';
 import { acceptanceSchema } from './models/acceptances.js';
+import { aliasSchema } from './models/aliases.js';
 import { auditSchema } from './models/audit.js';
 import { configSchema, targetSchema } from './models/catalogue.js';
 import { checkSchema } from './models/checks.js';
@@ -50,6 +51,7 @@ const SCHEMAS = {
   evidence: evidenceSchema,
   retests: retestSchema,
   checks: checkSchema,
+  aliases: aliasSchema,
   feeds: feedSchema,
   feedEntries: feedEntrySchema,
   connections: connectionSchema,

@@ -2,7 +2,7 @@ import { readEpss } from '../../formats/feeds/epss.js';
 import type { Keep } from '../../formats/feeds/feed.js';
 import { readKev } from '../../formats/feeds/kev.js';
 import { readHead } from '../../formats/reading/head.js';
-import { decodedSource, type ReportSource } from '../../formats/reading/source.js';
+import { decodedSource } from '../../formats/reading/source.js';
 import type { Organisation } from '../../rules/access.js';
 import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
@@ -45,7 +45,11 @@ async function dropAbandoned({ store }: Context): Promise<void> {
  * Replaces a feed's data with all of this file, or keeps it as it is. A download names the feed that it `expects`,
  * and is trusted less than an operator's file: it may not be older or much smaller than what we have.
  */
-export async function loadFeed(context: Context, raw: ReportSource, expects?: FeedName): Promise<FeedRecord> {
+export async function loadFeed(
+  context: Context,
+  raw: () => AsyncIterable<Buffer>,
+  expects?: FeedName,
+): Promise<FeedRecord> {
   const { feeds, feedEntries } = context.store;
   const source = decodedSource(raw, LIMITS.feedBytes);
   const name = (await readHead(source)).text.startsWith('{') ? 'kev' : 'epss';
@@ -106,12 +110,12 @@ async function refreshFindings(
   );
   const updates = findings.flatMap(({ _id, digest, details, epss, kev }) => {
     const now = intelOf(details);
-    // A scan that has rewritten the finding meanwhile has looked it up itself.
+    // Whatever has rewritten the finding or its aliases meanwhile has looked it up itself.
     return now.epss === epss && now.kev === kev
       ? []
       : {
           updateOne: {
-            filter: { _id, org, digest },
+            filter: { _id, org, digest, 'details.aliases': details.aliases },
             update: setOrUnset({ epss: now.epss ?? null, kev: now.kev ?? null }),
           },
         };

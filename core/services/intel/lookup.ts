@@ -4,6 +4,7 @@ import { cvesOf, type FindingDetails } from '../../rules/finding.js';
 import { unique } from '../../rules/text.js';
 import { STATUSES_OF } from '../../rules/vocabulary.js';
 import { FEEDS, type FeedEntryRecord, type FeedName, type FeedRecord } from '../../store/models/feeds.js';
+import { SEVERAL_NAMES } from '../../store/models/findings.js';
 import { native, type Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { visibleTo } from '../findings/filter.js';
@@ -40,7 +41,7 @@ export async function exploitIntel(
   subjects: Subject[],
   session?: Session,
 ): Promise<(subject: Subject) => Pick<Subject, 'epss' | 'kev'>> {
-  const cves = unique(subjects.flatMap((subject) => (subject.cve_id ? cvesOf(subject) : [])));
+  const cves = unique(subjects.flatMap(cvesOf));
   const feeds = cves.length > 0 ? await entriesFor(context, cves, session) : {};
   return (subject) => {
     const own = cvesOf(subject);
@@ -73,6 +74,7 @@ export const CveView = z.object({
 
 export async function lookUpCve(context: Context, actor: Actor, cve_id: string): Promise<z.infer<typeof CveView>> {
   demand(actor, 'read');
+  const org = actor.org.id;
   const { epss, kev } = await entriesFor(context, [cve_id]);
   const [scored, listed] = [epss?.entryOf(cve_id), kev?.entryOf(cve_id)];
   const { score = null, percentile = null } = scored ?? {};
@@ -95,7 +97,10 @@ export async function lookUpCve(context: Context, actor: Actor, cve_id: string):
     },
     open_findings: await context.store.findings.countDocuments({
       ...visibleTo(actor),
-      'details.cve_id': cve_id,
+      $or: [
+        { org, 'details.cve_id': cve_id },
+        { org, 'details.aliases': cve_id, ...SEVERAL_NAMES },
+      ],
       'standing.status': { $in: STATUSES_OF.NEW },
     }),
   };

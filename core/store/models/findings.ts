@@ -70,6 +70,10 @@ export interface FindingRecord extends TenantRecord {
 
 export const BY_CONFIG = { org: 1, config: 1, 'standing.status': 1, rank: -1, _id: -1 } as const;
 
+/** A query must repeat these conditions to use the indexes that hold only such findings. */
+export const WITHOUT_CVE = { 'details.cve_id': null, 'details.aliases': { $exists: true } };
+export const SEVERAL_NAMES = { 'details.aliases.1': { $exists: true } };
+
 export const findingSchema = tenantSchema<FindingRecord>('findings', {
   config: RequiredText,
   scope: RequiredText,
@@ -108,6 +112,8 @@ export const findingSchema = tenantSchema<FindingRecord>('findings', {
 })
   .index({ org: 1, scope: 1, key: 1 })
   .index({ org: 1, 'details.cve_id': 1 }, { partialFilterExpression: { 'details.cve_id': { $exists: true } } })
+  .index({ org: 1, 'details.aliases': 1, config: 1 }, { partialFilterExpression: WITHOUT_CVE })
+  .index({ org: 1, 'details.aliases': 1 }, { partialFilterExpression: SEVERAL_NAMES })
   .index({ org: 1, evidence_at: 1 }, { partialFilterExpression: { evidence_at: { $exists: true } } })
   .index({ org: 1, 'legal_hold.at': 1 }, { partialFilterExpression: { 'legal_hold.at': { $exists: true } } })
   .index({ org: 1, 'details.product': 1, 'standing.status': 1, rank: -1, _id: -1 })

@@ -172,6 +172,10 @@ export interface AdditionRecord extends TenantRecord {
   resource: string;
   line?: number;
   cve_id?: string;
+  /** As reported. */
+  aliases?: string[];
+  /** What the report said, once `cve_id` comes from other reports. */
+  before_learning?: { epss?: number; kev?: boolean };
   epss?: number;
   kev?: boolean;
 }
@@ -187,6 +191,10 @@ export const additionSchema = tenantSchema<AdditionRecord>('scan_additions', {
   resource: String,
   line: Number,
   cve_id: String,
+  aliases: Mixed,
+  before_learning: Mixed,
   epss: Number,
   kev: Boolean,
-}).index({ org: 1, scan: 1, _id: 1 });
+})
+  .index({ org: 1, scan: 1, _id: 1 })
+  .index({ org: 1, aliases: 1 });
