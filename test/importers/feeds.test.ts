@@ -4,7 +4,9 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { readEpss } from '../../core/formats/feeds/epss.js';
+import { forgetAliases } from '../../core/services/intel/aliases.js';
 import { NO_KEV_FEED } from '../../core/services/intel/lookup.js';
+import { AUDITED, osvNaming } from '../support/advisories.js';
 import { outsideCluster } from '../support/cluster.js';
 import { workflowResult } from '../support/evidence.js';
 import { epssFile, kevFile } from '../support/feeds.js';
@@ -112,6 +114,24 @@ test('the Schedule loads both, updates existing findings, and later scans are lo
     (await api.get(`/gate?scan=${id}&min_epss=0.3`)).result,
     (await api.get(`/gate?scan=${id}&kev=true&min_epss=0.4`)).result,
   ]).toEqual(['fail', 'pass']);
+});
+
+test('a finding or an addition that names only its GHSA gets the scores of its CVEs, and fails the gate', async () => {
+  const { api: own, org } = await newTenant({ on: { context, url } });
+  const audit = SCANNERS['npm-audit']([{}]);
+  const early = await own.scan(audit, { config: 'early', ref: 'feature' });
+  await own.scan(audit);
+  const gates = async (...queries) =>
+    Promise.all(queries.map(async (query) => (await own.get(`/gate?${query}&kev=true`)).result));
+  expect(await gates('config=main', `scan=${early.id}`)).toEqual(['pass', 'pass']);
+  const teacher = await own.scan(osvNaming([AUDITED, OTHER, SPRING]), { config: 'teacher' });
+  const late = await own.scan(audit, { config: 'late', ref: 'feature' });
+  const all = ['config=main', `scan=${early.id}`, `scan=${late.id}`];
+  expect(await gates(...all)).toEqual(['fail', 'fail', 'fail']);
+  expect(await own.findings({ config: 'main' })).toMatchObject([{ cve_id: OTHER, kev: true, epss: 0.94 }]);
+
+  await forgetAliases(context, org, teacher.id);
+  expect(await gates(...all)).toEqual(['pass', 'pass', 'pass']);
 });
 
 test('a download that is cut off or older keeps the last good data', async () => {

@@ -22,7 +22,9 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
     change: AdditionRecord['change'],
     finding?: string,
   ): AdditionRecord & Marked => {
-    const { product, severity, title, category, resource, cve_id, epss, kev } = conceal(bodyOf(staged).details).open;
+    const { product, severity, title, category, resource, cve_id, aliases, epss, kev } = conceal(
+      bodyOf(staged).details,
+    ).open;
     // Numbered, so that an attempt that overlaps with its retry collides instead of listing twice.
     const _id = `${scan}/${String(listed++).padStart(8, '0')}`;
     return {
@@ -38,6 +40,7 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
       resource: resource.name,
       line: resource.line,
       cve_id,
+      aliases,
       epss,
       kev,
       marks: staged.marks,

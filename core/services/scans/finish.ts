@@ -6,6 +6,7 @@ import type { ScanCounts, ScanRecord } from '../../store/models/scans.js';
 import { type Session, setOrUnset } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
+import { applyAliasesToScan, forgetAliases } from '../intel/aliases.js';
 import { commit } from '../outbox.js';
 import { requestRebuild } from '../posture/freshness.js';
 import { retestAfterScan } from '../retests/orders.js';
@@ -52,6 +53,7 @@ export async function endScan(
 ): Promise<boolean> {
   const { store } = context;
   const org = await loadOrganisation(context, ref.org);
+  if (!failure) await applyAliasesToScan(context, org, ref.scan);
   const outcome = await commit(context, async (session) => {
     const scan = await unfinishedScan(context, ref, session);
     if (!scan) return 'ended before';
@@ -76,6 +78,7 @@ export async function endScan(
     await wakeNextScan(context, org, scan, session);
     return 'ended';
   });
+  if (failure && outcome === 'ended') await forgetAliases(context, org, ref.scan);
   // Too much to delete within the transaction. A retry or the housekeeping deletes what a crash leaves here.
   if (outcome !== 'goes on') await store.chunks.deleteMany({ org: ref.org, scan: ref.scan });
   return outcome === 'ended';

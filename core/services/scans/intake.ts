@@ -5,6 +5,7 @@ import { Refusal } from '../../rules/refusal.js';
 import { maskSecrets } from '../../rules/secrets.js';
 import { cut } from '../../rules/text.js';
 import type { Product } from '../../rules/vocabulary.js';
+import { AliasLearner } from '../../store/aliases.js';
 import { ChunkStream } from '../../store/chunks.js';
 import type { ConfigRecord } from '../../store/models/catalogue.js';
 import type { CheckedReport, ScanRecord } from '../../store/models/scans.js';
@@ -31,6 +32,7 @@ export class Intake {
   private readonly stream = `staged-${newId()}`;
   private readonly staging: StagingWriter;
   private readonly checks: CheckWriter;
+  private readonly aliases: AliasLearner;
   private verdicts: Verdict[] = [];
   private failure?: string;
 
@@ -43,6 +45,7 @@ export class Intake {
     const chunks = new ChunkStream(context, { org: org.id, scan: scan._id, stream: this.stream });
     this.staging = new StagingWriter(chunks, (text) => context.vault.digest(org.id, text));
     this.checks = new CheckWriter(context, scan, this.stream);
+    this.aliases = new AliasLearner(context.store, org.id);
   }
 
   async read(report: AsyncIterable<ReportItem[]>, step?: number): Promise<void> {
@@ -66,6 +69,7 @@ export class Intake {
     await this.stageVerdicts();
     await this.staging.finish();
     await this.checks.finish();
+    await this.aliases.save(this.scan._id);
     const { staging, checks, stream } = this;
     const { records, skipped } = this.tally.counts;
     return {
@@ -129,6 +133,7 @@ export class Intake {
     if (!this.org.products.includes(details.product)) return false;
     this.addTool(finding.tool);
     this.products.add(details.product);
+    this.aliases.add(details);
     return true;
   }
 
