@@ -1,4 +1,10 @@
-import type { RecordedRequest, RecordedResponse, SeverityRule } from '../../rules/finding.js';
+import {
+  describePackage,
+  type FindingDetails,
+  type RecordedRequest,
+  type RecordedResponse,
+  type SeverityRule,
+} from '../../rules/finding.js';
 import { messageText } from '../../rules/recorded-message.js';
 import type { Product, Severity, State, Status } from '../../rules/vocabulary.js';
 
@@ -29,7 +35,7 @@ export interface ExportedFinding {
   cvss_vector: Text;
   epss: number | null;
   kev: boolean;
-  package: { name: string; version?: string } | null;
+  package: NonNullable<FindingDetails['package']> | null;
   cwe: Text;
   owasp: Text;
   confidence: Text;
@@ -56,6 +62,9 @@ export interface ExportedFinding {
   narrative: string[];
 }
 
+/** How many findings match the filters, but are not in a file that holds only open ones. */
+export type LeftOut = Record<'accepted' | 'muted' | 'resolved', number>;
+
 /** What a file says about itself. */
 export interface ExportHeading {
   title: string;
@@ -65,6 +74,7 @@ export interface ExportHeading {
   filters: { product?: string[]; config?: string[] };
   /** The filters in words. */
   scope: [label: string, value: string][];
+  left_out?: LeftOut;
 }
 
 export type Batches = AsyncIterable<ExportedFinding[]> | ExportedFinding[][];
@@ -78,5 +88,5 @@ export function responseText({ status, headers, body }: RecordedResponse): strin
 }
 
 export function packageText({ package: affected }: ExportedFinding): string | undefined {
-  return affected ? [affected.name, affected.version].filter(Boolean).join(' ') : undefined;
+  return affected ? describePackage(affected) : undefined;
 }

@@ -46,7 +46,9 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
   const { additions } = context.store;
   let [findings, listed] = [0, 0];
   const addition = (staged: StagedFinding, change: Change, finding?: string): AdditionRecord => {
-    const { product, severity, title, category, resource, cve_id, epss, kev } = conceal(staged.body.details).open;
+    const { product, severity, title, category, resource, cve_id, aliases, epss, kev } = conceal(
+      staged.body.details,
+    ).open;
     // Numbered, so that an attempt that overlaps with its retry collides instead of listing twice.
     const _id = `${scan}/${String(listed++).padStart(8, '0')}`;
     const { name, line } = resource;
@@ -63,6 +65,7 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
       resource: name,
       line,
       cve_id,
+      aliases,
       epss,
       kev,
     };

@@ -7,6 +7,7 @@ import { Refusal } from '../../rules/refusal.js';
 import { maskSecrets } from '../../rules/secrets.js';
 import { cut, plural } from '../../rules/text.js';
 import type { Product } from '../../rules/vocabulary.js';
+import { AliasLearner } from '../../store/aliases.js';
 import { ChunkStream } from '../../store/chunks.js';
 import type { ConfigRecord } from '../../store/models/catalogue.js';
 import { scopeId } from '../../store/models/findings.js';
@@ -37,6 +38,7 @@ export class Intake {
   private readonly checks: CheckWriter;
   private readonly statements: CoverageWriter;
   private readonly scopes = new Map<string, string>();
+  private readonly aliases: AliasLearner;
   private verdicts: Verdict[] = [];
   private lastChecked?: ReportedFinding;
 
@@ -57,6 +59,7 @@ export class Intake {
     };
     this.staging = new StagingWriter(chunks, (text) => context.vault.digest(org.id, text));
     this.checks = new CheckWriter(context, scan, this.stream);
+    this.aliases = new AliasLearner(context.store, org.id);
     this.statements = new CoverageWriter(context, scan, this.stream, this.terms);
     if (scan.steps === 0) this.statements.state({ type: 'gap', reason: 'it received nothing' });
   }
@@ -95,6 +98,7 @@ export class Intake {
       );
     }
     await Promise.all(this.writers.map((writer) => writer.finish()));
+    await this.aliases.save(this.scan._id);
     const { coverage } = this.statements;
     return {
       stream,
@@ -181,6 +185,7 @@ export class Intake {
     details.product = this.scan.product ?? details.product;
     if (!this.org.products.includes(details.product)) return false;
     this.products.add(details.product);
+    this.aliases.add(details);
     return true;
   }
 

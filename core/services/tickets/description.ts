@@ -1,3 +1,4 @@
+import { describePackage } from '../../rules/finding.js';
 import { severityAt } from '../../rules/vocabulary.js';
 import { type Block, outgoingTitle } from '../../rules/write-up.js';
 import type { TicketRecord } from '../../store/models/connections.js';
@@ -25,7 +26,7 @@ export function describeTicket(
           ['File', resource.file && resource.file !== resource.name ? resource.file : undefined],
           ['Line', resource.line?.toString()],
           ['Parameter', parameter],
-          ['Package', dependency && `${dependency.name} ${dependency.version ?? ''}`],
+          ['Package', dependency && describePackage(dependency)],
           ['Fixed in', remediation?.fixed_version],
           ['CVE', cve_id],
           ['Weakness', cwe],

@@ -3,6 +3,7 @@ import type { ScanRecord, Undoing } from '../../store/models/scans.js';
 import { native, setOrUnset, type Session } from '../../store/store.js';
 import { audit } from '../audit.js';
 import type { Context } from '../context.js';
+import { applyAliasesToScan, forgetAliases } from '../intel/aliases.js';
 import { commit } from '../outbox.js';
 import { requestRebuild } from '../posture/freshness.js';
 import { firstInQueue, UNFINISHED, wakeNextScan } from '../scans/queue.js';
@@ -68,6 +69,11 @@ export async function endUndo(context: Context, ref: ScanRef, stopped = false): 
   const { store } = context;
   const org = await loadOrganisation(context, ref.org);
   const own = { org: ref.org, _id: ref.scan };
+  if (!stopped && (await beingUndone(context, ref))) {
+    await forgetAliases(context, org, ref.scan);
+    // Findings may have got back a text from before an alias was learned.
+    await applyAliasesToScan(context, org, ref.scan);
+  }
   await commit(context, async (session) => {
     const scan = await beingUndone(context, ref, session);
     if (!scan) return;

@@ -5,6 +5,7 @@ import type { Resource } from '../../rules/finding.js';
 import type { Closure } from '../../rules/lifecycle.js';
 import { STATE_FIELDS, type FindingState } from '../../rules/proof/sighting.js';
 import { PROJECT, subjectOf, UNKNOWN_SUBJECT, type Subject } from '../../rules/proof/subject.js';
+import { learnStoredAliases } from '../aliases.js';
 import type { CheckRecord } from '../models/checks.js';
 import { scopeId, type FindingRecord, type ScopeRecord } from '../models/findings.js';
 import type { ScanRecord } from '../models/scans.js';
@@ -211,4 +212,5 @@ export async function toVersion2(store: Store): Promise<void> {
     for (const scope of scopes.values()) await upgrade.upgrade(scope);
   }
   await restartScans(store);
+  await learnStoredAliases(store);
 }
