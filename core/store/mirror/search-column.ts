@@ -9,6 +9,7 @@ const SEARCHES_KEPT = 16;
 const WORDS_PREPARED = 4;
 /** Reading the lines of so few rows costs less than a pass over the pool. */
 const FEW_ROWS = 10_000;
+const SAMPLED_ONE_IN = 32;
 
 /** Which of the pool's first `done` texts hold the needle. The pool only grows, so this never goes stale. */
 interface Search {
@@ -57,9 +58,10 @@ export class SearchColumn {
 
   /** Does the long part of `select` ahead, in slices that let other requests through. */
   async prepare(words: string[], within: Bits): Promise<void> {
-    let [rows, previous] = [within, ''];
+    let sample: Bits = within.map((rows, index) => (index % SAMPLED_ONE_IN === 0 ? rows : 0));
+    let previous = '';
     for (const word of words.slice(0, WORDS_PREPARED)) {
-      if (previous && sizeOf((rows = this.holding(previous, rows))) <= FEW_ROWS) return;
+      if (previous && sizeOf((sample = this.holding(previous, sample))) * SAMPLED_ONE_IN <= FEW_ROWS) return;
       while (this.advance(word, TEXTS_AT_ONCE).done < this.pool.size) await breathe();
       previous = word;
     }
@@ -70,13 +72,11 @@ export class SearchColumn {
     return words.reduce((rows, word) => this.holding(word, rows), within);
   }
 
-  /** Tells whether a text holds the word, and reads it at most once if `prepare` has not. */
+  /** Tells whether a text holds the word, and reads each at most once. */
   private testFor(word: string): (code: number) => boolean {
     const { pool } = this;
     const [needle, read, found] = [Buffer.from(word), noBits(pool.size), noBits(pool.size)];
-    const { hits = found, done = 0 } = this.searches.get(word) ?? {};
     return (code) => {
-      if (code < done) return hasBit(hits, code);
       if (!hasBit(read, code) && pool.holds(code, needle)) setBit(found, code);
       setBit(read, code);
       return hasBit(found, code);
@@ -84,6 +84,8 @@ export class SearchColumn {
   }
 
   private holding(word: string, within: Bits): Bits {
+    const { hits = noBits(0), done = 0 } = this.searches.get(word) ?? {};
+    if (done === this.pool.size && sizeOf(hits) === 0) return new Int32Array(within.length);
     const holds = this.testFor(word);
     const { lists, starts } = this;
     const selected = new Int32Array(within.length);
@@ -92,7 +94,10 @@ export class SearchColumn {
       const row = rows[index] ?? 0;
       let at = starts[row] ?? 0;
       const last = at + (lists[at] ?? 0);
-      while (++at <= last && !holds(lists[at] ?? 0));
+      while (++at <= last) {
+        const code = lists[at] ?? 0;
+        if (code < done ? hasBit(hits, code) : holds(code)) break;
+      }
       if (at <= last) setBit(selected, row);
     }
     return selected;
