@@ -106,10 +106,10 @@ async function follow(
 ): Promise<void> {
   const { store } = context;
   const [org, ids] = [organisation.id, { projection: { _id: 1 } }];
-  const named = { org, ...(scan && { config: scan.config }), $and: [{ 'details.aliases': { $in: advisories } }] };
+  const named = { org, ...(scan && { config: scan.config }), 'details.aliases': { $in: advisories } };
   const learned = { ...SEVERAL_NAMES, 'details.learned_cves': { $exists: true } };
   for (const kind of scan ? [WITHOUT_CVE] : [WITHOUT_CVE, learned]) {
-    for (const batch of await idBatches(native(store.findings).find({ ...named, ...kind }, ids)))
+    for (const batch of await idBatches(native(store.findings).find({ ...kind, ...named }, ids)))
       await commit(context, (session) => updateFindings(context, organisation, batch, session));
   }
   const additions = { org, aliases: { $in: advisories }, ...(scan && { scan: scan._id }) };

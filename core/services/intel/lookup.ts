@@ -74,7 +74,12 @@ export const CveView = z.object({
 
 export async function lookUpCve(context: Context, actor: Actor, cve_id: string): Promise<z.infer<typeof CveView>> {
   demand(actor, 'read');
-  const org = actor.org.id;
+  const countOpen = (named: object): Promise<number> =>
+    context.store.findings.countDocuments({
+      ...visibleTo(actor),
+      ...named,
+      'standing.status': { $in: STATUSES_OF.NEW },
+    });
   const { epss, kev } = await entriesFor(context, [cve_id]);
   const [scored, listed] = [epss?.entryOf(cve_id), kev?.entryOf(cve_id)];
   const { score = null, percentile = null } = scored ?? {};
@@ -95,14 +100,10 @@ export async function lookUpCve(context: Context, actor: Actor, cve_id: string):
       ransomware: ransomware || null,
       date: kev?.date ?? null,
     },
-    open_findings: await context.store.findings.countDocuments({
-      ...visibleTo(actor),
-      $or: [
-        { org, 'details.cve_id': cve_id },
-        { org, 'details.aliases': cve_id, ...SEVERAL_NAMES },
-      ],
-      'standing.status': { $in: STATUSES_OF.NEW },
-    }),
+    // Counted apart, because MongoDB uses neither index for an `$or` of them.
+    open_findings:
+      (await countOpen({ 'details.cve_id': cve_id })) +
+      (await countOpen({ ...SEVERAL_NAMES, 'details.aliases': cve_id, 'details.cve_id': { $ne: cve_id } })),
   };
 }
 
