@@ -155,7 +155,11 @@ export const SCANNERS = {
       ],
       ...entry,
     })),
-  semgrep: (entries, errors = []) => ({ results: entries.map(semgrepResult), errors, paths: { scanned: [] } }),
+  semgrep: (entries, errors = [], scanned = ['app/db.py']) => ({
+    results: entries.map(semgrepResult),
+    errors,
+    paths: { scanned: [...scanned, ...entries.flatMap(({ file }) => file ?? [])] },
+  }),
   gitleaks: (entries) =>
     entries.map(({ file = '.env', line = 2, secret = 'plain words only' }) => ({
       RuleID: 'generic-api-key',
