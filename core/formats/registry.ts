@@ -94,7 +94,8 @@ export async function chooseFormat(source: ReportSource, stated: ReportFormat | 
 }
 
 function whyUnknown(head: ReportHead, stated: ReportFormat | undefined): string {
-  const { fields, text } = head;
+  const { fields, text, isCutOff } = head;
+  if (isCutOff && /^[[{]/.test(text)) return 'The report is cut off: it ends before anything that identifies a format.';
   // A report may list its errors beside its results.
   if (['error', 'errors', 'message'].some((field) => fields.has(field)) && !fields.has('results'))
     return "The report is a tool's error message, not a scan.";

@@ -5,7 +5,7 @@ import { signatureChanged, type Signature } from './signature.js';
 import { clockAfter, type Clock } from './sla.js';
 import { unique } from './text.js';
 import { isAfter, later } from './time.js';
-import { rankOf, stateOf, type Severity, type Status } from './vocabulary.js';
+import { NOT_SEEN, rankOf, stateOf, type Severity, type Status } from './vocabulary.js';
 
 /** What proved a finding fixed. */
 export interface Closure {
@@ -74,8 +74,6 @@ export type LifecycleEvent =
   | { type: 'clock'; at: Date };
 
 const TAGGED_CAUSES = ['regression', 'signature-changed', 'acceptance-expired'] as const;
-/** A scan left it out without showing that it is gone. */
-export const NOT_SEEN = 'not-seen';
 /** The tags that Fixpoint sets. People may remove them. */
 export const OWN_TAGS: readonly string[] = [...TAGGED_CAUSES, NOT_SEEN];
 

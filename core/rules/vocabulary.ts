@@ -42,6 +42,9 @@ export function severityAt(rank: number): Severity {
   return SEVERITIES[rank] ?? 'info';
 }
 
+/** The tag of a finding that a scan left out without showing that it is gone. */
+export const NOT_SEEN = 'not-seen';
+
 /** How the inbox, and so a saved view, can group findings. */
 export const VIEW_GROUPINGS = ['target', 'severity', 'category'] as const;
 export type ViewGrouping = (typeof VIEW_GROUPINGS)[number];

@@ -8,6 +8,7 @@ import { sendDigest } from './notifications/digest.js';
 import { resumeRebuild } from './posture/freshness.js';
 import { keepReports, type Schedules } from './reports/clock.js';
 import { keepRetesting } from './retests/orders.js';
+import { deleteReplacedCoverage } from './scans/coverage.js';
 import { deleteOrphanedChunks, resumeScans } from './scans/recovery.js';
 import { allOrganisations } from './tenancy/organisations.js';
 import { resumeTickets } from './tickets/request.js';
@@ -36,6 +37,7 @@ export function keepHouse(context: Context, schedules: Schedules): Promise<void>
     keepRetesting,
     (_, org) => keepReports(context, org, schedules),
     deleteOrphanedChunks,
+    deleteReplacedCoverage,
   ]);
 }
 

@@ -21,6 +21,7 @@ export class ChunkStream {
   constructor(
     private readonly database: { store: Store; vault: Vault },
     private readonly address: Pick<ChunkRecord, 'org' | 'scan' | 'stream'>,
+    private readonly kind: 'chunks' | 'coverage' = 'chunks',
   ) {}
 
   /** Each piece must be well under MongoDB's 16 MiB. */
@@ -35,13 +36,13 @@ export class ChunkStream {
         return { _id: newId(), ...this.address, part, position, data, created_at: new Date() };
       }),
     );
-    if (records.length > 0) await native(store.chunks).insertMany(records, { session });
+    if (records.length > 0) await native(store[this.kind]).insertMany(records, { session });
   }
 
   /** The pieces of the parts from `first` up to, but not including, `end`. */
   async *read(first: number, end = first + 1): AsyncGenerator<Buffer> {
     const { store, vault } = this.database;
-    const records = native(store.chunks).find(
+    const records = native(store[this.kind]).find(
       { ...this.address, part: { $gte: first, $lt: end } },
       { sort: { part: 1, position: 1 }, projection: { data: 1 }, batchSize: 64 },
     );

@@ -21,7 +21,7 @@ import {
   rebuildRequestSchema,
 } from './models/posture.js';
 import { reportRunSchema, reportSchema, savedViewSchema } from './models/reports.js';
-import { additionSchema, batchSchema, chunkSchema, scanSchema } from './models/scans.js';
+import { additionSchema, batchSchema, chunkSchema, coverageSchema, scanSchema } from './models/scans.js';
 import { keySchema, orgSchema, sessionSchema, userSchema } from './models/tenancy.js';
 import { trailSchema, versionSchema, visitSchema } from './models/trail.js';
 import { unlessAbandoned } from './request-scope.js';
@@ -46,6 +46,7 @@ const SCHEMAS = {
   trail: trailSchema,
   versions: versionSchema,
   chunks: chunkSchema,
+  coverage: coverageSchema,
   batches: batchSchema,
   additions: additionSchema,
   acceptances: acceptanceSchema,

@@ -1,6 +1,6 @@
 import type { ReactElement, ReactNode } from 'react';
 import { Link } from 'react-router';
-import { NOT_SEEN } from '../../core/rules/lifecycle.js';
+import { NOT_SEEN } from '../../core/rules/vocabulary.js';
 import { useMay } from '../app/session.js';
 import { apiUrl, at } from '../data/client.js';
 import { useRead } from '../data/queries.js';

@@ -1,7 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
-import { NOT_SEEN } from '../../core/rules/lifecycle.js';
-import { STATES } from '../../core/rules/vocabulary.js';
+import { NOT_SEEN, STATES } from '../../core/rules/vocabulary.js';
 import type { Params } from '../data/client.js';
 import { useRead } from '../data/queries.js';
 import type { Group, Page } from '../data/types.js';

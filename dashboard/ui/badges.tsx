@@ -1,6 +1,5 @@
 import type { ReactElement, ReactNode } from 'react';
-import { NOT_SEEN } from '../../core/rules/lifecycle.js';
-import { SEVERITIES, type Severity } from '../../core/rules/vocabulary.js';
+import { NOT_SEEN, SEVERITIES, type Severity } from '../../core/rules/vocabulary.js';
 import { number, words } from './words.js';
 
 export const WORST_FIRST = SEVERITIES.toReversed();

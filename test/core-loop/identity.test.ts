@@ -98,13 +98,12 @@ test('a finding larger than a stored piece comes through whole', async () => {
   expect((await api.finding(id)).request.body === body).toBe(true);
 });
 
-test('a line that takes the place of another is the same finding, but only if a complete scan shows that just then', async () => {
-  const { id } = await api.only(sarifReport([at('a.js', 10, 'eval(old)')]));
-  expect((await api.scan(sarifReport([at('a.js', 11, 'eval(edited)')]))).counts).toMatchObject(NO_CHANGE);
-  expect((await api.scan(sarifReport([at('a.js', 500, 'eval(other)')]), { partial: true })).counts.new).toBe(1);
+test('a mute follows an edit of its line, and no other line that takes its place', async () => {
+  const line = (flags) => `const output = run(\`tar ${flags} \${archive} -C \${folder}\`)`;
+  const { id } = await api.only(sarifReport([at('a.js', 10, line('-xf'))]));
   await api.decide(id, { status: 'false_positive', justification: 'A test.' });
-  await api.scan(sarifReport([]));
-  expect((await api.scan(sarifReport([at('a.js', 900, 'eval(request.body)')]))).counts.new).toBe(1);
+  expect((await api.scan(sarifReport([at('a.js', 11, line('-xzf'))]))).counts).toMatchObject(NO_CHANGE);
+  expect((await api.scan(sarifReport([at('a.js', 11, 'eval(request.body)')]))).counts.new).toBe(1);
   await api.decide(id, { status: 'open' });
   expect((await api.scan(sarifReport([]))).counts.resolved).toBe(2);
 });

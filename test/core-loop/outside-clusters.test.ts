@@ -87,7 +87,7 @@ test('killing the worker in mid-scan gives the same findings and history as an u
     const history = await context.store.history.find({ org: org.id }).lean();
     return {
       counts,
-      findings: findings.map(({ _id, ...finding }) => JSON.stringify(finding)).sort(),
+      findings: findings.map(({ _id, ...finding }) => JSON.stringify(finding).replace(id, 'this scan')).sort(),
       history: history
         .map(({ finding, type, from, to, cause }) => [titles.get(finding), type, from, to, cause].join())
         .sort(),

@@ -88,11 +88,12 @@ describe('a late upload of an old scan', () => {
   test('reopens, closes, adds and rewrites nothing', async () => {
     await api.scan(sarifReport(['gone', 'stays']), { scanned_at: hoursAgo(3) });
     await api.scan(sarifReport(['stays', 'recent']), { scanned_at: hoursAgo(1) });
-    const before = await stored('findings');
+    const shown = async () => (await stored('findings')).map(({ sighting, ...finding }) => finding);
+    const before = await shown();
     const late = await api.scan(sarifReport(['gone', 'brief', sarifResult('stays', { level: 'error' })]), {
       scanned_at: hoursAgo(2),
     });
-    expect(await stored('findings')).toEqual(before);
+    expect(await shown()).toEqual(before);
     expect(late.counts).toMatchObject({ new: 0, regressed: 0, resolved: 0, superseded: 3 });
     expect(late.notes.join()).toMatch(/ran later/);
   });
@@ -224,7 +225,7 @@ test("a cookie stays masked in a finding with a bad part, in its impacts and in 
     ),
   );
   const [{ details }] = await stored('findings');
-  expect([details.description, scan.notes.length]).toEqual(['We got [secret:credential]', 4]);
+  expect([details.description, scan.notes.length]).toEqual(['We got [secret:credential]', 3]);
   expect(JSON.stringify([details, scan]).toLowerCase()).not.toContain(cookie.toLowerCase());
 });
 
@@ -250,13 +251,14 @@ test('an empty file is a clean scan only from a tool that writes one', async () 
   await api.scan(jsonLines(nucleiResult('a')));
   expect(await api.refusal('POST', '/scans?config=main', '')).toMatch(/^400 The report is empty/);
   expect(await api.refusal('POST', '/scans?config=main&format=sarif', '')).toMatch(/^400 .*never is/);
-  expect((await api.scan('', { format: 'NUCLEI' })).counts.resolved).toBe(1);
+  expect((await api.scan('', { format: 'NUCLEI', complete: 'true' })).counts.resolved).toBe(1);
 });
 
 test.each([
   ['', '400 config: is required'],
   ['config=a&format=nessus', '400 format: must be one of'],
   ['config=a&scanned_at=2999-01-01', '400 scanned_at: must not be in the future'],
+  ['config=a&ref=', '400 ref: must not be empty'],
   ['config=a&partal=true', '400 unknown field partal'],
 ])('an upload with ?%s is refused and creates nothing', async (query, refusal) => {
   expect(await api.refusal('POST', `/scans?${query}`, agentReport('a'))).toContain(refusal);
@@ -348,9 +350,13 @@ test("a scan's workflow can be found by name, and its history holds no finding t
 
 test('a small scan takes one activity, which can be repeated, and one that proves large goes on step by step', async () => {
   const temporal = await temporalClient();
-  const activitiesOf = async ({ workflow_id }) => {
+  const activitiesOf = async ({ workflow_id, status }) => {
     const handle = temporal.workflow.getHandle(workflow_id);
-    await handle.result();
+    const failure = await handle.result().then(
+      () => undefined,
+      ({ cause }) => cause.type,
+    );
+    expect(failure).toBe(status === 'failed' ? 'ScanFailed' : undefined);
     const { events } = await handle.fetchHistory();
     return events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
   };
@@ -393,7 +399,10 @@ test("a scan that cannot be applied fails, says so, and frees its config's queue
   const { id } = await api.only(sarifReport(['a']));
   const { findings } = shared.context.store;
   const { standing } = await findings.findOneAndUpdate({ org: org.id, _id: id }, { $unset: { standing: 1 } }).lean();
-  const scan = await api.scan(sarifReport([]));
+  // Too large for one activity, so that its workflow goes on after the step that fails.
+  const scan = await api.scan(sarifReport([], { padding: 'x'.repeat(2_200_000) }));
+  const workflow = (await temporalClient()).workflow.getHandle(scan.workflow_id);
+  await expect(workflow.result()).rejects.toMatchObject({ cause: { type: 'ScanFailed' } });
   expect(scan).toMatchObject({ status: 'failed', notes: [expect.stringContaining('may have changed some findings')] });
   await findings.updateOne({ org: org.id, _id: id }, { standing });
   expect((await api.scan(sarifReport([]))).counts.resolved).toBe(1);

@@ -150,7 +150,7 @@ describe('absence proves nothing', () => {
     ],
     [
       'for a rule whose record was skipped',
-      sarifReport([{ ruleId: 'no-eval', level: 'loud' }]),
+      sarifReport([{ ruleId: 'no-eval', level: 'loud' }, sarifResult('c', { ruleId: 'other', kind: 'pass' })]),
       {},
       'fixed',
       /skipped/,

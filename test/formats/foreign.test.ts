@@ -1,6 +1,6 @@
 import { FORMATS } from '../../core/formats/registry.js';
 import { read } from '../support/reading.js';
-import { agentReport } from '../support/reports.js';
+import { agentFinding, agentReport } from '../support/reports.js';
 import { SCANNERS } from '../support/scanner-reports.js';
 
 async function refusedAlways(report, cause) {
@@ -40,5 +40,7 @@ test('a report of no known tool is unknown, also with errors beside its results'
 test('what a report only quotes does not make it foreign', async () => {
   const quoted = '{"apiVersion":"v1","kind":"Pod","metadata":{},"bomFormat":"CycloneDX"}\n```\n';
   expect((await read(SCANNERS.burp([{ name: quoted }]))).format).toBe('burp');
-  expect((await read({ ...agentReport({ title: quoted }), assets: ['shop'] })).format).toBe('fixpoint');
+  expect((await read({ ...agentReport(agentFinding('a', { title: quoted })), assets: ['shop'] })).format).toBe(
+    'fixpoint',
+  );
 });

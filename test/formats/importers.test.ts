@@ -44,7 +44,9 @@ describe('zap', () => {
   });
 
   test('closes nothing when it reached no site', async () => {
-    expect([(await read({ site: [] })).gaps.length, (await read(zapReport())).gaps.length]).toEqual([1, 0]);
+    expect([(await read({ ...zapReport(), site: [] })).gaps.length, (await read(zapReport())).gaps.length]).toEqual([
+      1, 0,
+    ]);
   });
 });
 

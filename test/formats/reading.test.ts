@@ -31,7 +31,8 @@ describe.each(Object.entries(REPORTS))('a %s report', (format, report) => {
   ])('reads the same %s', async (_name, saved) => {
     const clean = await read(text);
     expect([clean.format, clean.findings.length]).toEqual([format, 2]);
-    expect(await read(saved, 7)).toEqual(clean);
+    const withoutPlaces = ({ items, ...rest }) => ({ ...rest, items: items.map(({ at, ...item }) => item) });
+    expect(withoutPlaces(await read(saved, 7))).toEqual(withoutPlaces(clean));
   });
 
   test.each([
@@ -105,10 +106,10 @@ test('the walker finds what JSON.parse finds, however the bytes are cut up', asy
 });
 
 test.each([
-  ['{"findings":[{"a":1},]}', 'not valid JSON at findings[1]'],
+  ['{"findings":[{"title":1},]}', 'not valid JSON at findings[1]'],
   [
-    '{"findings":[{"a":1},{"password":hunter2}]}',
-    /^The report is not valid JSON at findings\[1\], near character 21\.$/,
+    '{"findings":[{"title":1},{"password":hunter2}]}',
+    /^The report is not valid JSON at findings\[1\], near character 25\.$/,
   ],
   ['{"findings":[]}{"findings":[]}', 'goes on after its JSON document'],
   ['{"findings":{}}', 'should have a list at findings'],

@@ -371,5 +371,5 @@ test.each([
 });
 
 test('XML that nests too deeply is refused', async () => {
-  await expect(read(`<issues>${'<a>'.repeat(10_000)}`)).rejects.toThrow('deeper than 100');
+  await expect(read(`<issues burpVersion="2025.1">${'<a>'.repeat(10_000)}`)).rejects.toThrow('deeper than 100');
 });

@@ -36,14 +36,14 @@ test('it fails on an open finding, and not on muted, accepted or resolved ones',
   expect(await gate(...HIGH)).toMatch(/^1 /);
 });
 
-test("with --scan it counts only what that scan added, a pull request's included", async () => {
+test('with --scan it counts all that is open on the branch, and what a pull request adds', async () => {
   await api.scan(sarifReport(['old', 'back'].map(grave)));
   const quiet = await api.scan(sarifReport([grave('old')]));
   const harmless = await api.scan(sarifReport([grave('old'), 'mild']), { ref: 'refs/pull/1/merge' });
   const harmful = await api.scan(sarifReport(['old', 'back', 'added'].map(grave)), { ref: 'refs/pull/2/merge' });
   const results = await Promise.all([quiet, harmless, harmful].map(({ id }) => gate(...HIGH, '--scan', id)));
   expect(results.map((result) => result.split(' at or')[0])).toEqual([
-    '0 Passed: 0 added findings',
+    '1 Failed: 1 open finding',
     '0 Passed: 0 added findings',
     '1 Failed: 2 added findings',
   ]);
@@ -52,7 +52,7 @@ test("with --scan it counts only what that scan added, a pull request's included
     JSON.parse((await gate('--scan', merged.id, '--fail-on', 'high', '--json')).slice(2))
       .findings.map(({ title }) => title)
       .sort(),
-  ).toEqual(['added', 'back']);
+  ).toEqual(['added', 'back', 'old']);
 });
 
 test('it ends with 2 when it cannot tell', async () => {
@@ -76,11 +76,10 @@ test('it ends with 2 when it cannot tell', async () => {
   ]);
 });
 
-test('it tells of a skipped record, and with --strict does not pass', async () => {
+test('it does not pass a scan that skipped a record', async () => {
   await api.scan(sarifReport(['mild', 7]));
-  expect(await Promise.all([gate(...HIGH), gate(...HIGH, '--strict'), gate('--config', 'main')])).toEqual([
-    '0 Passed: 0 open findings at or above the limit. The scan skipped 1 record.',
-    '2 Could not tell: The scan skipped 1 record.',
+  expect(await Promise.all([gate(...HIGH), gate('--config', 'main')])).toEqual([
+    '2 Could not tell: The scan skipped 1 record, which may hold a finding.',
     '2 fixpoint: Give at least one of --fail-on, --kev and --min-epss.',
   ]);
 });

@@ -122,7 +122,7 @@ test.concurrent.each([
     semgrep,
     [{ fingerprint: 'x' }, { fingerprint: 'x', line: 20, code: 'run(other)' }],
   ],
-  ['one secret in two places', gitleaks, [{}, { line: 7 }]],
+  ['two secrets in one file', gitleaks, [{}, { line: 7, secret: 'other plain words' }]],
   ['two resources in one file', checkov, [{}, { resource: 'aws_s3_bucket.site', line: 20 }]],
   ['the same CVE under two paths', trivy, [{ PkgPath: 'a/spring.jar' }, { PkgPath: 'b/spring.jar' }]],
   [
@@ -165,9 +165,16 @@ test.concurrent.each([
   [
     'Semgrep',
     semgrep([{}, { file: 'b.py', code: 'other()' }]),
-    semgrep([], [{ level: 'warn', type: 'Syntax error', path: 'app/db.py' }]),
+    semgrep([], [{ level: 'warn', type: 'Syntax error', path: 'app/db.py' }], ['app/db.py', 'b.py']),
   ],
-  ['Checkov', checkov([{}, { file: '/b.tf' }]), checkov([], { parsing_errors: ['/build/7/s3.tf'] })],
+  [
+    'Checkov',
+    checkov([{}, { file: '/b.tf' }]),
+    checkov([], {
+      parsing_errors: ['/build/7/s3.tf'],
+      passed_checks: ['/s3.tf', '/b.tf'].map((file) => checkovResult({ file, resource: 'aws_s3_bucket.site' })),
+    }),
+  ],
 ])('a file that %s failed to parse keeps its findings', async (_tool, before, after) => {
   const config = unique('unparsed');
   await api.scan(before, { config });

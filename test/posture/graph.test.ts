@@ -29,7 +29,7 @@ import {
 /** The graph of an inventory in which the resources with these ids have a known-exploited vulnerability. */
 async function analyse(inventory, vulnerable = []) {
   const items = [];
-  const { records } = await readInventory(() => Readable.from([Buffer.from(JSON.stringify(inventory))]), 'prod');
+  const { records } = await readInventory(() => Readable.from([JSON.stringify(inventory)]), 'prod');
   for await (const batch of records)
     items.push(...batch.map((record) => ({ item: record.item ?? expect(record).toBe('readable'), source: 'test' })));
   const estate = new Estate(items);

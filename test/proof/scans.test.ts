@@ -1,6 +1,6 @@
 import { createConfig, getConfig, listConfigs } from '../../core/services/configs.js';
 import { gate, GateQuery } from '../../core/services/gate.js';
-import { deleteOrphanedChunks } from '../../core/services/scans/recovery.js';
+import { deleteReplacedCoverage } from '../../core/services/scans/coverage.js';
 import { listSubjects } from '../../core/services/scans/read.js';
 import { loadOrganisation } from '../../core/services/tenancy/organisations.js';
 import { outsideCluster } from '../support/cluster.js';
@@ -91,12 +91,24 @@ test.each([
   expect([await verdictOf(org, { scan: same.id }), await verdictOf(org, { scan: more.id })]).toEqual(['pass', 'fail']);
 });
 
+test('the gate does not pass on a feed that has not been loaded for a month', async () => {
+  const org = await inProcess(context);
+  await org.scan(sarifReport([]));
+  const verdicts = [];
+  for (const days of [29, 31]) {
+    const loaded_at = new Date(Date.now() - days * 86_400_000);
+    await context.store.feeds.updateOne({ _id: 'kev' }, { entries: 1, loaded_at }, { upsert: true });
+    verdicts.push(await verdictOf(org, { config: 'main', kev: true }));
+  }
+  expect(verdicts).toEqual(['pass', 'unknown']);
+});
+
 test('a late upload adds only what the later scan did not cover', async () => {
   const org = await inProcess(context);
   await org.scan(SCANNERS.semgrep([], [], ['covered.py']));
   await org.scan(SCANNERS.semgrep([], [], ['covered.py']));
-  await deleteOrphanedChunks(context, org.actor.org);
-  expect(await context.store.chunks.distinct('scan', { org: org.actor.org.id })).toHaveLength(1);
+  await deleteReplacedCoverage(context, org.actor.org);
+  expect(await context.store.coverage.distinct('scan', { org: org.actor.org.id })).toHaveLength(1);
   await org.scan(SCANNERS.semgrep([{ file: 'covered.py' }, { file: 'other.py' }]), { scanned_at: '2020-01-01' });
   expect((await org.findings()).map(({ resource }) => resource.file)).toEqual(['other.py']);
 });

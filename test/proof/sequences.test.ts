@@ -76,7 +76,7 @@ const TOOLS = {
 
 const UNUSABLE = {
   foreign: () => ({ results: [{ check: 'open-port', host: 'db.example', risk: 'high' }] }),
-  'cut off': (report) => JSON.stringify(report).slice(0, -2),
+  'cut off': (report) => JSON.stringify(report).slice(0, -1),
 };
 const DECISIONS = ['muted', 'accepted', 'resolved', 'in_progress', 'open'];
 

@@ -21,7 +21,11 @@ export const weakHash = (path = 'src/digest.js', extra = {}) => ({
   },
 });
 
-export const semgrepOf = (...results) => ({ results, errors: [], paths: { scanned: [] } });
+export const semgrepOf = (...results) => ({
+  results,
+  errors: [],
+  paths: { scanned: ['src/digest.js', ...results.map(({ path }) => path)] },
+});
 
 /** An organisation whose config names this repository, with the report's findings. */
 export async function connected(connection, report = semgrepOf(weakHash()), { on, config = {}, scan } = {}) {

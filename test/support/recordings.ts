@@ -4,6 +4,7 @@ import { fakeGitLab, fakeJira } from './fake-hosts.js';
 import { connected, FILES } from './fixing.js';
 import { receiver } from './receiver.js';
 import { agentFinding, agentReport, sarifReport, word } from './reports.js';
+import { shared } from './shared.js';
 import { reportedShop } from './shop.js';
 import { newTenant } from './tenant.js';
 import { secondsAsDays, until } from './waiting.js';
@@ -31,6 +32,12 @@ export const RECORDINGS = {
     return (await api.scan(sarifReport(['a']))).workflow_id;
   },
   'small-scan': async () => (await (await newTenant()).api.scan(sarifReport(['a']))).workflow_id,
+  async undo() {
+    const { api, org } = await newTenant();
+    const { id } = await api.scan(sarifReport(['a']));
+    await api.post(`/scans/${id}/undo`);
+    return (await shared.context.store.scans.findOne({ org: org.id, _id: id }).lean()).undo.workflow_id;
+  },
   async acceptance() {
     const { api, newUser } = await newTenant();
     await (await newUser('admin')).patch('/org', { review_reminder_days: [secondsAsDays(2)] });

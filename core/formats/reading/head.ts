@@ -7,9 +7,11 @@ export interface ReportHead {
   text: string;
   /** The lower-cased field names of the outermost objects: the document, its list's items or its lines. */
   fields: Set<string>;
+  /** The report ends here, inside an object. */
+  isCutOff: boolean;
 }
 
-function outermostFields(text: string): Set<string> {
+function outermostFields(text: string): Omit<ReportHead, 'text'> {
   const fields = new Set<string>();
   let depth = 0;
   for (const [token, name, colon] of text.matchAll(/"((?:[^"\\\n]|\\.)*)"?(\s{0,20}:)?|[{}]/g)) {
@@ -17,7 +19,7 @@ function outermostFields(text: string): Set<string> {
     else if (token === '}') depth -= 1;
     else if (colon && name && depth === 1) fields.add(name.toLowerCase());
   }
-  return fields;
+  return { fields, isCutOff: depth > 0 && text.length < HEAD_CHARS };
 }
 
 export async function readHead(source: ReportSource): Promise<ReportHead> {
@@ -28,7 +30,7 @@ export async function readHead(source: ReportSource): Promise<ReportHead> {
   }
   text = text.slice(0, HEAD_CHARS);
   // JSON inside XML is something that the report quotes.
-  return { text, fields: outermostFields(text.startsWith('<') ? '' : text) };
+  return { text, ...outermostFields(text.startsWith('<') ? '' : text) };
 }
 
 export function hasFields({ fields }: ReportHead, ...names: string[]): boolean {

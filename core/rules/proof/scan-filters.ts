@@ -1,5 +1,4 @@
-import { NOT_SEEN } from '../lifecycle.js';
-import { STATES } from '../vocabulary.js';
+import { NOT_SEEN, STATES } from '../vocabulary.js';
 
 export const LINKED_COUNTS = ['findings', 'new', 'regressed', 'reopened', 'resolved', 'unproven'] as const;
 export type LinkedCount = (typeof LINKED_COUNTS)[number];

@@ -1,16 +1,8 @@
-import {
-  newStanding,
-  NOT_SEEN,
-  tagsAfter,
-  transition,
-  type LifecycleEvent,
-  type Move,
-  type Standing,
-} from '../lifecycle.js';
+import { newStanding, tagsAfter, transition, type LifecycleEvent, type Move, type Standing } from '../lifecycle.js';
 import { withOccurrences, type Occurrences } from '../occurrences.js';
 import type { Signature } from '../signature.js';
 import { isAfter, later } from '../time.js';
-import { stateOf } from '../vocabulary.js';
+import { NOT_SEEN, stateOf } from '../vocabulary.js';
 import type { Absence } from './coverage.js';
 
 /** All that scans decide about a finding, apart from its text. */

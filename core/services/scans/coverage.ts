@@ -1,3 +1,4 @@
+import type { Organisation } from '../../rules/access.js';
 import { describeBytes, LIMITS } from '../../rules/limits.js';
 import { Coverage, type Terms } from '../../rules/proof/coverage.js';
 import type { Statement } from '../../rules/proof/statements.js';
@@ -8,12 +9,10 @@ import { ChunkStream } from '../../store/chunks.js';
 import type { ScanRecord } from '../../store/models/scans.js';
 import type { Context } from '../context.js';
 import { PartWriter, readLines } from './parts.js';
-
-/** Filed apart from the scan's other chunks. It outlasts them while it is a scope's newest, for scans that arrive late. */
-export const COVERAGE_OF = 'coverage/';
+import { UNFINISHED } from './queue.js';
 
 function streamOf(context: Context, { org, _id }: ScanRecord, stream: string): ChunkStream {
-  return new ChunkStream(context, { org, scan: COVERAGE_OF + _id, stream });
+  return new ChunkStream(context, { org, scan: _id, stream }, 'coverage');
 }
 
 /** Gathers what a report says of its coverage, and stores each statement that says something new. */
@@ -52,4 +51,12 @@ export async function loadCoverage(context: Context, scan: ScanRecord | null): P
   for (const line of await readLines(streamOf(context, scan, scan.checked.stream), { index: 0, of: 1 }))
     coverage.add(JSON.parse(line) as Statement);
   return coverage;
+}
+
+export async function deleteReplacedCoverage({ store }: Context, { id: org }: Organisation): Promise<void> {
+  // In this order, so that a scan which starts or ends meanwhile is either not among the first or among the others.
+  const stored = await store.coverage.distinct('scan', { org });
+  const unfinished = await store.scans.distinct('_id', { org, status: UNFINISHED });
+  const needed = new Set<unknown>([...unfinished, ...(await store.scopes.distinct('covered_by.scan', { org }))]);
+  await store.coverage.deleteMany({ org, scan: { $in: stored.filter((scan) => !needed.has(scan)) } });
 }

@@ -1,3 +1,4 @@
+import type { Schema } from 'mongoose';
 import type { ActorRef } from '../../rules/access.js';
 import type { Terms } from '../../rules/proof/coverage.js';
 import type { Product, ScanPhase, ScanStatus, Severity } from '../../rules/vocabulary.js';
@@ -152,14 +153,20 @@ export interface ChunkRecord extends TenantRecord {
   created_at: Date;
 }
 
-export const chunkSchema = tenantSchema<ChunkRecord>('scan_chunks', {
-  scan: RequiredText,
-  stream: RequiredText,
-  part: Number,
-  position: Number,
-  data: Mixed,
-  created_at: RequiredDate,
-}).index({ org: 1, scan: 1, stream: 1, part: 1, position: 1 }, { unique: true });
+function chunksIn(collection: string): Schema<ChunkRecord> {
+  return tenantSchema<ChunkRecord>(collection, {
+    scan: RequiredText,
+    stream: RequiredText,
+    part: Number,
+    position: Number,
+    data: Mixed,
+    created_at: RequiredDate,
+  }).index({ org: 1, scan: 1, stream: 1, part: 1, position: 1 }, { unique: true });
+}
+
+export const chunkSchema = chunksIn('scan_chunks');
+/** What a report says that it examined. It is kept while it is a scope's newest, for scans that arrive late. */
+export const coverageSchema = chunksIn('scan_coverage');
 
 /** Committed with a batch's changes. Its id names the batch, so no batch can commit twice. */
 export interface BatchRecord extends TenantRecord {
