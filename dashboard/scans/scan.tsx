@@ -45,7 +45,6 @@ function Counts({ scan: { id, counts, compare_only } }: { scan: Scan }): ReactEl
           alarming={(name === 'regressed' || name === 'unproven') && counts[name] > 0}
         />
       ))}
-      <Stat label="Not failing" value={number(counts.not_failing)} />
       <Stat label="Skipped" value={number(counts.skipped)} alarming={counts.skipped > 0} />
     </div>
   );
@@ -66,6 +65,7 @@ function Details({ scan }: { scan: Scan }): ReactElement {
     Format: scan.format,
     Tools: scan.tools.join(', '),
     Products: scan.products.map((product) => PRODUCT_NAMES[product]).join(', '),
+    'Not failing': scan.counts.not_failing > 0 && number(scan.counts.not_failing),
     Ref: scan.ref,
     Commit: scan.commit,
     Partial: scan.partial && 'Yes',

@@ -38,7 +38,7 @@ const hostile = {
   proof: { body_contains: XSS },
   remediation: { text: XSS, links: [SCRIPT_URL, `https://docs.example/${XSS}`] },
 };
-const scan = await api.scan(agentReport(hostile, { title: XSS }), { config: XSS, commit: XSS });
+const scan = await api.scan(agentReport(hostile, { title: XSS }), { config: XSS, commit: XSS, filename: XSS });
 const [{ id, target }] = await api.findings({ config: XSS });
 const key = await newKey({ name: XSS });
 await key.decide(id, {
@@ -99,6 +99,7 @@ const SCREENS = {
   reviews: { at: '/reviews' },
   scans: { at: '/scans' },
   scan: { at: `/scans/${scan.id}` },
+  'scan-undo': { act: click('Undo this scan') },
   configs: { at: '/scans/configs' },
   'config-edit': { act: click(`Edit ${XSS}`) },
   sources: { at: '/scans/sources' },

@@ -50,8 +50,20 @@ function withAnyCheckout(places: (string | undefined)[]): (string | undefined)[]
   );
 }
 
+const KIND_NAMES: Record<string, string> = {
+  sca: 'vulnerable packages',
+  sast: 'flaws in code',
+  iac: 'flaws in configuration',
+  dast: 'flaws of a site',
+  secret: 'secrets',
+  license: 'licences',
+  misconfiguration: 'misconfigurations',
+};
+
 function describeExtent({ kinds, rules, places }: Extent): string {
-  const what = [kinds?.join(' and '), rules?.describe('rule')].filter(Boolean).join(', ');
+  const what = [kinds?.map((kind) => KIND_NAMES[kind] ?? kind).join(', '), rules?.describe('rule')]
+    .filter(Boolean)
+    .join(', ');
   return [places?.describe('place') ?? (rules ? undefined : 'all of it'), what].filter(Boolean).join(' for ');
 }
 
@@ -182,7 +194,8 @@ export class Coverage {
       return {
         tool,
         subject,
-        examined: parts.join('; ') || `nothing${failure ? `, because ${failure.reason}` : ' that the report shows'}`,
+        examined:
+          parts.join('; ') || `nothing${failure ? `, because ${failure.reason}` : ', as far as the report shows'}`,
       };
     });
   }
