@@ -26,7 +26,7 @@ const REQUESTS_AT_ONCE = 100_000;
 /** An issue closes with its evidence, and a resolved one opens again when that returns or grows. One that a person dismissed stays so,
  * unless it rises to a severity that is reserved for approvers. */
 const issueLife = (org: Organisation): Hooks<IssueFacts, IssueRecord> => ({
-  initial: { status: 'open' } as Partial<IssueRecord>,
+  initial: { status: 'open' },
   beforeChange({ findings, rank }: IssueFacts): object[] {
     const isBack = { $or: [{ $gt: ['$gone_at', null] }, { $not: { $setIsSubset: [findings, '$facts.findings'] } }] };
     const outgrown = SEVERITIES.filter((before) => outgrowsDecisions(org, before, severityAt(rank))).map(rankOf);
