@@ -1,5 +1,7 @@
 // What one answer of a target shows by itself.
 
+import { getEncoding } from 'encoding-sniffer';
+import iconv from 'iconv-lite';
 import type { Headers, Proof } from './finding.js';
 import { headerOf } from './recorded-message.js';
 
@@ -70,17 +72,13 @@ export function hasStandInHeaders({ headers }: Answer): boolean {
 
 /** The body in the encoding that it names, or else in UTF-8. */
 export function textOf({ headers, body }: Answer): string {
-  const charset = /charset=["']?([\w-]{1,30})/i.exec(
-    `${headerOf(headers, 'content-type')} ${body.toString('latin1', 0, 2000)}`,
-  )?.[1];
-  try {
-    return new TextDecoder(charset).decode(body);
-  } catch {
-    return body.toString();
-  }
+  const transportLayerEncodingLabel = /charset=["']?([\w-]+)/i.exec(headerOf(headers, 'content-type'))?.[1];
+  const encoding = getEncoding(body, { transportLayerEncodingLabel, defaultEncoding: 'utf-8' });
+  // A target may name an encoding that browsers refuse to read.
+  return iconv.decode(body, iconv.encodingExists(encoding) ? encoding : 'utf-8');
 }
 
-/** The body in each encoding that it may be in. */
+/** A target that names the wrong encoding must not look fixed for that, so the proof is sought in each of these. */
 export function readings(answer: Answer): string[] {
   return [textOf(answer), answer.body.toString(), answer.body.toString('latin1')];
 }

@@ -73,9 +73,14 @@ test.concurrent('no doubtful answer closes a finding', async () => {
   shop.answer = (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('"customer":9'));
   expect(await retest()).toMatch(/^open, exploitable/);
 
-  shop.answer = (response) =>
-    response.writeHead(200, { 'content-type': 'text/plain; charset=utf-16le' }).end('"customer":9', 'utf16le');
-  expect(await retest()).toMatch(/^open, exploitable/);
+  for (const [named, used] of [
+    ['utf-16le', 'utf16le'],
+    ['iso-2022-kr', 'ascii'],
+  ]) {
+    shop.answer = (response) =>
+      response.writeHead(200, { 'content-type': `text/plain; charset=${named}` }).end('"customer":9', used);
+    expect(await retest()).toMatch(/^open, exploitable/);
+  }
 
   Object.assign(shop, { answer: undefined, fixed: true });
   await configure({ control: { path: '/public' } });

@@ -46,6 +46,19 @@ test.concurrent('only a signed-in approver of the organisation, with the right h
   expect([writes(), (await api.get('/fixes?awaiting_approval=true')).count]).toEqual([0, 1]);
 });
 
+test.concurrent('an attempt cannot be approved once the scan of its finding is undone', async () => {
+  const { api, admin, request, reaches, writes } = await shop();
+  const { id, diff_hash, workflow_id } = await request();
+  const [scan] = (await api.get('/scans')).items;
+  await api.post(`/scans/${scan.id}/undo`);
+  expect((await reaches(id, 'stale')).error).toMatch(/was undone/);
+  await workflowResult(workflow_id);
+  expect([await admin.refusal('POST', `/fixes/${id}/approve`, { diff_hash }), writes()]).toEqual([
+    expect.stringMatching(/^409/),
+    0,
+  ]);
+});
+
 test.concurrent('the push checks the stored approval again', async () => {
   const { api, org, admin, newUser, request, writes } = await shop();
   const [attempt, member] = [await request(), await newUser('member')];

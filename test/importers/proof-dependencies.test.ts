@@ -155,6 +155,14 @@ describe('Trivy', () => {
     });
   });
 
+  test('a misconfiguration needs only one name for its check', async () => {
+    const named = config('a.yaml', 'kubernetes', { AVDID: 'AVD-KSV-0012' }, { Title: 'Runs as root' }, {});
+    expect(await read(folder('.', named))).toMatchObject({
+      details: [{ rule_id: 'KSV-0012' }, { rule_id: 'Runs as root' }],
+      skipped: [{ reason: 'it names no check' }],
+    });
+  });
+
   test('a misconfiguration is known by its object or its lines, without tags, and shows none of them', async () => {
     const caused = (Type, Content, Message?) =>
       only(

@@ -130,6 +130,22 @@ export class OpenFix {
   }
 }
 
+/** Ends the attempts that would still push a fix for findings which no longer exist. */
+export async function abandonFixes(
+  context: Context,
+  org: Organisation,
+  findings: string[],
+  session: Session,
+): Promise<void> {
+  const waiting = { org: org.id, findings: { $in: findings }, ...UNFINISHED, pushed: { $ne: true } };
+  for (const fix of await context.store.fixes.find(waiting, null, { session }).lean()) {
+    if (fix.pull_request) continue;
+    const open = new OpenFix(context, systemActor(org, 'fixpoint'), fix, session);
+    await open.end('stale', 'The scan that reported one of its findings was undone.');
+    await open.wake('reject');
+  }
+}
+
 /** Lets the server change an attempt that still has something to do. */
 export async function withFix<T>(
   context: Context,

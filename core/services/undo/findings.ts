@@ -5,6 +5,7 @@ import { native, setOrUnset, type Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { ChangeSet } from '../findings/change-set.js';
 import { textBefore } from '../findings/versions.js';
+import { abandonFixes } from '../fixes/record.js';
 import type { Batch } from '../scans/parts.js';
 import { replaceTexts } from '../scans/rewrite.js';
 import { ReturningAcceptances } from './acceptances.js';
@@ -47,8 +48,9 @@ async function restoreTexts(
 }
 
 /** Lets go of all that refers to findings which are removed. The sweep deletes evidence that no finding holds. */
-async function forget({ store }: Context, org: string, ids: string[], session: Session): Promise<void> {
+async function forget(context: Context, owner: Organisation, ids: string[], session: Session): Promise<void> {
   if (ids.length === 0) return;
+  const [{ store }, org] = [context, owner.id];
   const own = { org, finding: { $in: ids } };
   await native(store.history).deleteMany(own, { session });
   await native(store.versions).deleteMany(own, { session });
@@ -57,6 +59,7 @@ async function forget({ store }: Context, org: string, ids: string[], session: S
   await store.evidence.updateMany({ org, findings: { $in: ids } }, { $pull: { findings: { $in: ids } } }, { session });
   const failed = { status: 'failed', next_at: null, error: 'The scan that reported the finding was undone.' };
   await store.tickets.updateMany({ ...own, status: 'queued' }, setOrUnset(failed), { session });
+  await abandonFixes(context, owner, ids, session);
 }
 
 /** Gives a batch's findings the state that they would have without the scan. */
@@ -94,7 +97,7 @@ export async function undoFindings(
   await retraceHistory(context, org, scan, eventful, changes, session);
   await forget(
     context,
-    org.id,
+    org,
     removed.map(({ _id }) => _id),
     session,
   );

@@ -91,7 +91,8 @@ function vulnerability(value: unknown, { artifact, manifest, ecosystem }: Scope)
 }
 
 const Misconfiguration = reportRecord({
-  ID: ShortText,
+  ID: lenient(ShortText),
+  AVDID: lenient(ShortText),
   Title: lenient(ShortText),
   Description: lenient(Prose),
   Message: lenient(Prose),
@@ -105,7 +106,9 @@ const Misconfiguration = reportRecord({
 
 function misconfiguration(value: unknown, { artifact, target, ecosystem, object }: Scope): ReportedFinding {
   const found = parseInput(Misconfiguration, value);
-  const rule = trivyCheckId(found.ID);
+  const written = found.ID ?? found.AVDID ?? found.Title;
+  if (!written) throw new Refusal('invalid', 'it names no check');
+  const rule = trivyCheckId(written);
   const check = {
     rule,
     subject: artifact.subject,
