@@ -58,6 +58,8 @@ export interface Reported {
   was_suppressed?: boolean;
   /** The organisation keeps findings of the reported severity for its approvers. */
   is_reserved?: boolean;
+  /** The result is not shown to be the weakness that a person decided on. */
+  may_be_another?: boolean;
 }
 
 export interface PullRequestMoved {
@@ -149,7 +151,10 @@ function report(from: Standing, event: Reported): Step | undefined {
   const suppressed = event.suppression !== undefined;
   // Only a new suppression mutes, so a person can reopen a suppressed result for good.
   const newlySuppressed = suppressed && !event.was_suppressed;
-  switch (stateOf(from.status)) {
+  const state = stateOf(from.status);
+  if (event.may_be_another && (state === 'ACCEPTED' || (state === 'MUTED' && !from.muted_by_scanner)))
+    return reopen(event.at, 'signature-changed');
+  switch (state) {
     case 'NEW':
       return newlySuppressed ? suppress(event) : undefined;
     case 'RESOLVED':

@@ -28,7 +28,9 @@ export const GateQuery = z.strictObject({
   min_epss: numeric(z.number().min(0).max(1))
     .optional()
     .describe('Fails on this EPSS score or a higher one, of any severity'),
-  strict: Flag.optional().describe('A scan cannot pass if it says that any file, host or rule was left unexamined'),
+  strict: Flag.optional().describe(
+    'Also cannot tell if a scan left out a detail, such as a line that it could not parse or a rule that was off',
+  ),
 });
 type GateQuery = z.infer<typeof GateQuery>;
 
@@ -126,7 +128,7 @@ async function offendingAdditions(
 
 /**
  * The scans that the answer rests on, newest first, or why there are none. For a config that is the last scan of each
- * format and target, so that one tool's good run does not cover for another's bad one.
+ * format and target and of each subject, so that one good run does not cover for another's bad one.
  */
 async function decidingScans(context: Context, actor: Actor, query: GateQuery): Promise<ScanRecord[] | string> {
   const config = query.config === undefined ? undefined : await findConfig(context, actor, query.config);
@@ -137,7 +139,7 @@ async function decidingScans(context: Context, actor: Actor, query: GateQuery): 
   }
   if (!config) throw new Refusal('invalid', 'config: is required, unless scan is given');
   const own = { org: config.org, config: config._id, compare_only: false, sequence: { $exists: true } };
-  const { scans } = context.store;
+  const { scans, scopes } = context.store;
   const underWay = await scans.findOne({ ...own, status: UNFINISHED }).lean();
   if (underWay) return [underWay];
   const latest = await scans.aggregate<{ id: string }>([
@@ -145,8 +147,9 @@ async function decidingScans(context: Context, actor: Actor, query: GateQuery): 
     { $sort: { created_at: -1 } },
     { $group: { _id: { format: '$format', target: '$target' }, id: { $first: '$_id' } } },
   ]);
+  const covering = await scopes.distinct('covered_by.scan', { org: config.org, config: config._id });
   const all = await scans
-    .find({ ...own, _id: { $in: latest.map(({ id }) => id) } })
+    .find({ ...own, _id: { $in: [...latest.map(({ id }) => id), ...(covering as string[])] } })
     .sort({ created_at: -1 })
     .lean();
   // No later scan can replace an upload of no known format, so that counts only while it is the last.
@@ -199,7 +202,8 @@ export async function gate(context: Context, actor: Actor, query: GateQuery): Pr
   if (offenders.count > 0) return { ...answer('fail', reason), ...offenders };
   for (const one of scans) {
     const doubt = doubtAbout(one, query);
-    if (doubt) return answer('unknown', `${one === scan ? 'The' : `The last ${one.format ?? ''}`} scan ${doubt}`, one);
+    if (doubt)
+      return answer('unknown', `${one === scan ? 'The' : `An earlier ${one.format ?? ''}`} scan ${doubt}`, one);
   }
   const missing = await missingFeed(context, query);
   return missing ? answer('unknown', missing) : answer('pass', reason);

@@ -8,7 +8,7 @@ import { connectionSchema, ticketSchema } from './models/connections.js';
 import { deploymentSchema, outboxSchema, rateLimitSchema } from './models/deployment.js';
 import { evidenceSchema, retestSchema } from './models/evidence.js';
 import { feedEntrySchema, feedSchema } from './models/feeds.js';
-import { findingSchema, historySchema, journalSchema, scopeSchema } from './models/findings.js';
+import { checkoutSchema, findingSchema, historySchema, journalSchema, scopeSchema } from './models/findings.js';
 import { fixSchema } from './models/fixes.js';
 import { channelSchema, deliverySchema, notificationSchema } from './models/notifications.js';
 import {
@@ -39,6 +39,7 @@ const SCHEMAS = {
   configs: configSchema,
   findings: findingSchema,
   scopes: scopeSchema,
+  checkouts: checkoutSchema,
   history: historySchema,
   journal: journalSchema,
   scans: scanSchema,

@@ -108,7 +108,7 @@ test('the walker finds what JSON.parse finds, however the bytes are cut up', asy
 test.each([
   ['{"findings":[{"title":1},]}', 'not valid JSON at findings[1]'],
   [
-    '{"findings":[{"title":1},{"password":hunter2}]}',
+    '{"findings":[{"title":1},{"category":hunter2}]}',
     /^The report is not valid JSON at findings\[1\], near character 25\.$/,
   ],
   ['{"findings":[]}{"findings":[]}', 'goes on after its JSON document'],

@@ -32,7 +32,12 @@ test.concurrent.each([
     { resource: { line: 90 } },
   ],
   ['a resource moves in its file', checkov([{}]), checkov([{ line: 50 }]), { resource: { line: 50 } }],
-  ['a file is renamed', semgrep([{}]), semgrep([{ file: 'core/sql.py' }]), { resource: { file: 'core/sql.py' } }],
+  [
+    'a file is renamed',
+    semgrep([{}]),
+    semgrep([{ file: 'core/sql.py' }], [], []),
+    { resource: { file: 'core/sql.py' } },
+  ],
   [
     'a file with a secret is renamed',
     gitleaks([{}]),

@@ -185,10 +185,10 @@ describe('kubescape', () => {
     [{ scanCoverage: { failedGVRPulls: [{ gvr: 'apps/v1/deployments' }] } }, 'could not list apps/v1/deployments'],
     [{ scanCoverage: { partialGVRPulls: [{ gvr: 'v1/pods' }] } }, 'could not list v1/pods'],
     [{ scanCoverage: { policyDegradations: [{ component: 'controlInputs' }] } }, 'settings'],
-    [{ scanCoverage: { notEvaluatedControls: [{ controlID: 'C-0057' }] } }, undefined],
+    [{ scanCoverage: { notEvaluatedControls: [{ controlID: 'C-0057' }] } }, 'could not evaluate'],
   ])('%j closes nothing, whatever the uploader says', async (more, doubt) => {
     expect(await absences(first, report(builtIn, more), { complete: true })).toEqual(['unproven', 'unproven']);
-    expect(await doubtOf(report(builtIn, more))).toEqual(doubt && expect.stringContaining(doubt));
+    expect(await doubtOf(report(builtIn, more))).toContain(doubt);
   });
 
   const described = (status, about) =>

@@ -90,7 +90,8 @@ test('the reason names what was examined', () => {
 
 test.each([
   [[examined()], {}, false, undefined],
-  [[examined(), gap({ place: 'a' })], {}, false, undefined],
+  [[examined(), gap({ place: 'a', is_minor: true })], {}, false, undefined],
+  [[examined(), gap({ place: 'a', is_minor: true }), gap({ place: 'a' })], {}, false, 'it broke'],
   [[named()], {}, true, undefined],
   [[named()], { complete: true }, false, undefined],
   [[named()], {}, false, 'the report does not show that anything was examined'],

@@ -1,4 +1,5 @@
 import { createConfig, getConfig, listConfigs } from '../../core/services/configs.js';
+import { setLegalHold } from '../../core/services/evidence/legal-hold.js';
 import { gate, GateQuery } from '../../core/services/gate.js';
 import { deleteReplacedCoverage } from '../../core/services/scans/coverage.js';
 import { listSubjects } from '../../core/services/scans/read.js';
@@ -6,7 +7,7 @@ import { loadOrganisation } from '../../core/services/tenancy/organisations.js';
 import { outsideCluster } from '../support/cluster.js';
 import { inProcess } from '../support/in-process.js';
 import { agentFinding, agentReport, jsonLines, nucleiResult, sarifReport, sarifResult } from '../support/reports.js';
-import { checkovResult, grypeMatch, SCANNERS } from '../support/scanner-reports.js';
+import { checkovResult, grypeMatch, SCANNERS, trivyVulnerability } from '../support/scanner-reports.js';
 
 const PAGE = { limit: 50, offset: 0 };
 const PULL = { ref: 'refs/pull/1/merge' };
@@ -62,10 +63,74 @@ test("one tool's good run does not cover for another's bad one, until that is me
   await ask();
   await org.undo(idle);
   await ask();
-  await org.scan(SCANNERS.semgrep([], [{ level: 'warn', path: 'broken.py' }]));
+  await org.scan(SCANNERS.semgrep([], [{ level: 'warn', type: ['PartialParsing', []], path: 'odd.py' }]));
   await ask();
   await ask({ strict: true });
   expect(verdicts).toEqual(['unknown', 'pass', 'pass', 'unknown']);
+});
+
+const ranAs = (invocation) => sarifReport([], { tool: 'first', invocations: [invocation] });
+const objectOf = (Name, more) => ({ Namespace: 'a', Kind: 'Deployment', Name, ...more });
+
+test.each([
+  ['failed', ranAs({ executionSuccessful: false }), ranAs({ executionSuccessful: true })],
+  ['was killed', ranAs({ executionSuccessful: true, exitSignalName: 'SIGKILL' }), ranAs({ exitCode: 0 })],
+  [
+    'timed out on a file',
+    SCANNERS.semgrep([], [{ level: 'warn', type: 'Timeout', path: 'big.py' }]),
+    SCANNERS.semgrep([]),
+  ],
+  ['was cut off', JSON.stringify(SCANNERS.grype([{}, {}])).slice(0, -20), SCANNERS.grype([])],
+  [
+    'could not pull an image',
+    {
+      ClusterName: 'c',
+      Resources: [
+        objectOf('x', { Error: 'no image "shop:1"' }),
+        objectOf('y', { Results: [{ Target: 'y', Class: 'config' }] }),
+      ],
+    },
+    { ClusterName: 'c', Resources: [objectOf('y', { Results: [{ Target: 'y', Class: 'config' }] })] },
+  ],
+])('after a scan that %s, the gate cannot tell until that very scan runs well', async (_, bad, good) => {
+  const org = await inProcess(context);
+  const verdicts = [];
+  for (const report of [bad, sarifReport([]), SCANNERS.trivy([], 'blog:1'), good]) {
+    await org.scan(report);
+    verdicts.push(await verdictOf(org, { config: 'main' }));
+  }
+  expect(verdicts).toEqual(['unknown', 'unknown', 'unknown', 'pass']);
+});
+
+test('absolute folders of one repository are subjects of their own, in any checkout', async () => {
+  const org = await inProcess(context);
+  const scan = (ArtifactName, ...Vulnerabilities) =>
+    org.scan({
+      SchemaVersion: 2,
+      ArtifactName,
+      ArtifactType: 'filesystem',
+      Results: [{ Target: 'pom.xml', Class: 'lang-pkgs', Type: 'pom', Vulnerabilities }],
+    });
+  const resolved = async (folder) => (await scan(folder)).counts.resolved;
+  for (const part of ['web', 'admin']) await scan(`/builds/3/shop/${part}`, trivyVulnerability());
+  expect((await org.findings()).map(({ subject }) => subject.name).sort()).toEqual(['', '/builds/*/shop/admin']);
+  const closed = [];
+  for (const part of ['/docs', '', '/admin', '/web']) closed.push(await resolved(`/builds/8/shop${part}`));
+  expect(closed).toEqual([0, 0, 1, 1]);
+});
+
+test.each([
+  ['/repo/web/src/app.py', ['/repo/admin/src/app.py'], 'open not-seen'],
+  ['/repo/billing/views.py', ['/repo/oauth2/views.py'], 'open not-seen'],
+  ['/builds/3/web/app.py', ['/builds/8/admin/app.py'], 'open not-seen'],
+  ['/builds/runner-3/shop/app.py', ['/builds/runner-8/shop/app.py'], 'fixed'],
+  ['/home/a/shop/src/app.py', ['/home/b/shop/src/app.py', '/home/b/shop/lib/other.py'], 'fixed'],
+  ['/tmp/tmpqwerty/app.py', ['/tmp/tmpzxcvbn/app.py'], 'fixed'],
+])('a finding in %s is, after a clean scan of %j, %s', async (file, scanned, standing) => {
+  const org = await inProcess(context);
+  await org.scan(SCANNERS.semgrep([{ file }], [], []));
+  await org.scan(SCANNERS.semgrep([], [], scanned));
+  expect(await standings(org)).toEqual([standing]);
 });
 
 test.each([
@@ -113,12 +178,92 @@ test('a late upload adds only what the later scan did not cover', async () => {
   expect((await org.findings()).map(({ resource }) => resource.file)).toEqual(['other.py']);
 });
 
-test('a finding does not follow a rename out of a file that is still there', async () => {
+test.each([
+  ['the old file is still there', ['a.py'], ['b.py', 'a.py'], false],
+  ['only the changed file is scanned', ['tests/a.py', 'x.py'], ['src/b.py'], false],
+  ['another project is scanned', ['web/a.py'], ['admin/a.py'], false],
+  ['another project has the same files', ['web/a.py', 'web/x.py'], ['admin/a.py', 'admin/x.py'], false],
+  ['the other files are still there', ['web/a.py', 'x.py'], ['admin/a.py', 'x.py'], true],
+  ['the only file gets another name', ['a.py'], ['src/b.py'], true],
+  ['the checkout moves', ['b/3/a.py', 'b/3/x.py'], ['b/8/a.py', 'b/8/x.py'], true],
+])('when %s, whether a mute follows from %j to %j is %s', async (_, before, after, follows) => {
   const org = await inProcess(context);
-  await org.scan(SCANNERS.semgrep([{ file: 'a.py' }]));
+  const report = ([file, ...others]) => SCANNERS.semgrep([{ file }], [], others);
+  await org.scan(report(before));
   await org.decide((await org.findings())[0], { status: 'muted', justification: 'Only in tests.' });
-  await org.scan(SCANNERS.semgrep([{ file: 'b.py' }], [], ['a.py']));
+  expect(await verdictOf(org, { scan: (await org.scan(report(after), PULL)).id })).toBe(follows ? 'pass' : 'fail');
+  await org.scan(report(after));
+  expect((await standings(org)).sort()).toEqual(follows ? ['muted'] : ['muted', 'open']);
+});
+
+test('a pull request that renames a file does not hide that its muted finding got worse', async () => {
+  const org = await inProcess(context);
+  await org.scan(sarifReport([sarifResult('a', { level: 'note' })]));
+  await org.decide((await org.findings())[0], { status: 'muted', justification: 'Only a note.' });
+  const pull = await org.scan(sarifReport([sarifResult('a', { level: 'error', file: 'b.js' })]), PULL);
+  expect(await verdictOf(org, { scan: pull.id })).toBe('fail');
+});
+
+test('a mute that outlived its finding does not pass to another message on its line', async () => {
+  const org = await inProcess(context);
+  const saying = (name) => sarifReport([sarifResult(name, { file: 'a.js', snippet: '' })]);
+  await org.scan(saying('a'));
+  await org.decide((await org.findings())[0], { status: 'muted', justification: 'A constant.' });
+  for (const report of [sarifReport([]), saying('b')]) await org.scan(report);
   expect((await standings(org)).sort()).toEqual(['muted', 'open']);
+});
+
+describe('undo', () => {
+  const accept = async (org) => org.decide((await org.findings())[0], { status: 'accepted' });
+
+  test('gives no acceptance back to a result that was paired only while it had none', async () => {
+    const org = await inProcess(context);
+    const at = (line) => sarifReport([sarifResult('a', { line, snippet: '' })]);
+    await org.scan(at(12));
+    await accept(org);
+    const wrong = await org.scan(sarifReport([]));
+    for (const line of [12, 400]) await org.scan(at(line));
+    await org.undo(wrong);
+    expect(await standings(org)).toEqual(['open signature-changed']);
+    await accept(org);
+    await org.undo(await org.scan(sarifReport([])));
+    expect(await standings(org)).toEqual(['accepted signature-changed']);
+  });
+
+  test.each([
+    [['b.js'], ['accepted']],
+    [
+      ['a.js', 'b.js'],
+      ['open', 'open signature-changed'],
+    ],
+  ])('of a rename, before a scan of %j, leaves %j', async (files, expected) => {
+    const org = await inProcess(context);
+    const within = (...names) => sarifReport(names.map((file) => sarifResult('a', { file })));
+    await org.scan(within('a.js'));
+    await accept(org);
+    const wrong = await org.scan(within('b.js'));
+    await org.scan(within(...files));
+    await org.undo(wrong);
+    expect((await standings(org)).sort()).toEqual(expected);
+  });
+
+  test('does not take a note on a fixed finding for resolving it', async () => {
+    const org = await inProcess(context);
+    await org.scan(sarifReport(['a']));
+    const wrong = await org.scan(sarifReport([]));
+    await org.decide((await org.findings())[0], { justification: 'Closed by the scan.' });
+    await org.undo(wrong);
+    expect(await standings(org)).toEqual(['open']);
+  });
+
+  test('reopens a finding that only its legal hold keeps', async () => {
+    const org = await inProcess(context);
+    const first = await org.scan(sarifReport(['a']));
+    await setLegalHold(context, org.actor, (await org.findings())[0].id, 'Under investigation.');
+    await org.undo(first);
+    await org.undo(await org.scan(sarifReport([])));
+    expect(await standings(org)).toEqual(['open']);
+  });
 });
 
 test('a failed first upload leaves no config, and its name stays free', async () => {

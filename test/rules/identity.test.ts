@@ -133,9 +133,11 @@ test.each([
   ],
   ['dependency', ['/src/lock'], ['/home/work/lock'], ['/src/lock /home/work/lock']],
   ['dependency', ['admin/lock'], ['web/lock'], []],
+  ['dependency', ['/src/tools/docs/lock'], ['/src/api/lock'], []],
+  ['dependency', ['lock'], ['app/lock'], ['lock app/lock']],
 ])('muted %s findings leave %j and arrive in %j', (kind, left, arrived, moves) => {
   const inFile = (file) =>
-    muted(kind === 'code' ? { snippet: 'a' } : { kind, advisories: ['CVE-1'] }, { file, kin: '' });
+    muted(kind === 'code' ? { snippet: 'a' } : { kind, advisories: ['CVE-1'] }, { file, kin: '', reach: 'sibling' });
   const pairs = pairRenamed(arrived.map(inFile), left.map(inFile));
   expect(pairs.map(([to, from]) => `${from.file} ${to.file}`).sort()).toEqual(moves);
 });

@@ -148,7 +148,9 @@ class Hosts {
     const host = place && hostOf(place);
     if (error) {
       this.failed.add(host ?? '');
-      return [{ type: 'gap', ...SCANNED, rule, place: host, reason: `the check at ${at} failed to run` }];
+      return [
+        { type: 'gap', ...SCANNED, rule, place: host, reason: `the check at ${at} failed to run`, is_minor: true },
+      ];
     }
     if (!host) return [];
     if (INDIRECT.test(type)) return [{ type: 'examined', ...SCANNED, rules: [rule], places: [host] }];

@@ -82,6 +82,7 @@ const Problem = anyCaseObject({
   path: lenient(PathText),
   rule_id: lenient(ShortText),
   reason: lenient(ShortText),
+  type: z.unknown().optional(),
 });
 
 function toFinding({ check_id: rule, path, start, end, extra }: z.infer<typeof Result>): ReportedFinding {
@@ -145,9 +146,12 @@ function toRecord(value: unknown, at: string): ReportItem[] {
 }
 
 function gapsOf(event: JsonEvent): Gap[] {
-  const { level = 'error', path, rule_id, reason } = Problem.safeParse(event.value).data ?? {};
+  const { level = 'error', path, rule_id, reason, type } = Problem.safeParse(event.value).data ?? {};
   if (reason && !/fail|error|exceeded|too_|timeout|permission/i.test(reason)) return [];
-  if (path) return [{ type: 'gap', place: filePath(path), reason: `Semgrep could not fully analyse ${path}` }];
+  // Semgrep still searches the rest of such a file, and it leaves out a large one on purpose.
+  const is_minor = /PartialParsing|exceeded_size|analysis_failed/.test(JSON.stringify([type, reason]).slice(0, 100));
+  if (path)
+    return [{ type: 'gap', place: filePath(path), reason: `Semgrep could not fully analyse ${path}`, is_minor }];
   if (rule_id) return [{ type: 'gap', rule: semgrepRuleId(rule_id), reason: `Semgrep could not run ${rule_id}` }];
   return /^error$/i.test(level) ? [{ type: 'gap', reason: `Semgrep reported an error at ${placeOf(event)}` }] : [];
 }

@@ -139,7 +139,7 @@ function toItems(value: unknown, at: string): ReportItem[] {
   return [
     { type: 'record', at, findings },
     ...(problem ? [{ ...gap, reason: `${at}.${problem}` }] : []),
-    ...sampled.map((host) => ({ ...gap, subject: siteOf(host), reason })),
+    ...sampled.map((host) => ({ ...gap, subject: siteOf(host), reason, is_minor: true })),
   ];
 }
 

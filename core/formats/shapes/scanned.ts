@@ -18,7 +18,8 @@ export function treeSubject(given: string): Subject {
         .toLowerCase(),
     };
   const name = posix.normalize(filePath(given)).replace(/(?<=.)\/$/, '');
-  return remote || name === '.' || isAbsolute(name) ? PROJECT : { kind: 'folder', name };
+  if (remote || name === '.') return PROJECT;
+  return isAbsolute(name) ? { ...PROJECT, checkout: name } : { kind: 'folder', name };
 }
 
 /** An SBOM or a built file goes by its name, without the version, commit or checkout folder that change with each build. */

@@ -74,14 +74,18 @@ function haveMovedTogether(reported: Marked[], known: Marked[]): boolean {
   return new Set(shifts).size === 1;
 }
 
+// First, since one of them may have landed on another's old line.
+const AS_A_BLOCK = byPosition(['variant', 'column'])
+  .slice(0, 1)
+  .map((round) => ({ ...round, fits: haveMovedTogether }));
+const IN_PLACE = byPosition(['variant', 'line', 'column']);
+const REWORDED = byPosition(['line', 'column'], (old) => isNoOldMute(old) || old.marks.column !== undefined);
+
 const POSITIONS: Round[] = [
-  // First, since one of them may have landed on another's old line.
-  ...byPosition(['variant', 'column'])
-    .slice(0, 1)
-    .map((round) => ({ ...round, fits: haveMovedTogether })),
-  ...byPosition(['variant', 'line', 'column']),
+  ...AS_A_BLOCK,
+  ...IN_PLACE,
   ...byPosition(['variant', 'column'], isNoOldMute, true),
-  ...byPosition(['line', 'column']),
+  ...REWORDED,
   ...byPosition(['column'], isNoOldMute, true),
   // A message is enough to follow a result that moved, but not to carry a decision.
   ...byPosition(['variant', 'column'], ({ live, decided }) => live && !decided),
@@ -210,7 +214,7 @@ export function pairUp<R extends Marked, K extends Known>(reported: R[], known: 
     pairer.pairTwins();
     // In a partial scan the old code may well be there still.
     if (!isPartial) pairer.pairEdited();
-    pairer.play(isPartial ? POSITIONS.filter(({ admits }) => !admits) : POSITIONS);
+    pairer.play(isPartial ? [...AS_A_BLOCK, ...IN_PLACE, ...REWORDED] : POSITIONS);
   }
   return { pairs: pairer.pairs, added: [...pairer.added], missing: [...pairer.missing] };
 }

@@ -1,5 +1,5 @@
 import { groupBy } from '../grouping.js';
-import { isGenerated } from '../proof/paths.js';
+import { distanceBetween, DISTANCES, rootsOf, type Distance } from '../proof/paths.js';
 import { pairUp, type Known, type Marked } from './pairing.js';
 
 /** A finding that arrived in a file or left one. */
@@ -9,22 +9,29 @@ export interface Movable extends Marked {
   readonly kin: string;
 }
 
-const stepsOf = (path: string): string[] => path.split('/');
-const tailOf = (path: string, depth: number): string => stepsOf(path).slice(-depth).join('/');
-
-/** What differs between two paths, which is all that a new checkout folder changes. */
-function rootsOf(from: string, to: string): [string, string] {
-  const [old, current] = [stepsOf(from), stepsOf(to)];
-  while (old.length > 0 && old.at(-1) === current.at(-1)) [old, current].forEach((steps) => steps.pop());
-  return [old, current].map((steps) => steps.map((step) => `${step}/`).join('')) as [string, string];
+/** A stored finding that is no longer reported in its file. */
+export interface Departed extends Known, Movable {
+  /** How far the report lets us believe that the file went. */
+  readonly reach: Distance;
 }
 
-/** As web/package-lock.json and admin/package-lock.json: more likely two projects than a rename. */
-function areSiblings(from: string, to: string): boolean {
-  const [old = [], current = []] = rootsOf(from, to).map((root) => stepsOf(root).slice(0, -1));
-  const [oldName, newName] = [old.pop(), current.pop()];
-  if (oldName === undefined || newName === undefined) return false;
-  return old.join() === current.join() && !isGenerated(oldName) && !isGenerated(newName);
+const tailOf = (path: string, depth: number): string => path.split('/').slice(-depth).join('/');
+
+function mayGo({ file, reach, marks, decided }: Omit<Departed, 'kin'>, to: string): boolean {
+  const distance = distanceBetween(file, to);
+  // Two projects often have the same dependency, so web/package-lock.json is hardly admin/package-lock.json.
+  if (decided && marks.kind === 'dependency' && distance === 'sibling') return false;
+  return DISTANCES.indexOf(distance) <= DISTANCES.indexOf(reach);
+}
+
+/** Whether a pair would also have been made if the stored finding were muted or accepted. */
+export function couldCarryDecision(
+  reported: Omit<Movable, 'kin'>,
+  { marks, code, file }: Omit<Movable, 'kin'>,
+): boolean {
+  const decided = { marks, code, file, live: true, decided: true, reach: 'sibling' } as const;
+  if (marks.kind === 'dependency') return file === reported.file || mayGo(decided, reported.file);
+  return marks.kind !== 'code' || pairUp([reported], [decided]).pairs.length > 0;
 }
 
 function soleMatches(olds: Set<string>, news: Set<string>, label: (file: string) => string): [string, string][] {
@@ -55,13 +62,15 @@ function movedFiles(olds: Set<string>, news: Set<string>): [string, string][] {
   return moves;
 }
 
-function pairKin<R extends Movable, K extends Known & Movable>(added: R[], missing: K[]): [R, K][] {
+function pairKin<R extends Movable, K extends Departed>(added: R[], missing: K[]): [R, K][] {
   const [arrived, left] = [groupBy(added, ({ file }) => [file]), groupBy(missing, ({ file }) => [file])];
-  const pairs = movedFiles(new Set(left.keys()), new Set(arrived.keys())).flatMap(([from, to]) => {
-    const mayMove = ({ marks, decided }: K): boolean =>
-      !(decided && marks.kind === 'dependency' && areSiblings(from, to));
-    return pairUp(arrived.get(to) ?? [], (left.get(from) ?? []).filter(mayMove)).pairs;
-  });
+  const pairs = movedFiles(new Set(left.keys()), new Set(arrived.keys())).flatMap(
+    ([from, to]) =>
+      pairUp(
+        arrived.get(to) ?? [],
+        (left.get(from) ?? []).filter((old) => mayGo(old, to)),
+      ).pairs,
+  );
   if (added[0]?.marks.kind !== 'code') return pairs;
 
   // Under another name, a result without a snippet or fingerprint must also have kept its line and columns.
@@ -73,13 +82,14 @@ function pairKin<R extends Movable, K extends Known & Movable>(added: R[], missi
   for (const [label, group] of groupBy(added, labels)) {
     const olds = candidates.get(label) ?? [];
     const isOneFile = (side: Movable[]): boolean => side.every((one) => one.file === side[0]?.file && !paired.has(one));
-    if (olds.length === group.length && isOneFile(group) && isOneFile(olds)) pairs.push(...pairUp(group, olds).pairs);
+    if (olds.length === group.length && isOneFile(group) && isOneFile(olds))
+      pairs.push(...pairUp(group, olds).pairs.filter(([{ file }, old]) => mayGo(old, file)));
   }
   return pairs;
 }
 
 /** Pairs what `pairUp` left over in all files, where a file was renamed or the checkout moved and that is unambiguous. */
-export function pairRenamed<R extends Movable, K extends Known & Movable>(added: R[], missing: K[]): [R, K][] {
+export function pairRenamed<R extends Movable, K extends Departed>(added: R[], missing: K[]): [R, K][] {
   const left = groupBy(missing, ({ kin }) => [kin]);
   return [...groupBy(added, ({ kin }) => [kin])].flatMap(([kin, group]) => {
     const olds = left.get(kin);

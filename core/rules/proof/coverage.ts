@@ -1,6 +1,6 @@
 import { unique } from '../text.js';
 import { Names } from './names.js';
-import { isAbsolute } from './paths.js';
+import { isAbsolute, type Distance } from './paths.js';
 import type { Spot } from './spot.js';
 import type { Examined, Gap, Statement, ToolRan } from './statements.js';
 import { describeSubject, PROJECT, subjectLabel, type Subject } from './subject.js';
@@ -32,6 +32,8 @@ interface Area {
   subject: Subject;
   ambiguity?: string;
   extents: Map<string, Extent>;
+  /** How many places the scan before listed, and how many of those this one lists. */
+  overlap?: { listed: number; kept: number };
 }
 
 /** A subject of a scan, for people to read. */
@@ -59,6 +61,19 @@ const KIND_NAMES: Record<string, string> = {
   license: 'licences',
   misconfiguration: 'misconfigurations',
 };
+
+function placesIn(area: Area | undefined): Names[] {
+  return [...(area?.extents.values() ?? [])].flatMap(({ places }) => places ?? []);
+}
+
+/** The rule and the place by which the area covers this spot, if it does. */
+function coverOf({ extents }: Area, spot: Spot): { rule?: string; place?: string } | undefined {
+  for (const { kinds, rules, places } of extents.values()) {
+    const [rule, place] = [rules?.find(spot.rules), places?.find(spot.places)];
+    if ((!kinds || kinds.includes(spot.kind)) && (!rules || rule) && (!places || place)) return { rule, place };
+  }
+  return undefined;
+}
 
 function describeExtent({ kinds, rules, places }: Extent): string {
   const what = [kinds?.map((kind) => KIND_NAMES[kind] ?? kind).join(', '), rules?.describe('rule')]
@@ -103,7 +118,8 @@ export class Coverage {
     if (gap.subject && !gap.tool) throw new Error('A gap in a subject must name its tool.');
     if (gap.subject && gap.tool) this.areaOf(gap.tool, gap.subject);
     const label = gapLabel(gap);
-    const isNew = !this.gaps.has(label);
+    const known = this.gaps.get(label);
+    const isNew = !known || (known.is_minor === true && !gap.is_minor);
     if (isNew) for (const place of withAnyCheckout([gap.place])) this.gaps.set(gapLabel({ ...gap, place }), gap);
     return isNew;
   }
@@ -163,14 +179,12 @@ export class Coverage {
     if (absence_closes === false) return unproven('the config has absence_closes off');
     const gap = this.gapAt(tool, own, spot) ?? (area ? undefined : this.failure(tool));
     if (gap) return unproven(gap.reason);
-    if (area && (hasTarget || !area.ambiguity)) {
-      for (const { kinds, rules, places } of area.extents.values()) {
-        const [rule, place] = [rules?.find(spot.rules), places?.find(spot.places)];
-        if ((kinds && !kinds.includes(spot.kind)) || (rules && !rule) || (places && !place)) continue;
-        const where = [place, place && own.kind === 'project' ? undefined : describeSubject(own)].filter(Boolean);
-        const what = `${where.join(' in ')}${rule ? ` for ${rule}` : ''}`;
-        return { word: 'gone', reason: `${tool} examined ${what}, and no longer reports it.` };
-      }
+    const cover = area && (hasTarget || !area.ambiguity) ? coverOf(area, spot) : undefined;
+    if (cover) {
+      const { rule, place } = cover;
+      const where = [place, place && own.kind === 'project' ? undefined : describeSubject(own)].filter(Boolean);
+      const what = `${where.join(' in ')}${rule ? ` for ${rule}` : ''}`;
+      return { word: 'gone', reason: `${tool} examined ${what}, and no longer reports it.` };
     }
     const voucher = this.whoVouches(tool);
     if (voucher) return { word: 'gone', reason: `${voucher}, and ${tool} no longer reports it.` };
@@ -179,11 +193,25 @@ export class Coverage {
     return unproven(ran?.unproven ?? 'the report does not show that the tool looked for it');
   }
 
-  /** Whether a file may have been renamed. One that the report still names has not. */
-  mayHaveLeft(tool: string, subject: Subject, spot: Spot): boolean {
-    const area = this.areas.get(subjectLabel(tool, subject));
-    if (!area || this.terms.partial || this.gapAt(tool, subject, spot)) return false;
-    return ![...area.extents.values()].some(({ places }) => places?.has(spot.places[0] ?? ''));
+  /**
+   * How far a file may have moved, given the scan `before`. One that the report still names has not moved. One that it
+   * leaves out may just not have been scanned, unless the report has most of the other files.
+   */
+  reachOf(tool: string, subject: Subject, spot: Spot, before: Coverage): Distance | undefined {
+    const label = subjectLabel(tool, subject);
+    const [area, file = ''] = [this.areas.get(label), spot.places[0]];
+    if (!area || this.terms.partial || this.gapAt(tool, subject, spot)) return undefined;
+    const [now, then] = [placesIn(area), placesIn(before.areas.get(label))];
+    if (now.some((places) => places.has(file))) return undefined;
+    if (this.terms.complete || coverOf(area, spot)) return 'sibling';
+    if (!area.overlap) {
+      const [listed, all] = [new Set(then.flatMap((places) => [...places])), new Names()];
+      for (const places of now) all.add([...places]);
+      area.overlap = { listed: listed.size, kept: [...listed].filter((place) => all.find([place])).length };
+    }
+    const others = area.overlap.listed - spot.places.filter((place) => then.some((places) => places.has(place))).length;
+    if (others === 0) return 'nearby';
+    return 2 * area.overlap.kept >= others ? 'sibling' : 'checkout';
   }
 
   summaries(): AreaSummary[] {
@@ -204,7 +232,8 @@ export class Coverage {
   doubt(hasResults: boolean): string | undefined {
     const examinedAny = [...this.areas.values()].some(({ extents }) => extents.size > 0);
     const isKnown = hasResults || examinedAny || this.tools.some((tool) => this.whoVouches(tool));
-    return this.failure()?.reason ?? (isKnown ? undefined : 'the report does not show that anything was examined');
+    const gap = this.failure() ?? [...this.gaps.values()].find(({ is_minor }) => !is_minor);
+    return gap?.reason ?? (isKnown ? undefined : 'the report does not show that anything was examined');
   }
 
   /** Why some rule or place was left unexamined. */

@@ -1,18 +1,31 @@
 import { plural } from '../text.js';
-import { isAbsolute, isGenerated, sharedFolders } from './paths.js';
+import { isAbsolute, isGenerated, isSameCheckout, sharedFolders } from './paths.js';
 
 const NAMED = 3;
+
+interface Tree {
+  /** The folder that holds all of the absolute paths. */
+  root: string[];
+  /** Each path from there. */
+  files: Set<string>;
+}
+
+function treeOf(names: Set<string>): Tree {
+  const paths = [...names].filter(isAbsolute).map((path) => path.split('/'));
+  const depth = sharedFolders(paths);
+  return { root: paths[0]?.slice(0, depth) ?? [], files: new Set(paths.map((steps) => steps.slice(depth).join('/'))) };
+}
 
 /** The rules or places that a tool examined. An absolute path also stands for that file in another checkout folder. */
 export class Names {
   private readonly all = new Set<string>();
-  private tails?: Set<string>;
+  private tree?: Tree;
 
   /** Returns whether any was new. */
   add(names: string[]): boolean {
     const { size } = this.all;
     for (const name of names) this.all.add(name);
-    this.tails = undefined;
+    this.tree = undefined;
     return this.all.size > size;
   }
 
@@ -26,17 +39,18 @@ export class Names {
   }
 
   private hasElsewhere(path: string): boolean {
-    this.tails ??= this.tailsOfPaths();
-    const steps = path.split('/');
-    return steps.some((_, from) => this.tails?.has(steps.slice(from).join('/')));
+    const { root, files } = (this.tree ??= treeOf(this.all));
+    const [steps, name = ''] = [path.split('/'), root.at(-1)];
+    return steps.some(
+      (step, at) =>
+        (step === name || isGenerated(name)) &&
+        files.has(steps.slice(at + 1).join('/')) &&
+        isSameCheckout(steps.slice(0, at + 1).join('/'), root.join('/')),
+    );
   }
 
-  /** Each path from the folder that holds them all, with that folder's name unless a build made it up. */
-  private tailsOfPaths(): Set<string> {
-    const paths = [...this.all].filter(isAbsolute).map((path) => path.split('/'));
-    const depth = sharedFolders(paths);
-    const from = isGenerated(paths[0]?.[depth - 1] ?? '') ? depth : Math.max(0, depth - 1);
-    return new Set(paths.map((steps) => steps.slice(from).join('/')));
+  [Symbol.iterator](): Iterator<string> {
+    return this.all.values();
   }
 
   describe(noun: string): string {

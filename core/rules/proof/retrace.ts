@@ -43,7 +43,11 @@ export function* wordsOf<Word, V extends Visit>(runs: Run<Word>[], visits: V[]):
 
 /** What happened to a finding apart from scans. An expiry needs no record, since it follows from its date. */
 export type Happening =
-  | (Omit<Decided, 'acceptanceUntil'> & { acceptance?: string })
+  | (Omit<Decided, 'acceptanceUntil'> & {
+      acceptance?: string;
+      /** It only gave a fixed finding a justification. */
+      is_note?: boolean;
+    })
   | PullRequestMoved
   | Replayed
   | { type: 'tagged'; added: string[]; removed: string[] };
@@ -52,6 +56,8 @@ export interface Past {
   /** Its state at the upgrade, if format version 1 stored it. */
   origin?: FindingState;
   runs: Run<Sighting>[];
+  /** The position of an undone scan that took it for renamed, where its old file has turned out to have it still. */
+  misled_at?: number;
   /** In the order of `at`, which is when each was stored. */
   happenings: { at: Date; by: ActorRef; what: Happening }[];
 }
@@ -86,13 +92,14 @@ function happen(state: FindingState, what: Happening): Outcome {
     case 'pull_request':
       return moved(state, what);
     case 'decided':
+      if (what.is_note && state.standing.status !== 'fixed') return { state };
       return moved(state, { ...what, acceptanceUntil: () => what.acceptance ?? '' });
   }
 }
 
 /** The finding as these visits alone leave it, or nothing if none of them reported it. `scope` is as it was before them. */
 export function retrace(
-  { origin, runs, happenings }: Past,
+  { origin, runs, happenings, misled_at = Infinity }: Past,
   visits: Visit[],
   scope: ScopeTimes,
   now: Date,
@@ -117,11 +124,20 @@ export function retrace(
     expireBy(moment ?? now);
   };
 
+  let reportedAt = -1;
   for (const [visit, run] of wordsOf(runs, visits)) {
     passTo(visit.applied_at);
-    const overtaker = run && 'signature' in run ? run.overtaken_by : undefined;
+    const seen = run && 'signature' in run ? { ...run } : undefined;
+    const overtaker = seen?.overtaken_by;
     const isFreed = overtaker !== undefined && !visits.some(({ scan }) => scan === overtaker);
-    const sighting = run && isFreed ? { ...run, overtaken_by: undefined } : run;
+    if (seen) {
+      if (isFreed) seen.overtaken_by = undefined;
+      // A doubtful pairing counts once: a person who decides after it sees the new text.
+      const doubtfulFrom = [seen.may_be_another ? seen.from : Infinity, misled_at];
+      seen.may_be_another = doubtfulFrom.some((from) => reportedAt < from && from <= visit.position) || undefined;
+      reportedAt = visit.position;
+    }
+    const sighting = seen ?? run;
     if (!origin && !found.first && sighting?.word === 'reported' && (!overtaker || isFreed)) {
       found.first = visit;
       // What a person decided before then stands.

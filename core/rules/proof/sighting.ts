@@ -43,6 +43,10 @@ export interface Seen {
   suppression?: string;
   /** Its severity is one that the organisation keeps for its approvers. */
   is_reserved?: true;
+  /** It was paired on too little to carry a decision, which matters if an undo gives it one back. */
+  may_be_another?: true;
+  /** The key of the file that a muted or accepted finding was followed from. */
+  renamed_from?: string;
   /** `added` of them lay outside the span that was counted before. */
   events?: Occurrences & { added: number };
   /** The scan was uploaded after a later one, so the finding's text is not the text that it reported. */
@@ -99,7 +103,7 @@ function withoutNotSeen(tags: string[]): string[] {
 
 function report(
   state: FindingState,
-  { signature, suppression, events, is_reserved }: Seen,
+  { signature, suppression, events, is_reserved, may_be_another }: Seen,
   at: Date,
   scan: string,
 ): Outcome {
@@ -109,7 +113,15 @@ function report(
   const suppressed = isAfter(state.standing.since, at) ? state.suppressed : suppression !== undefined || undefined;
   return moved(
     { ...state, suppressed, tags: withoutNotSeen(state.tags) },
-    { type: 'reported', at: when, signature, suppression, was_suppressed: state.suppressed, is_reserved },
+    {
+      type: 'reported',
+      at: when,
+      signature,
+      suppression,
+      was_suppressed: state.suppressed,
+      is_reserved,
+      may_be_another,
+    },
     scan,
   );
 }

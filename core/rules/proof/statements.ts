@@ -41,7 +41,7 @@ export interface Examined {
 
 /**
  * The report says that the tool failed, stopped, was denied or scanned nothing. That outweighs what it examined, and the
- * uploader's `complete`. Without a rule or place it holds for the whole subject, and then the gate cannot pass.
+ * uploader's `complete`. The gate cannot pass either. Without a rule or place it holds for the whole subject.
  * Without a subject it holds for all subjects of the tool, and without a tool for the whole report.
  */
 export interface Gap {
@@ -52,6 +52,8 @@ export interface Gap {
   subject?: Subject;
   rule?: string;
   place?: string;
+  /** It was left out on purpose, or is a detail of something that was examined, so only a strict gate minds it. */
+  is_minor?: boolean;
 }
 
 export type Statement = ToolRan | Scanned | Examined | Gap;

@@ -18,6 +18,8 @@ export interface Subject {
   kind: (typeof SUBJECT_KINDS)[number];
   /** Stays the same from scan to scan: no tag, commit, run id or checkout folder. */
   name: string;
+  /** From an importer only: the absolute folder that was scanned, which may turn out to be a part of the project. */
+  checkout?: string;
 }
 
 /**

@@ -132,8 +132,13 @@ export class ChangeSet {
     if (event.type === 'pull_request') this.remember(finding._id, event);
     if (event.type === 'decided') {
       const { acceptanceUntil, ...decision } = event;
-      const { acceptance, expires_at } = finding.standing;
-      this.remember(finding._id, { ...decision, acceptance, expires_at: expires_at?.toISOString() });
+      const { acceptance, expires_at, status } = finding.standing;
+      this.remember(finding._id, {
+        ...decision,
+        acceptance,
+        is_note: status === 'fixed' || undefined,
+        expires_at: expires_at?.toISOString(),
+      });
     }
     return outcome.move;
   }

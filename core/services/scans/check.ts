@@ -56,10 +56,14 @@ async function readReport(context: Context, scan: ScanRecord): Promise<Partial<S
   const format = !stepwise && sources[0] ? await chooseFormat(sources[0], stated) : 'fixpoint';
   const importer = IMPORTERS[format];
   const check = new Intake(context, org, config, scan, importer);
-  for (const [step, source] of sources.entries()) await check.read(importer.read(source), stepwise ? step : undefined);
   const { counts, skipped } = check;
-  const checked = await check.finish().catch(async (error: unknown) => {
-    // Whoever mends the report needs the reason for each record.
+  const read = async (): Promise<CheckedReport> => {
+    for (const [step, source] of sources.entries())
+      await check.read(importer.read(source), stepwise ? step : undefined);
+    return check.finish();
+  };
+  const checked = await read().catch(async (error: unknown) => {
+    // The gate needs its format, and whoever mends the report needs the reason for each record.
     if (error instanceof Refusal)
       await context.store.scans.updateOne(
         { org: scan.org, _id: scan._id, phase: 'checking' },

@@ -1,6 +1,6 @@
 import { conceal } from '../../rules/concealment.js';
 import { groupBy } from '../../rules/grouping.js';
-import { pairRenamed, type Movable } from '../../rules/identity/renames.js';
+import { pairRenamed, type Departed, type Movable } from '../../rules/identity/renames.js';
 import { transition } from '../../rules/lifecycle.js';
 import { stateOf } from '../../rules/vocabulary.js';
 import { IN_FORCE } from '../../store/models/checks.js';
@@ -17,9 +17,10 @@ import type { StagedFinding } from './staging.js';
 
 const IDS_PER_DELETE = 10_000;
 type Change = AdditionRecord['change'];
+type Result = Pick<StagedFinding, 'signature' | 'extras'>;
 
 /** What the ref would do to a finding of the branch. Its own suppression must not hide that from the gate. */
-function changeOf(staged: StagedFinding, known: KnownFinding): Change | undefined {
+function changeOf(staged: Result, known: KnownFinding): Change | undefined {
   const { suppression, set_aside, gone } = staged.extras;
   if (gone !== undefined || (set_aside && suppression === undefined)) return undefined;
   if (stateOf(known.standing.status) === 'RESOLVED') return suppression === undefined ? 'regressed' : 'suppressed';
@@ -77,8 +78,8 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
     groupBy(adoptions, ({ label }) => [label]),
     new Set(adoptions.map(({ known }) => known._id)),
   ];
-  const arrived: (Movable & { _id: string })[] = [];
-  const left: (KnownFinding & Movable)[] = [];
+  const arrived: (Movable & Result & { _id: string })[] = [];
+  const left: (KnownFinding & Departed)[] = [];
   for (let index = 0; index < batches; index += 1) {
     const batch = { index, of: batches };
     const { pairs, added, missing, unchanged, aside } = await matchBatch(
@@ -95,9 +96,9 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
       if (known) stored.push([staged, known]);
       else {
         const record = addition(staged, staged.extras.suppression === undefined ? 'new' : 'suppressed');
-        const { marks, file, kin } = staged;
+        const { marks, file, kin, signature, extras } = staged;
         records.push(record);
-        if (marks.portable) arrived.push({ _id: record._id, marks, file, kin });
+        if (marks.portable) arrived.push({ _id: record._id, marks, file, kin, signature, extras });
       }
     }
     for (const [staged, known] of stored) {
@@ -110,7 +111,7 @@ export async function compareScan(context: Context, run: ScanRun, batches: numbe
     for (const finding of await departed(run, missing))
       if (!adopted.has(finding._id) && stateOf(finding.standing.status) !== 'RESOLVED') left.push(finding);
   }
-  const renamed = pairRenamed(arrived, left).map(([{ _id }]) => _id);
+  const renamed = pairRenamed(arrived, left).flatMap(([result, known]) => (changeOf(result, known) ? [] : result._id));
   for (let start = 0; start < renamed.length; start += IDS_PER_DELETE) {
     await additions.deleteMany({ org, _id: { $in: renamed.slice(start, start + IDS_PER_DELETE) } });
   }

@@ -15,6 +15,7 @@ import { NO_COUNTS, type CheckedReport, type ScanRecord } from '../../store/mode
 import { newId } from '../../store/schema.js';
 import type { Context } from '../context.js';
 import { CheckWriter } from './check-results.js';
+import { checkoutIn, Checkouts } from './checkouts.js';
 import { CoverageWriter } from './coverage.js';
 import type { PartWriter } from './parts.js';
 import { Remarks } from './remarks.js';
@@ -75,9 +76,12 @@ export class Intake {
 
   private async stage(report: AsyncIterable<ReportItem[]>, step?: number): Promise<void> {
     const { writers } = this;
+    const checkouts = new Checkouts(this.context, this.scan);
     for await (const items of report) {
       for (const item of items) {
         if (step !== undefined && 'at' in item) item.at = `step ${step + 1}, ${item.at}`;
+        const checkout = checkoutIn(item);
+        if (checkout) await checkouts.settle(checkout);
         this.take(item);
         if (this.verdicts.length >= VERDICTS_PER_LOOKUP) await this.stageVerdicts();
         for (const writer of writers) if (writer.isFull) await writer.flush();

@@ -1,6 +1,6 @@
 import { groupBy } from '../../rules/grouping.js';
 import type { Marked } from '../../rules/identity/pairing.js';
-import { pairRenamed, type Movable } from '../../rules/identity/renames.js';
+import { pairRenamed, type Departed } from '../../rules/identity/renames.js';
 import { ChunkStream } from '../../store/chunks.js';
 import type { ScopeRecord } from '../../store/models/findings.js';
 import type { BatchRecord } from '../../store/models/scans.js';
@@ -38,17 +38,16 @@ function homeOf(run: ScanRun, finding: KnownFinding): ScopeRecord {
 }
 
 /** A finding can have moved only if the last word on it was a report, and this scan does not show its old file. */
-export async function departed(run: ScanRun, missing: KnownFinding[]): Promise<(KnownFinding & Movable)[]> {
-  const recent = missing.filter(
-    ({ marks, present, live, sighting }) => marks.portable && (present || (live && sighting.word === 'unmentioned')),
-  );
-  if (recent.length === 0) return [];
-  const coverage = await run.coverage();
-  return recent.flatMap((finding) => {
-    const { _id, tool, subject } = homeOf(run, finding);
-    const kin = _id + (finding.marks.portable ?? '');
-    return coverage.mayHaveLeft(tool, subject, finding.spot) ? Object.assign(finding, { kin }) : [];
-  });
+export async function departed(run: ScanRun, missing: KnownFinding[]): Promise<(KnownFinding & Departed)[]> {
+  const found: (KnownFinding & Departed)[] = [];
+  for (const finding of missing) {
+    const { marks, present, live, sighting, spot } = finding;
+    if (!marks.portable || !(present || (live && sighting.word === 'unmentioned'))) continue;
+    const { _id, tool, subject, covered_by } = homeOf(run, finding);
+    const reach = (await run.coverage()).reachOf(tool, subject, spot, await run.coverageOf(covered_by?.scan));
+    if (reach) found.push(Object.assign(finding, { kin: _id + marks.portable, reach }));
+  }
+  return found;
 }
 
 /** Takes the possible renames out of the pairing. */

@@ -14,6 +14,7 @@ import { visitedScopes } from './scopes.js';
 /** A checked scan, with its scopes as they were before it. */
 export class ScanRun {
   private loading?: Promise<Coverage>;
+  private readonly others = new Map<string, Promise<Coverage>>();
   private readonly later = new Map<string, Coverage>();
 
   constructor(
@@ -42,6 +43,16 @@ export class ScanRun {
     return (this.loading ??= loadCoverage(this.context, this.scan));
   }
 
+  /** That of a scope's newest scan. Without one it covers nothing. */
+  coverageOf(id = ''): Promise<Coverage> {
+    const { context, scan } = this;
+    const load = async (): Promise<Coverage> =>
+      loadCoverage(context, await context.store.scans.findOne({ org: scan.org, _id: id }).lean());
+    const coverage = this.others.get(id) ?? load();
+    this.others.set(id, coverage);
+    return coverage;
+  }
+
   /** Returns what it means that the report leaves out something of this scope and spot. */
   async absences(): Promise<(missing: { scope: string; spot: Spot }) => Absence> {
     const coverage = await this.coverage();
@@ -53,12 +64,9 @@ export class ScanRun {
 
   /** Reads the coverage of the scans that ran after this one and were applied before it. */
   async loadLaterScans(): Promise<void> {
-    const { org, scanned_at } = this.scan;
-    for (const { covered_by: newest } of this.scopes.values()) {
-      if (!newest || !isAfter(newest.at, scanned_at) || this.later.has(newest.scan)) continue;
-      const scan = await this.context.store.scans.findOne({ org, _id: newest.scan }).lean();
-      this.later.set(newest.scan, await loadCoverage(this.context, scan));
-    }
+    for (const { covered_by: newest } of this.scopes.values())
+      if (newest && isAfter(newest.at, this.scan.scanned_at))
+        this.later.set(newest.scan, await this.coverageOf(newest.scan));
   }
 
   /** The id of such a scan, if it covered this spot. */

@@ -1,4 +1,5 @@
 import { reservedForApprovers } from '../../rules/access.js';
+import { couldCarryDecision } from '../../rules/identity/renames.js';
 import { withEvents } from '../../rules/occurrences.js';
 import { lastSeen, type Seen, type Sighting } from '../../rules/proof/sighting.js';
 import { spotOf } from '../../rules/proof/spot.js';
@@ -21,6 +22,9 @@ export function sightingOf(run: ScanRun, staged: StagedFinding, known?: KnownFin
   // Intake has checked the reported severity, but a person may have raised this one.
   const isRaised = known !== undefined && !known.suppressed && isReserved(severityAt(known.rank));
   if (suppression !== undefined && !isRaised) seen.suppression = maskSecrets(suppression);
+  if (known?.decided && known.key !== staged.key) seen.renamed_from = known.key;
+  if (known?.decided === false && known.digest !== staged.digest && !couldCarryDecision(staged, known))
+    seen.may_be_another = true;
   if (events) {
     const added = withEvents(known?.occurrences, events).count - (known?.occurrences?.count ?? 0);
     seen.events = { ...withEvents(undefined, events), added };
@@ -33,5 +37,5 @@ export function sightingOf(run: ScanRun, staged: StagedFinding, known?: KnownFin
 }
 
 export function isSameSighting({ sighting: { from, ...before } }: KnownFinding, now: Sighting): boolean {
-  return JSON.stringify(before) === JSON.stringify(now);
+  return !('may_be_another' in now) && JSON.stringify(before) === JSON.stringify(now);
 }

@@ -1,5 +1,6 @@
 import type { ActorRef, Organisation } from '../../rules/access.js';
 import { groupBy } from '../../rules/grouping.js';
+import { newStanding } from '../../rules/lifecycle.js';
 import { STATE_FIELDS, type FindingState } from '../../rules/proof/sighting.js';
 import { native, setOrUnset, type Session } from '../../store/store.js';
 import type { Context } from '../context.js';
@@ -77,6 +78,11 @@ export async function undoFindings(
   const removed = retracings.flatMap(({ finding, without }) => (without || finding.legal_hold ? [] : finding));
   for (const finding of removed) changes.remove(finding);
   for (const { finding, without, acceptance } of retracings) {
+    // No scan that counts has reported it, but its legal hold keeps it, and it must not stay fixed without proof.
+    if (!without && finding.legal_hold && finding.standing.closure?.id === scan) {
+      changes.record(finding._id, { type: 'undo', from: 'fixed', to: 'open' });
+      changes.restate(finding, { ...finding, standing: newStanding(finding.last_seen), gone_at: undefined });
+    }
     if (!without) continue;
     const { _id, sighting, standing } = finding;
     const { state, first } = without;

@@ -12,7 +12,9 @@ import { keyRangeOf, type Batch } from '../scans/parts.js';
 import type { UndoPlan } from './plan.js';
 
 const FIELDS = [...STATE_FIELDS, 'scope', 'tool', 'sighting', 'origin', 'first_scan', 'legal_hold', 'revision', 'rank'];
-const PROJECTION = Object.fromEntries([...FIELDS, 'details.title', 'details.product'].map((field) => [field, 1]));
+const PROJECTION = Object.fromEntries(
+  [...FIELDS, 'details.title', 'details.product', 'marks.portable'].map((field) => [field, 1]),
+);
 
 export interface Retracing {
   finding: FindingRecord;
@@ -32,13 +34,42 @@ function pastOf({ origin, sighting }: FindingRecord, trail: TrailRecord[]): Past
   };
 }
 
-/** What became of each of a batch's findings, and what would have without the scan. */
-export async function retraceBatch(
+/** For each finding that an undone scan took for renamed while its old file still has it, the position of that scan. */
+async function falseRenames(
   { store }: Context,
   { inScope, scopes }: UndoPlan,
+  findings: FindingRecord[],
+  trails: Map<string, TrailRecord[]>,
+  session?: Session,
+): Promise<Map<string, number>> {
+  const renames = findings.flatMap((finding) =>
+    pastOf(finding, trails.get(finding._id) ?? []).runs.flatMap((run) => {
+      const key = 'renamed_from' in run ? run.renamed_from : undefined;
+      const counts = (): boolean =>
+        scopes.get(finding.scope)?.visits.some(({ position }) => position === run.from) ?? false;
+      return key && !counts() ? { finding, key, position: run.from } : [];
+    }),
+  );
+  if (renames.length === 0) return new Map();
+  const filter = { ...inScope, key: { $in: renames.map(({ key }) => key) } };
+  const stayed = await store.findings.find(filter, 'scope key marks.portable', { session }).lean();
+  const labelOf = ({ scope, marks }: FindingRecord, key: string): string => [scope, key, marks.portable].join();
+  const byLabel = groupBy(stayed, (other) => [labelOf(other, other.key)]);
+  return new Map(
+    renames
+      .filter(({ finding, key }) => byLabel.get(labelOf(finding, key))?.some(({ _id }) => _id !== finding._id))
+      .map(({ finding, position }) => [finding._id, position]),
+  );
+}
+
+/** What became of each of a batch's findings, and what would have without the scan. */
+export async function retraceBatch(
+  context: Context,
+  plan: UndoPlan,
   batch: Batch,
   session?: Session,
 ): Promise<Retracing[]> {
+  const [{ store }, { inScope, scopes }] = [context, plan];
   const { org } = inScope;
   const options = { session, batchSize: 10_000 };
   const findings = await native(store.findings)
@@ -49,10 +80,22 @@ export async function retraceBatch(
     .sort({ _id: 1 })
     .toArray();
   const trails = groupBy(entries, ({ owner }) => [owner]);
+  const misled = await falseRenames(
+    context,
+    plan,
+    findings.filter(({ _id }) => trails.has(_id)),
+    trails,
+    session,
+  );
   const now = new Date();
   const follow = (finding: FindingRecord, past: Past): Retraced | undefined => {
     const { scope, visits } = scopes.get(finding.scope) ?? { visits: [] };
-    const found = retrace(past, visits, { seen_at: scope?.origin?.seen_at, complete_at: scope?.complete_at }, now);
+    const found = retrace(
+      { ...past, misled_at: misled.get(finding._id) },
+      visits,
+      { seen_at: scope?.origin?.seen_at, complete_at: scope?.complete_at },
+      now,
+    );
     const own = found?.state.tags.filter((tag) => OWN_TAGS.includes(tag)) ?? [];
     const tags = unique([...finding.tags.filter((tag) => own.includes(tag) || !OWN_TAGS.includes(tag)), ...own]);
     return found && { ...found, state: { ...found.state, tags } };

@@ -160,6 +160,9 @@ export const scopeSchema = tenantSchema<ScopeRecord>('scopes', {
   origin: Mixed,
 }).index({ org: 1, config: 1 });
 
+/** The first absolute folder that a project was scanned in. */
+export const checkoutSchema = tenantSchema<TenantRecord & { folder: string }>('checkouts', { folder: RequiredText });
+
 export const HISTORY_TYPES = [
   'created',
   'status',

@@ -86,15 +86,23 @@ export class RunCoverage {
     const { run, index } = this;
     const gaps = run.notifications.flatMap(({ at, isError, location, rule }): Gap[] => {
       const [place, id] = [pathOf(run, location), rule?.id ?? ruleAt(run, rule)?.id];
-      if (place) return [{ type: 'gap', place, reason: `the tool could not fully analyse ${place}` }];
+      if (place)
+        return [{ type: 'gap', place, reason: `the tool could not fully analyse ${place}`, is_minor: !isError }];
       if (isError) return [{ type: 'gap', reason: `the tool reported an error at ${at}` }];
       return id
-        ? [{ type: 'gap', rule: stableRuleId(run.tool, id), reason: `the tool could not fully run ${id}` }]
+        ? [
+            {
+              type: 'gap',
+              rule: stableRuleId(run.tool, id),
+              reason: `the tool could not fully run ${id}`,
+              is_minor: true,
+            },
+          ]
         : [];
     });
     for (const id of this.disabled)
       if (!run.rulesById.has(id))
-        gaps.push({ type: 'gap', rule: stableRuleId(run.tool, id), reason: `${id} was turned off` });
+        gaps.push({ type: 'gap', rule: stableRuleId(run.tool, id), reason: `${id} was turned off`, is_minor: true });
     // In SARIF an empty list is a clean scan, while no list means that the tool did not get to scan.
     const failure = run.failure ?? (this.hasResultList ? undefined : 'has no results list');
     return failure ? [{ type: 'gap', reason: `runs[${index}] ${failure}` }, ...gaps] : gaps;

@@ -17,7 +17,10 @@ function undecided(finding: ReportedFinding): ReportItem[] {
   const aside = [NOT_FAILING, { type: 'set_aside', finding } as const];
   if (identity.kind !== 'code' || details.resource.line !== undefined) return aside;
   const reason = `the tool could not decide on ${identity.rule}`;
-  return [...aside, { type: 'gap', tool, subject, rule: identity.rule, place: details.resource.file, reason }];
+  return [
+    ...aside,
+    { type: 'gap', tool, subject, rule: identity.rule, place: details.resource.file, reason, is_minor: true },
+  ];
 }
 
 function toItems(coverage: RunCoverage, value: unknown, at: string): ReportItem[] {

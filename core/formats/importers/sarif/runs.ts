@@ -56,6 +56,10 @@ function addRule(run: Run, list: Rule[], { value }: JsonEvent): void {
   if (rule.id && !run.rulesById.has(rule.id)) run.rulesById.set(rule.id, rule);
 }
 
+function stoppedBySignal(run: Run, { value }: JsonEvent): void {
+  if (value) run.failure ??= 'is of a tool that a signal stopped';
+}
+
 function addNotification(run: Run, event: JsonEvent): void {
   const {
     level = 'warning',
@@ -118,6 +122,11 @@ const READERS: Record<string, (run: Draft, event: JsonEvent) => void> = {
   },
   'runs.*.invocations.*.executionSuccessful': (run, { value }) => {
     if (Flag.safeParse(value).data === false) run.failure = 'has executionSuccessful: false';
+  },
+  'runs.*.invocations.*.exitSignalName': stoppedBySignal,
+  'runs.*.invocations.*.exitSignalNumber': stoppedBySignal,
+  'runs.*.invocations.*.processStartFailureMessage': (run, { value }) => {
+    if (value) run.failure ??= 'is of a tool that did not start';
   },
   'runs.*.invocations.*.ruleConfigurationOverrides.*': (run, { value, path }) => {
     const override = Override.safeParse(value).data;
