@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { statSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import mongoose from 'mongoose';
 import {
   against,
@@ -9,6 +10,7 @@ import {
   importFile,
   percentile,
   processorDuring,
+  rest,
   row,
   timed,
   untilCorrelated,
@@ -39,6 +41,25 @@ async function bareInsert(server) {
   }
 }
 
+/** A clean report closes every finding, and is then taken back. */
+async function undoWrongUpload(server, path) {
+  await writeReport(path, REPORTS.sarif, 0);
+  const wrong = await timed(() => importFile(server, path));
+  assert.equal(wrong.result.resolved, count);
+  await untilCorrelated(server);
+  const [{ id }] = (await rest(server, '/scans?limit=1')).items;
+  const preview = await timed(() => rest(server, `/scans/${id}/undo`));
+  assert.equal(preview.result.restored, count);
+  const undo = await timed(async () => {
+    await rest(server, `/scans/${id}/undo`, 'POST');
+    while ((await rest(server, `/scans/${id}`)).status !== 'undone') await sleep(200);
+  });
+  assert.equal((await rest(server, '/findings?limit=1&status=open')).count, count);
+  row('closing them all', wrong.seconds);
+  row('the preview of its undo', preview.seconds);
+  row('undoing that', undo.seconds);
+}
+
 async function measure(server, format) {
   const path = join(server.folder, 'report.json');
   await writeReport(path, REPORTS[format], count);
@@ -62,6 +83,7 @@ async function measure(server, format) {
     second.seconds,
     `${ofFirst.toFixed(2)}× the first import, ${against(ofFirst, 0.4, '×')}`,
   );
+  if (format === 'sarif') await undoWrongUpload(server, path);
 }
 
 for (const format of ['fixpoint', 'sarif']) await withInstance((server) => measure(server, format));
