@@ -149,7 +149,7 @@ async function decidingScans(context: Context, actor: Actor, query: GateQuery): 
   ]);
   const covering = await scopes.distinct('covered_by.scan', { org: config.org, config: config._id });
   const all = await scans
-    .find({ ...own, _id: { $in: [...latest.map(({ id }) => id), ...(covering as string[])] } })
+    .find({ ...own, _id: { $in: [...latest.map(({ id }) => id), ...covering] } })
     .sort({ created_at: -1 })
     .lean();
   // No later scan can replace an upload of no known format, so that counts only while it is the last.
