@@ -98,7 +98,7 @@ export class Intake {
       const all = plural(counts.skipped + counts.retests_skipped, 'record');
       throw new Refusal(
         'invalid',
-        `The report has ${all}, and none can be used. The first is ${first.at}: ${first.reason}`,
+        `The report has ${all}, and none can be used. The first is ${first.at}: ${first.reason.replace(/\.?$/, '.')}`,
       );
     }
     await Promise.all(this.writers.map((writer) => writer.finish()));
