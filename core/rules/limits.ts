@@ -9,6 +9,9 @@ export const LIMITS = {
   /** One record may name many places, each of which becomes a finding. */
   expandedBytes: 8 * GIB,
   recordBytes: 64 * MIB,
+  /** Each takes some 100 bytes once it is parsed, however short its text is. */
+  valuesPerRecord: 1_000_000,
+  xmlAttributes: 1000,
   nesting: 100,
   findingsPerReport: 2_000_000,
   toolsPerReport: 100,

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
+import { hasTooManyValues } from '../../core/formats/reading/json-cursor.js';
 import { walkJson } from '../../core/formats/reading/json-walker.js';
 import { Refusal } from '../../core/rules/refusal.js';
 import { collect, read, sourceOf } from '../support/reading.js';
@@ -124,4 +125,25 @@ test('a record above the limit is skipped, and the next one is read', async () =
     [{ type: 'skipped', at: 'findings[0]', reason: expect.stringContaining('64 MiB') }],
     1,
   ]);
+});
+
+test.each([
+  ['a list', (wide) => agentReport({ title: 'a', narrative: wide }, 'b')],
+  ['JSON lines', (wide) => jsonLines(nucleiResult('b'), nucleiResult('a', { meta: wide }))],
+])('a record in %s with too many values is skipped, however short they are', async (_, reportWith) => {
+  const { skipped, findings } = await read(reportWith(Array(500_000).fill({})), 1 << 16);
+  expect([skipped.map(({ reason }) => reason), findings.length]).toEqual([
+    ['has more than 1000000 values, the limit for one record'],
+    1,
+  ]);
+});
+
+test('only values count towards their limit, and not what a text holds', () => {
+  const list = (length) => JSON.stringify(['\\",[{'.repeat(400_000), ...Array(length - 1).fill(0)]);
+  expect([999_999, 1_000_000].map((length) => hasTooManyValues(list(length)))).toEqual([false, true]);
+});
+
+test('an XML element with too many attributes is refused', async () => {
+  const attributes = Array.from({ length: 1001 }, (_, index) => `a${index}=""`).join(' ');
+  await expect(read(`<issues burpVersion="1"><issue ${attributes}/></issues>`)).rejects.toThrow('1000 attributes');
 });

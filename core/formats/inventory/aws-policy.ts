@@ -2,15 +2,18 @@ import { z } from 'zod';
 import type { Statement } from '../../posture/model.js';
 import { decodeLoosely } from '../../rules/text.js';
 import { anyCaseObject, optional, PathText } from '../fields.js';
+import { hasTooManyValues } from '../reading/json-cursor.js';
 import { listOf } from './item.js';
+
+function unpacked(value: unknown): unknown {
+  return typeof value === 'string' && !hasTooManyValues(value) ? JSON.parse(value) : value;
+}
 
 /** AWS Config nests JSON as text, and percent-encodes that of a policy. */
 export function embedded<T>(schema: z.ZodType<T>): z.ZodType<T> {
   return z.preprocess((value) => {
     try {
-      const parsed: unknown =
-        typeof value === 'string' ? JSON.parse(value.startsWith('%') ? decodeLoosely(value) : value) : value;
-      return typeof parsed === 'string' ? (JSON.parse(parsed) as unknown) : parsed;
+      return unpacked(unpacked(typeof value === 'string' && value.startsWith('%') ? decodeLoosely(value) : value));
     } catch {
       return value;
     }

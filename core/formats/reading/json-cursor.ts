@@ -37,6 +37,22 @@ function isEscaped(chunk: string, from: number, at: number): boolean {
   return (at - start) % 2 === 1;
 }
 
+/** Whether parsing this JSON would build more values than a record may have. A list or an object counts once more for its first item. */
+export function hasTooManyValues(text: string): boolean {
+  if (text.length < LIMITS.valuesPerRecord) return false;
+  const signs = /[",[{]/g;
+  let values = 1;
+  while (values <= LIMITS.valuesPerRecord && signs.test(text)) {
+    const at = signs.lastIndex - 1;
+    if (text.charCodeAt(at) !== QUOTE) values += 1;
+    else {
+      const end = new ValueScanner(0).scan(text, at);
+      signs.lastIndex = end < 0 ? text.length : end;
+    }
+  }
+  return values > LIMITS.valuesPerRecord;
+}
+
 /** Finds where one JSON value ends, across any number of chunks, without building it. */
 export class ValueScanner {
   private depth = 0;

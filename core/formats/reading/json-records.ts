@@ -1,9 +1,10 @@
 import { LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { readHead } from './head.js';
-import { ValueScanner } from './json-cursor.js';
+import { hasTooManyValues, ValueScanner } from './json-cursor.js';
 import {
   EVENTS_AT_ONCE,
+  OVERFULL,
   OVERSIZE,
   walkJson,
   walkJsonSequence,
@@ -22,6 +23,7 @@ function lineEvent(number: number, whole: string, size: number, amidLogs: boolea
   // `kubectl logs` may put a time or a pod's name in front.
   const text = amidLogs ? (/^[^{"]{0,300}(\{\s*(?:"|$)[^]*)/.exec(line)?.[1] ?? '') : line;
   if (text === '') return undefined;
+  if (hasTooManyValues(text)) return { ...event, problem: OVERFULL };
   // Scanned only for its nesting limit.
   new ValueScanner(0).scan(text, 0);
   try {

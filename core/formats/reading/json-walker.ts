@@ -1,7 +1,7 @@
 import { describeBytes, LIMITS } from '../../rules/limits.js';
 import { Refusal } from '../../rules/refusal.js';
 import { cut } from '../../rules/text.js';
-import { JsonCursor } from './json-cursor.js';
+import { hasTooManyValues, JsonCursor } from './json-cursor.js';
 import type { ReportSource } from './source.js';
 
 export type Path = (string | number)[];
@@ -20,6 +20,7 @@ export type JsonEvents = AsyncGenerator<JsonEvent[]>;
 export const EVENTS_AT_ONCE = 64;
 
 export const OVERSIZE = `is larger than ${describeBytes(LIMITS.recordBytes)}, the limit for one record`;
+export const OVERFULL = `has more than ${LIMITS.valuesPerRecord} values, the limit for one record`;
 
 /** Values that no route asks for are checked if they are small, and otherwise only passed over. */
 const CHECKED_CHARS = 64 * 1024;
@@ -72,12 +73,14 @@ class Walk {
     if ((await this.cursor.peek()) === '') throw this.cutOff(path);
     const passed = await this.cursor.value(path.length, keep);
     if (passed === 'cut-off') throw this.cutOff(path);
-    return passed === 'oversize' ? { problem: OVERSIZE } : { value: this.parse(passed.text, path) };
+    return passed === 'oversize' ? { problem: OVERSIZE } : this.parse(passed.text, path);
   }
 
-  private parse(text: string, path: Path): unknown {
+  private parse(text: string, path: Path): Pick<JsonEvent, 'value' | 'problem'> {
+    if (text.length > LIMITS.recordBytes) return { problem: OVERSIZE };
+    if (hasTooManyValues(text)) return { problem: OVERFULL };
     try {
-      return JSON.parse(text);
+      return { value: JSON.parse(text) };
     } catch {
       // The parser's own message quotes the text, which may be a secret.
       throw this.malformed(path, this.cursor.offset - text.length);
@@ -91,11 +94,7 @@ class Walk {
       const text = this.cursor.nextObjectAtHand(list.length + 1);
       if (!text) break;
       const path = [...list, first + events.length];
-      events.push(
-        text.length > LIMITS.recordBytes
-          ? { route, path, problem: OVERSIZE }
-          : { route, path, value: this.parse(text, path) },
-      );
+      events.push({ route, path, ...this.parse(text, path) });
     }
     return events;
   }

@@ -12,14 +12,19 @@ export async function* xmlRecords(source: ReportSource, root: string, name: stri
   const parser = sax.parser(true, { strictEntities: true } as sax.SAXOptions);
   const open: Element[] = [];
   const events: JsonEvent[] = [];
-  const state = { index: 0, size: 0, ended: false };
+  const state = { index: 0, size: 0, attributes: 0, ended: false };
   const grow = (length: number): boolean => (state.size += length) <= LIMITS.recordBytes;
 
   parser.onerror = ({ message }) => {
     const cause = /entity/i.test(message) ? 'uses an entity, and those are never expanded' : 'is not valid XML';
     throw new Refusal('invalid', `The report ${cause} (line ${parser.line + 1}).`);
   };
+  parser.onattribute = () => {
+    if ((state.attributes += 1) > LIMITS.xmlAttributes)
+      throw new Refusal('too_large', `The report has an element with more than ${LIMITS.xmlAttributes} attributes.`);
+  };
   parser.onopentag = (tag) => {
+    state.attributes = 0;
     const tagName = tag.name.toLowerCase();
     if (open.length === 0 && (tagName !== root || state.ended))
       throw new Refusal('invalid', `The report should have one <${root}> at its top.`);
@@ -31,7 +36,7 @@ export async function* xmlRecords(source: ReportSource, root: string, name: stri
       value,
     ]);
     const element = Object.assign(Object.create(null), Object.fromEntries(attributes), { '#text': '' }) as Element;
-    if (open.length > 1 && grow(100)) (open.at(-1) as Element)[tagName] ??= element;
+    if (open.length > 1 && grow(100 * (1 + attributes.length))) (open.at(-1) as Element)[tagName] ??= element;
     open.push(element);
   };
   parser.ontext = parser.oncdata = (text) => {
