@@ -271,7 +271,7 @@ test('a failed first upload leaves no config, and its name stays free', async ()
   const failed = await org.scan({ findings: [{ title: 'No place' }] }, { format: 'fixpoint' });
   expect(failed).toMatchObject({
     status: 'failed',
-    error: expect.stringMatching(/none can be used.*\. It changed no finding/),
+    error: expect.stringMatching(/none can be used.*required\.$/),
     skipped: [{ at: 'findings[0]' }],
   });
   await expect(getConfig(context, org.actor, 'main')).rejects.toThrow('not found');
