@@ -19,7 +19,7 @@ import { strix } from './importers/strix.js';
 import { trivy } from './importers/trivy/index.js';
 import { zap } from './importers/zap.js';
 import { isInventory } from './inventory/index.js';
-import { isEmptyList, readHead, type ReportHead } from './reading/head.js';
+import { hasAnyField, isEmptyList, readHead, type ReportHead } from './reading/head.js';
 import type { ReportSource } from './reading/source.js';
 import { unreadTool } from './unread-tools.js';
 
@@ -97,7 +97,7 @@ function whyUnknown(head: ReportHead, stated: ReportFormat | undefined): string 
   const { fields, text, isCutOff } = head;
   if (isCutOff && /^[[{]/.test(text)) return 'The report is cut off: it ends before anything that identifies a format.';
   // A report may list its errors beside its results.
-  if (['error', 'errors', 'message'].some((field) => fields.has(field)) && !fields.has('results'))
+  if (hasAnyField(head, 'error', 'errors', 'message') && !fields.has('results'))
     return "The report is a tool's error message, not a scan.";
   const cause = /^[[{<]/.test(text) ? 'has none of the fields that identify a format' : 'is not JSON or XML';
   return `The report's format is unknown: it ${stated ? `is not in the ${stated} format` : cause}. ${KNOWN}`;

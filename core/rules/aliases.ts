@@ -1,5 +1,6 @@
 import { cvesOf, type FindingDetails } from './finding.js';
 import { maskSecrets } from './secrets.js';
+import { unique } from './text.js';
 
 export type Names = Pick<FindingDetails, 'cve_id' | 'aliases' | 'learned_cves'>;
 export interface Alias {
@@ -38,6 +39,6 @@ export function withKnownCves(names: Names, cvesFor: (advisory: string) => strin
   const { cve_id, aliases, learned_cves } = names;
   if (cve_id && !learned_cves) return { cve_id, aliases };
   const reported = aliases?.filter((id) => !learned_cves?.includes(id)) ?? [];
-  const cves = [...new Set(reported.flatMap(cvesFor))].sort();
+  const cves = unique(reported.flatMap(cvesFor)).sort();
   return { cve_id: cves[0], aliases: [...reported, ...cves], learned_cves: cves.length > 0 ? cves : undefined };
 }

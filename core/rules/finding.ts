@@ -123,8 +123,3 @@ export type CheckStatus = (typeof CHECK_STATUSES)[number];
 export function cvesOf({ cve_id, aliases = [] }: Pick<FindingDetails, 'cve_id' | 'aliases'>): string[] {
   return unique([cve_id ?? '', ...aliases]).filter((id) => id.startsWith('CVE-'));
 }
-
-/** "lodash 3.10.1, 4.17.4" */
-export function describePackage({ name, version, versions }: z.infer<typeof Package>): string {
-  return [name, versions?.join(', ') ?? version].filter(Boolean).join(' ');
-}

@@ -129,3 +129,8 @@ export function setOrUnset(fields: Record<string, unknown>): {
 export function isDuplicateKey(error: unknown): boolean {
   return error instanceof mongoose.mongo.MongoServerError && error.code === 11000;
 }
+
+/** For the driver, which takes no list of fields. */
+export function projectionOf(fields: readonly string[]): Record<string, 1> {
+  return Object.fromEntries(fields.map((field) => [field, 1]));
+}

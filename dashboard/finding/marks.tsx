@@ -1,13 +1,12 @@
 import type { ReactElement } from 'react';
+import { describePackage } from '../../core/rules/packages.js';
 import type { FindingSummary } from '../data/types.js';
 import { Badge, Tags } from '../ui/badges.js';
 
 /** Where a finding is, in one line. */
 export function placeOf({ resource: { name, file, line }, package: dependency }: FindingSummary): string {
   const place = name === file && line ? `${name}:${line}` : name;
-  return dependency
-    ? `${[dependency.name, dependency.versions?.join(', ') ?? dependency.version].filter(Boolean).join(' ')} in ${place}`
-    : place;
+  return dependency ? `${describePackage(dependency)} in ${place}` : place;
 }
 
 export function Marks({ finding, most }: { finding: FindingSummary; most?: number }): ReactElement {

@@ -1,10 +1,10 @@
 import {
-  describePackage,
   type FindingDetails,
   type RecordedRequest,
   type RecordedResponse,
   type SeverityRule,
 } from '../../rules/finding.js';
+import { describePackage } from '../../rules/packages.js';
 import { messageText } from '../../rules/recorded-message.js';
 import type { Product, Severity, State, Status } from '../../rules/vocabulary.js';
 

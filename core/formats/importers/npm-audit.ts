@@ -25,7 +25,8 @@ import { itemsOf, readRecord, type Importer, type ReportedFinding, type ReportIt
 import { hasFields, mentions, type ReportHead } from '../reading/head.js';
 import { walkJson } from '../reading/json-walker.js';
 import { readSurroundings } from '../reading/surroundings.js';
-import { dependencyFinding, inFile, withAllVersions, type Advisory } from '../shapes/dependency.js';
+import { dependencyFinding, inFile, type Advisory } from '../shapes/dependency.js';
+import { withAllVersions } from '../shapes/remedy.js';
 
 const TOOL = 'npm-audit';
 /** The report names no file, and npm audits only this one. */

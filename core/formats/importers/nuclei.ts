@@ -25,7 +25,7 @@ import {
 } from '../fields.js';
 import { parseRawRequest, parseRawResponse, recordedRequest, recordedResponse } from '../http-message.js';
 import { isObject, itemsOf, readRecord, type Importer, type ReportItem } from '../importer.js';
-import { hasFields, isEmptyList, type ReportHead } from '../reading/head.js';
+import { hasAnyField, hasFields, isEmptyList, type ReportHead } from '../reading/head.js';
 import { jsonRecords } from '../reading/json-records.js';
 
 const TOOL = 'nuclei';
@@ -192,10 +192,10 @@ function toItems(hosts: Hosts, value: unknown, at: string): ReportItem[] {
 }
 
 function hasResults(head: ReportHead): boolean {
-  const hasAny = (...names: string[]): boolean => names.some((name) => hasFields(head, name));
   return (
-    hasAny('template-id', 'templateid', 'template_id') &&
-    (hasAny('matched-at', 'matcher-status') || (hasAny('info') && hasAny('matched', 'host', 'url')))
+    hasAnyField(head, 'template-id', 'templateid', 'template_id') &&
+    (hasAnyField(head, 'matched-at', 'matcher-status') ||
+      (hasFields(head, 'info') && hasAnyField(head, 'matched', 'host', 'url')))
   );
 }
 

@@ -25,7 +25,7 @@ import {
   Words,
 } from '../fields.js';
 import { isObject, itemsOf, readRecord, type Importer, type ReportItem, type ReportedFinding } from '../importer.js';
-import { hasFields, mentions, type ReportHead } from '../reading/head.js';
+import { hasFields, hasOnlyFields, mentions, type ReportHead } from '../reading/head.js';
 import { placeOf, walkJson, type JsonEvent } from '../reading/json-walker.js';
 import { refuseTooMany } from '../reading/surroundings.js';
 import { dependencyFinding, inFile } from '../shapes/dependency.js';
@@ -164,7 +164,7 @@ function recognises(head: ReportHead, stated: boolean): boolean {
   // A long list of files may keep the results out of the head.
   if (hasFields(head, 'paths') && mentions(head, 'scanned'))
     return isClean || (hasFields(head, 'errors') && !hasFields(head, 'results'));
-  return stated && isClean && [...head.fields].every((name) => ['results', 'errors', 'version'].includes(name));
+  return stated && isClean && hasOnlyFields(head, 'results', 'errors', 'version');
 }
 
 /** The output of `semgrep --json`, and of Opengrep. */

@@ -25,7 +25,7 @@ import {
 } from '../fields.js';
 import { addressOf, recordedRequest } from '../http-message.js';
 import { itemsOf, readRecord, type Importer, type ReportedFinding, type ReportItem } from '../importer.js';
-import { hasFields, isEmptyList } from '../reading/head.js';
+import { hasAnyField, hasFields, isEmptyList } from '../reading/head.js';
 import { jsonRecords } from '../reading/json-records.js';
 import { dependencyFinding, inFile } from '../shapes/dependency.js';
 import { withFormer } from '../shapes/former-identity.js';
@@ -183,7 +183,7 @@ export const strix: Importer = {
     (stated && isEmptyList(head)) ||
     (head.text.startsWith('[') &&
       hasFields(head, 'title') &&
-      (OWN_FIELDS.some((field) => head.fields.has(field)) ||
+      (hasAnyField(head, ...OWN_FIELDS) ||
         (/"id"\s*:\s*"vuln-\d{4}"/.test(head.text) && (hasFields(head, 'target') || hasFields(head, 'endpoint'))))),
   async *read(source) {
     const toRecord = (value: unknown, at: string): ReportItem[] => [

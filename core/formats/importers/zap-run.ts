@@ -3,6 +3,7 @@ import { numeric } from '../../rules/input.js';
 import type { Statement } from '../../rules/proof/statements.js';
 import type { Subject } from '../../rules/proof/subject.js';
 import { Refusal } from '../../rules/refusal.js';
+import { unique } from '../../rules/text.js';
 import { parseWebAddress } from '../../rules/web-address.js';
 import { anyCaseObject, lenient, ShortText } from '../fields.js';
 import { isObject, type ReportedFinding } from '../importer.js';
@@ -109,7 +110,9 @@ export class ZapRun {
     const counters = new Set(this.counters);
     const ids = this.counters.flatMap((name) => /^stats\.[ap]scan\.(\d+)\./.exec(name)?.[1] ?? []);
     if (ids.length === 0 && (counters.size === 0 || counters.has('stats.ascan.started'))) return undefined;
-    return [...new Set(ids)].filter((id) => !counters.has(`stats.ascan.${id}.skipped`)).slice(0, MAX_RULES);
+    return unique(ids)
+      .filter((id) => !counters.has(`stats.ascan.${id}.skipped`))
+      .slice(0, MAX_RULES);
   }
 
   statements(): Statement[] {

@@ -1,6 +1,6 @@
 import { Refusal } from '../../rules/refusal.js';
 import { isObject } from '../importer.js';
-import { hasFields, mentions, readHead, type ReportHead } from '../reading/head.js';
+import { hasAnyField, hasFields, hasOnlyFields, mentions, readHead, type ReportHead } from '../reading/head.js';
 import { jsonRecords } from '../reading/json-records.js';
 import { type JsonEvent, type JsonEvents, placeOf, walkJson } from '../reading/json-walker.js';
 import type { ReportSource } from '../reading/source.js';
@@ -71,10 +71,9 @@ function kubernetes(source: ReportSource, head: ReportHead, cluster: string): In
 
 /** Stricter than `readInventory`, which may assume that it was given one: scanners write `items` and `resourceId` too. */
 export function isInventory(head: ReportHead): boolean {
-  const hasOnly = (...names: string[]): boolean => [...head.fields].every((field) => names.includes(field));
   return (
-    (head.fields.size > 0 && hasOnly('assets', 'edges')) ||
-    ['configurationitems', 'baseconfigurationitems', 'configurationitem'].some((field) => head.fields.has(field)) ||
+    (head.fields.size > 0 && hasOnlyFields(head, 'assets', 'edges')) ||
+    hasAnyField(head, 'configurationitems', 'baseconfigurationitems', 'configurationitem') ||
     (hasFields(head, 'resourcetype', 'resourceid') && /"resourceType"\s{0,20}:\s{0,20}"AWS::/i.test(head.text)) ||
     hasFields(head, 'apiversion', 'items') ||
     hasFields(head, 'kind', 'items') ||

@@ -37,6 +37,14 @@ export function hasFields({ fields }: ReportHead, ...names: string[]): boolean {
   return names.every((name) => fields.has(name));
 }
 
+export function hasAnyField({ fields }: ReportHead, ...names: string[]): boolean {
+  return names.some((name) => fields.has(name));
+}
+
+export function hasOnlyFields({ fields }: ReportHead, ...names: string[]): boolean {
+  return [...fields].every((field) => names.includes(field));
+}
+
 /** Whether a field of this name occurs, at any depth. */
 export function mentions({ text }: ReportHead, name: string): boolean {
   return new RegExp(`(?<!\\\\)"${name}"\\s{0,20}:`, 'i').test(text);

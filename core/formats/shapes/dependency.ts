@@ -8,8 +8,6 @@ import { linksIn, TEXT_CHARS } from '../fields.js';
 import type { ReportedFinding } from '../importer.js';
 import { remedyFor } from './remedy.js';
 
-export { withAllVersions } from './remedy.js';
-
 /** What was scanned. */
 export interface Artifact {
   product: Product;

@@ -61,13 +61,6 @@ function byPosition(fields: (keyof Marks)[], admits?: Round['admits'], needsColu
   ];
 }
 
-const EXACT_CODE: Round[] = [
-  // A fingerprint that several results carry is a placeholder.
-  { labels: ({ fingerprint }) => [fingerprint], fits: (reported, known) => reported.length + known.length === 2 },
-  { labels: ({ snippet, variant = '' }) => [snippet && snippet + variant] },
-  { labels: ({ snippet }) => [snippet] },
-];
-
 function haveMovedTogether(reported: Marked[], known: Marked[]): boolean {
   if (reported.length < 2 || reported.length !== known.length) return false;
   const shifts = align(reported, known).map(([item, old]) => (item.marks.line ?? 0) - (old.marks.line ?? 0));
@@ -102,7 +95,12 @@ const ROUNDS: Record<Marks['kind'], Round[]> = {
     { labels: ({ advisories = [], variant = '' }) => [variant + advisories.join()] },
     { labels: ({ advisories = [] }) => advisories },
   ],
-  code: EXACT_CODE,
+  code: [
+    // A fingerprint that several results carry is a placeholder.
+    { labels: ({ fingerprint }) => [fingerprint], fits: (reported, known) => reported.length + known.length === 2 },
+    { labels: ({ snippet, variant = '' }) => [snippet && snippet + variant] },
+    { labels: ({ snippet }) => [snippet] },
+  ],
   resource: [{ labels: ({ variant = '' }) => [variant] }],
   runtime: [ANY],
 };

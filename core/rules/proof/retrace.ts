@@ -41,6 +41,11 @@ export function* wordsOf<Word, V extends Visit>(runs: Run<Word>[], visits: V[]):
   }
 }
 
+/** The run to store in place of one that none of these visits has said, so that the next scan is not taken to repeat it. */
+export function retracted({ from }: Run<unknown>, visits: Visit[]): Run<{ word: 'unmentioned' }> | undefined {
+  return (visits.at(-1)?.position ?? 0) < from ? { word: 'unmentioned', from } : undefined;
+}
+
 /** What happened to a finding apart from scans. An expiry needs no record, since it follows from its date. */
 export type Happening =
   | (Omit<Decided, 'acceptanceUntil'> & {

@@ -1,5 +1,6 @@
 import type { FindingDetails } from '../finding.js';
 import type { IdentityInputs } from '../identity/identity.js';
+import { unique } from '../text.js';
 
 /** Where a finding lies within its subject, and what has to look there, in the words that a report's coverage uses. */
 export interface Spot {
@@ -26,11 +27,12 @@ export const inAnyVersion = (path: string): string => path.replace(/(?<!\d)\d+(?
 export const ofImage = (place: string, image: string, namespace?: string): string =>
   `${place} of ${image}${namespace ? ` in ${inNamespace(namespace)}` : ''}`;
 export const imagesIn = (namespace: string): string => `the images in ${inNamespace(namespace)}`;
+export const isTerraformFile = (path: string): boolean => /\.(tf|tofu)(\.json)?$/.test(path);
 export const inTerraformModule = (folder: string): string => `the Terraform module ${folder}`;
 
 /** Trivy lists a clean module's folder, and not its files. */
 function moduleOf(file: string): string | undefined {
-  return /\.(tf|tofu)(\.json)?$/.test(file) ? inTerraformModule(file.replace(/\/?[^/]*$/, '') || '.') : undefined;
+  return isTerraformFile(file) ? inTerraformModule(file.replace(/\/?[^/]*$/, '') || '.') : undefined;
 }
 
 function placesInImage(
@@ -69,7 +71,7 @@ export function spotOf(inputs: IdentityInputs, details: SpotDetails): Spot {
     ...frameworks,
     ...(inputs.kind === 'dependency' ? inputs.advisories : [inputs.rule]),
   ];
-  const named = (names: (string | undefined)[]): string[] => [...new Set(names.flatMap((name) => name || []))];
+  const named = (names: (string | undefined)[]): string[] => unique(names.flatMap((name) => name || []));
   return {
     kind: details.category === 'license' ? 'license' : details.finding_type,
     rules: named(rules),

@@ -1,3 +1,4 @@
+import { unique } from '../text.js';
 import { MAVEN, PEP_440, SEMVER, type Scheme } from './languages.js';
 import { ALPINE, DEBIAN, DOTTED, RPM } from './systems.js';
 
@@ -37,6 +38,6 @@ export function schemeFor(
 
 /** The lowest first. What cannot be ordered, such as a commit, comes before all else. */
 export function inOrder({ isValid, compare }: Scheme, versions: string[]): string[] {
-  const alphabetical = [...new Set(versions)].sort();
+  const alphabetical = unique(versions).sort();
   return [...alphabetical.filter((version) => !isValid(version)), ...alphabetical.filter(isValid).sort(compare)];
 }

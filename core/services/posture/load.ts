@@ -8,19 +8,17 @@ import { remembering } from '../../rules/text.js';
 import { stateOf } from '../../rules/vocabulary.js';
 import { IN_FORCE } from '../../store/models/checks.js';
 import { BY_CONFIG, type FindingRecord } from '../../store/models/findings.js';
-import { native } from '../../store/store.js';
+import { native, projectionOf } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { currentItems } from './stored-inventory.js';
 
 const RESOURCE = ['type', 'name', 'uid', 'provider', 'account', 'region', 'namespace', 'repository'] as const;
 const FACT = ['product', 'finding_type', 'category', 'rule_id', 'cwe', 'cve_id', 'confidence', 'impacts'] as const;
-const READ = Object.fromEntries(
-  [
-    ...['config', 'tool', 'rank', 'kev', 'epss', 'standing.status'],
-    ...FACT.map((field) => `details.${field}`),
-    ...RESOURCE.map((field) => `details.resource.${field}`),
-  ].map((field) => [field, 1]),
-);
+const READ = projectionOf([
+  ...['config', 'tool', 'rank', 'kev', 'epss', 'standing.status'],
+  ...FACT.map((field) => `details.${field}`),
+  ...RESOURCE.map((field) => `details.resource.${field}`),
+]);
 const LARGE = { findings: 5000, checks: 5000, inventoryPieces: 10 };
 /** These outlast their findings. A cloud resource whose findings are all gone may itself be gone, and otherwise has checks that pass. */
 const LASTING = new Set(['file', 'project', 'image', 'url']);

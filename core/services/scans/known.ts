@@ -4,7 +4,7 @@ import { isLive, STATE_FIELDS, type FindingState } from '../../rules/proof/sight
 import { spotOf, type Spot } from '../../rules/proof/spot.js';
 import { stateOf } from '../../rules/vocabulary.js';
 import type { FindingRecord } from '../../store/models/findings.js';
-import { native, type Session } from '../../store/store.js';
+import { native, projectionOf, type Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 import type { ScanRun } from './run.js';
 
@@ -19,9 +19,7 @@ const DETAILS = [
   'title',
   'scanner_tags',
 ];
-const PROJECTION = Object.fromEntries(
-  [...FIELDS, ...STATE_FIELDS, ...DETAILS.map((field) => `details.${field}`)].map((field) => [field, 1]),
-);
+const PROJECTION = projectionOf([...FIELDS, ...STATE_FIELDS, ...DETAILS.map((field) => `details.${field}`)]);
 
 /** A stored finding, with only what pairing and the status rules need. */
 export interface KnownFinding extends Pick<FindingRecord, '_id' | (typeof FIELDS)[number]>, FindingState, Known {

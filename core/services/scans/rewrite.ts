@@ -2,7 +2,7 @@ import type { Organisation } from '../../rules/access.js';
 import { outgrowsDecisions } from '../../rules/reserved.js';
 import { rankOf, severityAt } from '../../rules/vocabulary.js';
 import type { FindingRecord } from '../../store/models/findings.js';
-import { native, type Session } from '../../store/store.js';
+import { native, projectionOf, type Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { keepReportedEvidence } from '../evidence/legal-hold.js';
 import type { ChangeSet } from '../findings/change-set.js';
@@ -12,9 +12,7 @@ import type { Match } from './matching.js';
 import { reportedFields, textChecks } from './records.js';
 import type { ScanRun } from './run.js';
 
-const READ = Object.fromEntries(
-  [...TEXT_FIELDS, 'scope', 'details', 'rank', 'legal_hold', 'severity_override'].map((field) => [field, 1]),
-);
+const READ = projectionOf([...TEXT_FIELDS, 'scope', 'details', 'rank', 'legal_hold', 'severity_override']);
 
 /** Gives findings another text, with the severity and the exploit data that follow from it. */
 export async function replaceTexts(

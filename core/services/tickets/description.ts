@@ -1,4 +1,4 @@
-import { describePackage } from '../../rules/finding.js';
+import { describePackage } from '../../rules/packages.js';
 import { severityAt } from '../../rules/vocabulary.js';
 import { type Block, outgoingTitle } from '../../rules/write-up.js';
 import type { TicketRecord } from '../../store/models/connections.js';

@@ -1,5 +1,5 @@
 import { groupBy } from '../../rules/grouping.js';
-import { wordsOf, type Visit } from '../../rules/proof/retrace.js';
+import { retracted, wordsOf, type Visit } from '../../rules/proof/retrace.js';
 import type { CheckRecord } from '../../store/models/checks.js';
 import type { TrailRecord } from '../../store/models/trail.js';
 import { native, type Session } from '../../store/store.js';
@@ -28,9 +28,7 @@ function retraceCheck(check: CheckRecord, trail: TrailRecord[], visits: Visit[])
     if (run?.word === 'reported' && run.result) found = { ...run.result, _id, org, config, scope, key, sighting };
     else if (run?.word === 'gone' && found) found.gone = true;
   }
-  // No scan that counts has said this, so the next one must not be taken to repeat it.
-  const isUnsaid = (visits.at(-1)?.position ?? 0) < sighting.from;
-  return found && isUnsaid ? { ...found, sighting: { word: 'unmentioned', from: sighting.from } } : found;
+  return found && { ...found, sighting: retracted(sighting, visits) ?? sighting };
 }
 
 /** The batch's check results that would be stored differently without the scan. */

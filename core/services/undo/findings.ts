@@ -1,6 +1,7 @@
 import type { ActorRef, Organisation } from '../../rules/access.js';
 import { groupBy } from '../../rules/grouping.js';
 import { newStanding } from '../../rules/lifecycle.js';
+import { retracted } from '../../rules/proof/retrace.js';
 import { STATE_FIELDS, type FindingState } from '../../rules/proof/sighting.js';
 import { native, setOrUnset, type Session } from '../../store/store.js';
 import type { Context } from '../context.js';
@@ -91,9 +92,8 @@ export async function undoFindings(
       changes.record(_id, { type: 'undo', from: standing.status, to: state.standing.status });
     changes.restate(finding, differing(finding, restored));
     if (first && first.scan !== finding.first_scan) changes.set(_id, { first_scan: first.scan, first_seen: first.at });
-    // No scan that counts has said this, so the next one must not be taken to repeat it.
-    const isUnsaid = (plan.scopes.get(finding.scope)?.visits.at(-1)?.position ?? 0) < sighting.from;
-    if (isUnsaid) changes.set(_id, { sighting: { word: 'unmentioned', from: sighting.from } });
+    const unsaid = retracted(sighting, plan.scopes.get(finding.scope)?.visits ?? []);
+    if (unsaid) changes.set(_id, { sighting: unsaid });
   }
   const kept = retracings.filter(({ without }) => without);
   await restoreTexts(context, org, kept, changes, session);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Actor } from '../../rules/access.js';
-import { SEVERITIES, severityAt, STATUSES } from '../../rules/vocabulary.js';
+import { rankOf, SEVERITIES, severityAt, STATUSES } from '../../rules/vocabulary.js';
 import type { Context } from '../context.js';
 import { loadScan } from '../scans/read.js';
 import { checkChanges } from './checks.js';
@@ -58,7 +58,7 @@ export async function previewUndo(context: Context, actor: Actor, id: string): P
       if (outcome !== 'held' && actor.org.products.includes(details.product))
         preview.findings.push({ id: _id, severity: severityAt(rank), title: details.title, from: standing.status, to });
     }
-    const bySeverity = preview.findings.sort((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity));
+    const bySeverity = preview.findings.sort((a, b) => rankOf(b.severity) - rankOf(a.severity));
     preview.findings = bySeverity.slice(0, LISTED);
     const shown = (check?: { gone?: true; digest: string }): string | undefined =>
       check?.gone ? undefined : check?.digest;

@@ -6,15 +6,13 @@ import { unique } from '../../rules/text.js';
 import type { AcceptanceRecord } from '../../store/models/acceptances.js';
 import type { FindingRecord } from '../../store/models/findings.js';
 import type { TrailRecord } from '../../store/models/trail.js';
-import { native, type Session } from '../../store/store.js';
+import { native, projectionOf, type Session } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { keyRangeOf, type Batch } from '../scans/parts.js';
 import type { UndoPlan } from './plan.js';
 
 const FIELDS = [...STATE_FIELDS, 'scope', 'tool', 'sighting', 'origin', 'first_scan', 'legal_hold', 'revision', 'rank'];
-const PROJECTION = Object.fromEntries(
-  [...FIELDS, 'details.title', 'details.product', 'marks.portable'].map((field) => [field, 1]),
-);
+const PROJECTION = projectionOf([...FIELDS, 'details.title', 'details.product', 'marks.portable']);
 
 export interface Retracing {
   finding: FindingRecord;

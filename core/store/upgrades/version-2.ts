@@ -9,7 +9,7 @@ import { learnStoredAliases } from '../aliases.js';
 import type { CheckRecord } from '../models/checks.js';
 import { scopeId, type FindingRecord, type ScopeRecord } from '../models/findings.js';
 import type { ScanRecord } from '../models/scans.js';
-import { isDuplicateKey, native, type Store } from '../store.js';
+import { isDuplicateKey, native, projectionOf, type Store } from '../store.js';
 
 // Version 2 files findings under subjects, says what proved a fix, and keeps what it takes to undo a scan.
 
@@ -115,7 +115,7 @@ class ConfigUpgrade {
       const scan = this.scans.get(id);
       return scan && images.length > 1 ? { ...scan, products: ['kspm'] } : scan;
     };
-    const projection = Object.fromEntries(fields.map((field) => [field, 1]));
+    const projection = projectionOf(fields);
     for await (const some of inChunks(
       findings.find({ org, scope: old._id, ...NOT_YET }, { projection, batchSize: AT_ONCE }),
     )) {

@@ -45,7 +45,7 @@ export function codeMarks(
   // Whatever comes to stand on that line would get the same one. Semgrep's is the same for all matches of a pattern.
   const isOfPlace = written?.includes(file) && written.split(/\W/).includes(String(line));
   const fingerprint = isOfPlace || SEMGREP.test(tool) ? undefined : written;
-  if (!isSecret) return { fingerprint, snippet, column, end_column: endColumn, end_line: endLine };
+  if (!isSecret) return { fingerprint, snippet, ...span };
   // Trivy gives the masked line only in its message.
   const match = snippet ?? (tool === 'trivy' ? /^Match: (.+)/m.exec(result.message?.text ?? '')?.[1] : undefined);
   return { ...span, fingerprint, ...secretMarks(undefined, match) };

@@ -1,6 +1,6 @@
 import { parseInput } from '../../../rules/input.js';
 import { itemsOf, readRecord, type Importer, type ReportedFinding, type ReportItem } from '../../importer.js';
-import { hasFields, mentions, type ReportHead } from '../../reading/head.js';
+import { hasFields, hasOnlyFields, mentions, type ReportHead } from '../../reading/head.js';
 import { walkJson } from '../../reading/json-walker.js';
 import { RunCoverage } from './coverage.js';
 import { toFinding } from './result.js';
@@ -38,7 +38,7 @@ function toItems(coverage: RunCoverage, value: unknown, at: string): ReportItem[
 
 function recognises(head: ReportHead): boolean {
   if (!hasFields(head, 'runs')) return false;
-  const isBareLog = [...head.fields].every((name) => LOG_FIELDS.includes(name));
+  const isBareLog = hasOnlyFields(head, ...LOG_FIELDS);
   return (
     /"\$schema"\s*:\s*"[^"]{0,300}sarif/i.test(head.text) ||
     (isBareLog && /"version"\s*:\s*"(?:2\.[01]|1\.0)\.0/i.test(head.text)) ||

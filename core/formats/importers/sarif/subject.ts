@@ -1,15 +1,13 @@
-import { imageRepository } from '../../../rules/identity/identity.js';
 import { PROJECT, type Subject } from '../../../rules/proof/subject.js';
+import { inImage } from '../../shapes/dependency.js';
 import type { Run } from './runs.js';
 import type { Result, Rule } from './schema.js';
 import { IMAGE_SCANNERS } from './tools.js';
 
 const PACKAGE_DATABASE = /(?:^|\/)lib\/(?:dpkg\/status|apk\/db\/installed|(?:sysimage\/)?rpm\/)/;
 
-const image = (name: string): Subject => ({ kind: 'image', name: imageRepository(name) });
-
 export function subjectOfRun({ tool, image: name, category }: Run): Subject {
-  if (name) return image(name);
+  if (name) return inImage(name).subject;
   // Strix's own report has no category, and both hold the same findings.
   return category && tool !== 'strix' ? { kind: 'analysis', name: category } : PROJECT;
 }
@@ -29,5 +27,5 @@ function imageOf(run: Run, { message, locations }: Result, rule: Rule | undefine
 
 export function subjectOfResult(run: Run, result: Result, rule: Rule | undefined, file: string | undefined): Subject {
   const name = run.image ? undefined : imageOf(run, result, rule, file);
-  return name === undefined ? subjectOfRun(run) : image(name);
+  return name === undefined ? subjectOfRun(run) : inImage(name).subject;
 }

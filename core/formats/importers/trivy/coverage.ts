@@ -4,6 +4,7 @@ import {
   inAnyVersion,
   inEcosystem,
   inTerraformModule,
+  isTerraformFile,
   ofImage,
   SYSTEM_PACKAGES,
 } from '../../../rules/proof/spot.js';
@@ -39,7 +40,7 @@ function configExamined(scope: Scope): Examined {
   const { artifact, target, ecosystem, object } = scope;
   if (object) return examined(scope, 'misconfiguration', [object.uid]);
   // Terraform's passing checks are listed under the module's folder, and a file without failures is left out.
-  const isModule = ecosystem === 'terraform' && !/\.(tf|tofu)(\.json)?$/.test(target) && !scope.isAlone;
+  const isModule = ecosystem === 'terraform' && !isTerraformFile(target) && !scope.isAlone;
   return examined(scope, 'iac', [isModule ? inTerraformModule(target) : fileIn(artifact, target)]);
 }
 

@@ -1,13 +1,9 @@
-import { hasFields, isEmptyList, mentions, type ReportHead } from '../../reading/head.js';
+import { hasAnyField, hasFields, hasOnlyFields, isEmptyList, mentions, type ReportHead } from '../../reading/head.js';
 
 const OF_REPORT = ['schemaversion', 'createdat', 'reportid', 'trivy', 'metadata', 'results'];
 const OF_CLUSTER = ['schemaversion', 'clustername', 'resources', 'vulnerabilities', 'misconfigurations', 'findings'];
 const OF_RESULT = ['target', 'class', 'type', 'vulnerabilities'];
 const ARTIFACT_TYPE = /"ArtifactType"\s*:\s*"(container_image|filesystem|repository|cyclonedx|spdx|aws_account|vm)"/i;
-
-function hasOnly({ fields }: ReportHead, names: string[]): boolean {
-  return [...fields].every((field) => names.includes(field));
-}
 
 function hasResult(head: ReportHead): boolean {
   return (
@@ -21,10 +17,11 @@ export function isTrivy(head: ReportHead, stated: boolean): boolean {
   const hasNoRecord = (): boolean => !/:\s*\[\s*[{"]/.test(head.text);
   if (hasFields(head, 'artifacttype') && ARTIFACT_TYPE.test(head.text)) return true;
   if (hasFields(head, 'artifactname', 'schemaversion')) return true;
-  if (hasFields(head, 'clustername') && hasOnly(head, OF_CLUSTER))
+  if (hasFields(head, 'clustername') && hasOnlyFields(head, ...OF_CLUSTER))
     return hasNoRecord() || (/"Kind"\s*:/.test(head.text) && /"Name"\s*:/.test(head.text)) || hasResult(head);
-  if (['results', 'target', 'clustername'].some((field) => head.fields.has(field)) && hasResult(head)) return true;
-  const isCleanList = /^\[\s*\{\s*"Target"/.test(head.text) && hasOnly(head, OF_RESULT) && head.fields.size > 1;
-  const mayBeClean = hasFields(head, 'schemaversion') && hasOnly(head, OF_REPORT);
+  if (hasAnyField(head, 'results', 'target', 'clustername') && hasResult(head)) return true;
+  const isCleanList =
+    /^\[\s*\{\s*"Target"/.test(head.text) && hasOnlyFields(head, ...OF_RESULT) && head.fields.size > 1;
+  const mayBeClean = hasFields(head, 'schemaversion') && hasOnlyFields(head, ...OF_REPORT);
   return (stated && isEmptyList(head)) || ((isCleanList || (stated && mayBeClean)) && hasNoRecord());
 }
