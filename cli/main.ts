@@ -79,7 +79,7 @@ program
   .option('--fail-on <severity>', 'fail on this severity or a higher one')
   .option('--kev', 'fail on a known exploited vulnerability')
   .option('--min-epss <score>', 'fail on this EPSS score or a higher one')
-  .option('--strict', 'exit with 2 instead of 0 if the scan left any file, host or rule unexamined')
+  .option('--strict', 'also exit with 2 if the scan left out a detail, such as some lines of a file')
   .option('--wait <seconds>', 'how long to wait for a scan that is under way', '300')
   .option('--json', 'print the answer as JSON')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
