@@ -13,6 +13,7 @@ import {
 } from '../support/reports.js';
 import { shared, temporalClient } from '../support/shared.js';
 import { newTenant } from '../support/tenant.js';
+import { until } from '../support/waiting.js';
 
 let api, org;
 beforeEach(async () => ({ api, org } = await newTenant()));
@@ -69,6 +70,8 @@ describe.each([
       expect(await api.scan(body)).toMatchObject({ status: 'failed', error: expect.stringMatching(/cut off/) });
     }
     expect(await stored('findings')).toEqual(before);
+    // The upload is deleted just after the scan shows as ended.
+    await until(async () => (await stored('chunks')).length === 0);
     expect(await stored('chunks')).toEqual([]);
   });
 });
