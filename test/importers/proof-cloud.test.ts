@@ -1,11 +1,10 @@
 import { IMPORTERS } from '../../core/formats/registry.js';
 import { readHead } from '../../core/formats/reading/head.js';
-import { absences, coverageOf } from '../support/proof.js';
+import { absences, doubtOf } from '../support/proof.js';
 import { read, sourceOf } from '../support/reading.js';
 import { jsonLines } from '../support/reports.js';
 import { asffFinding, falcoAlert, prowlerRow } from '../support/scanner-reports.js';
 
-const doubtOf = async (report, terms?) => (await coverageOf(report, terms)).doubt;
 const identities = async (report) => (await read(report)).findings.map(({ identity }) => identity);
 
 describe('prowler', () => {

@@ -3,12 +3,11 @@ import { findsSecrets } from '../../core/formats/classification.js';
 import { semgrepRuleId } from '../../core/formats/importers/semgrep-rule.js';
 import { readHead } from '../../core/formats/reading/head.js';
 import { IMPORTERS } from '../../core/formats/registry.js';
-import { absences, coverageOf } from '../support/proof.js';
+import { absences, doubtOf } from '../support/proof.js';
 import { read, sourceOf } from '../support/reading.js';
 import { agentFinding, agentReport, sarifReport } from '../support/reports.js';
 
 const only = async (report) => (await read(report)).findings[0];
-const doubtOf = async (report, format?) => (await coverageOf(report, { format })).doubt;
 const recognisers = async (report, stated) => {
   const head = await readHead(sourceOf(report));
   const formats = ['sarif', 'semgrep', 'gitleaks', 'checkov', 'strix', 'fixpoint'];
@@ -65,7 +64,7 @@ describe('semgrep', () => {
   test('a run that scanned no file outweighs `complete`, and the gate cannot tell', async () => {
     expect(await absences(first, run([], []), { complete: true })).toEqual(['unproven']);
     expect(await doubtOf(run([], []))).toBe('Semgrep scanned no file');
-    expect(await doubtOf({ results: [], errors: [] }, 'semgrep')).toMatch(/does not show/);
+    expect(await doubtOf({ results: [], errors: [] }, { format: 'semgrep' })).toMatch(/does not show/);
   });
 
   test('a file that failed in another checkout folder is not covered', async () => {

@@ -2,12 +2,11 @@ import fc from 'fast-check';
 import { IMPORTERS } from '../../core/formats/registry.js';
 import { readHead } from '../../core/formats/reading/head.js';
 import { curlCommand } from '../../core/rules/curl.js';
-import { absences, coverageOf } from '../support/proof.js';
+import { absences, doubtOf } from '../support/proof.js';
 import { read, sourceOf } from '../support/reading.js';
 import { jsonLines, nucleiResult, zapAlert } from '../support/reports.js';
 
 const SHOP = 'https://shop.example';
-const doubtOf = async (report, terms?) => (await coverageOf(report, terms)).doubt;
 
 describe('zap', () => {
   const site = (name, alerts = [], more = {}) => ({ '@name': name, alerts, ...more });

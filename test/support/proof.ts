@@ -24,3 +24,5 @@ export async function absences(first, next, terms?) {
     ({ tool, subject, identity, details }) => coverage.absence(tool, subject, spotOf(identity, details)).word,
   );
 }
+
+export const doubtOf = async (report, terms?) => (await coverageOf(report, terms)).doubt;
