@@ -1,5 +1,6 @@
-import { continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { continueAsNew } from '@temporalio/workflow';
 import { ACCEPTANCE_SIGNALS, type AcceptanceRef } from '../core/common/workflows.js';
+import { continueAsNewIfLong } from './support/history.js';
 import { Signals, timeUntil } from './support/signals.js';
 import { showStatus } from './support/status.js';
 import { QUICK, steps } from './support/steps.js';
@@ -16,12 +17,12 @@ export async function acceptanceWorkflow(ref: AcceptanceRef): Promise<{ outcome:
   let acceptance = await readAcceptance(ref);
 
   while (acceptance.next) {
-    if (workflowInfo().continueAsNewSuggested) await continueAsNew<typeof acceptanceWorkflow>(ref);
     const { step, at } = acceptance.next;
     showStatus(acceptance.status, step, at);
     if (await signals.wait(timeUntil(at), `Until the ${step}`)) acceptance = await readAcceptance(ref);
     else if (step === 'reminder') acceptance = await remindReviewer(ref);
     else acceptance = await expireAcceptance(ref);
+    if (acceptance.next) await continueAsNewIfLong(ref);
   }
 
   // A renewal may have come just after the expiry.

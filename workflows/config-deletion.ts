@@ -1,5 +1,5 @@
-import { continueAsNew, workflowInfo } from '@temporalio/workflow';
 import type { ConfigRef } from '../core/common/workflows.js';
+import { continueAsNewIfLong } from './support/history.js';
 import { showStatus } from './support/status.js';
 import { fail, onFailure, QUICK, SMALL, steps } from './support/steps.js';
 
@@ -11,7 +11,7 @@ export async function configDeletionWorkflow(ref: ConfigRef): Promise<{ outcome:
   showStatus('running', 'batches');
   let left;
   while ((left = await onFailure(deleteConfigBatch(ref), () => failConfigDeletion(ref))) === 'more')
-    if (workflowInfo().continueAsNewSuggested) await continueAsNew<typeof configDeletionWorkflow>(ref);
+    await continueAsNewIfLong(ref);
   showStatus(left);
   if (left === 'held') fail('LegalHold', 'A legal hold was placed on a finding meanwhile. The config stays archived.');
   return { outcome: 'deleted' };

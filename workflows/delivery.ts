@@ -1,5 +1,6 @@
-import { continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
+import { sleep, workflowInfo } from '@temporalio/workflow';
 import type { DeliveryRef } from '../core/common/workflows.js';
+import { continueAsNewIfLong } from './support/history.js';
 import { timeUntil } from './support/signals.js';
 import { showStatus } from './support/status.js';
 import { onFailure, OUTBOUND_FOR_DAYS, QUICK, steps } from './support/steps.js';
@@ -17,6 +18,6 @@ export async function deliveryWorkflow(ref: DeliveryRef): Promise<{ outcome: str
     showStatus(status, paused_until && 'rate_limit', paused_until);
     if (!paused_until) return { outcome: status };
     await sleep(timeUntil(paused_until), { summary: 'For as long as the receiver asked us to wait' });
-    if (workflowInfo().continueAsNewSuggested) await continueAsNew<typeof deliveryWorkflow>(ref);
+    await continueAsNewIfLong(ref);
   }
 }

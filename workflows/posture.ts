@@ -1,5 +1,5 @@
-import { continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { CHANGED_SIGNAL, type OrgRef } from '../core/common/workflows.js';
+import { continueAsNewIfLong } from './support/history.js';
 import { Signals } from './support/signals.js';
 import { POSTURE, SMALL, steps } from './support/steps.js';
 
@@ -10,9 +10,9 @@ const { rebuildPosture } = steps(POSTURE, { rebuildPosture: 'Rebuild the asset g
 export async function postureWorkflow(ref: OrgRef): Promise<{ outcome: 'rebuilt' }> {
   const changes = new Signals([CHANGED_SIGNAL]);
   changes.take();
-  do {
-    if (workflowInfo().continueAsNewSuggested) await continueAsNew<typeof postureWorkflow>(ref);
+  for (;;) {
     if ((await rebuildSmallPosture(ref)) === null) await rebuildPosture(ref);
-  } while (changes.take());
-  return { outcome: 'rebuilt' };
+    if (!changes.take()) return { outcome: 'rebuilt' };
+    await continueAsNewIfLong(ref);
+  }
 }

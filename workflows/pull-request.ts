@@ -1,5 +1,5 @@
-import { continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { CHANGED_SIGNAL, type PullRef } from '../core/common/workflows.js';
+import { continueAsNewIfLong } from './support/history.js';
 import { Signals, timeUntil } from './support/signals.js';
 import { showStatus } from './support/status.js';
 import { fail, onFailure, OUTBOUND, QUICK, steps } from './support/steps.js';
@@ -15,7 +15,7 @@ const { failPullReport } = steps(QUICK, { failPullReport: 'Record the failure' }
 /** Reports all the scans of one pull request until no change is left. It is their only writer, so none overwrites another. */
 export async function pullRequestWorkflow(ref: PullRef): Promise<{ outcome: string }> {
   const changes = new Signals([CHANGED_SIGNAL]);
-  while (!workflowInfo().continueAsNewSuggested) {
+  for (;;) {
     changes.take();
     showStatus('pending', 'code_host');
     const { status, next_at } = await onFailure(reportPullRequest(ref), () => failPullReport(ref));
@@ -28,6 +28,6 @@ export async function pullRequestWorkflow(ref: PullRef): Promise<{ outcome: stri
         fail('ReportRefused', "The code host refused the status or the comment. The scan's page says why.");
       return { outcome: status };
     }
+    await continueAsNewIfLong(ref);
   }
-  return continueAsNew<typeof pullRequestWorkflow>(ref);
 }

@@ -1,6 +1,6 @@
-import { continueAsNew } from '@temporalio/workflow';
 import type { SweepRef } from '../core/common/workflows.js';
 import { SWEEP_STAGES } from '../core/retention/rules/stages.js';
+import { continueAsNewIfLong } from './support/history.js';
 import { showStatus } from './support/status.js';
 import { onFailure, QUICK, SMALL, steps } from './support/steps.js';
 
@@ -10,8 +10,6 @@ const { startDueSweeps, endSweep } = steps(QUICK, {
 });
 const { sweepBatch } = steps(SMALL, { sweepBatch: 'Remove one batch' });
 
-const BATCHES_PER_RUN = 20;
-
 /** Runs every night. Each organisation gets a workflow of its own, so that one which fails stops no other. */
 export async function retentionWorkflow(): Promise<{ outcome: 'started'; sweeps: number }> {
   return { outcome: 'started', sweeps: await startDueSweeps() };
@@ -19,11 +17,9 @@ export async function retentionWorkflow(): Promise<{ outcome: 'started'; sweeps:
 
 /** Removes what one organisation has kept for longer than its retention. */
 export async function sweepWorkflow(ref: SweepRef): Promise<{ outcome: 'completed'; removed: number }> {
-  let batches = 0;
   for (const stage of SWEEP_STAGES) {
     showStatus('running', stage);
-    while (await onFailure(sweepBatch(ref, stage), () => endSweep(ref, 'failed')))
-      if (++batches === BATCHES_PER_RUN) await continueAsNew<typeof sweepWorkflow>(ref);
+    while (await onFailure(sweepBatch(ref, stage), () => endSweep(ref, 'failed'))) await continueAsNewIfLong(ref);
   }
   const removed = await endSweep(ref, 'completed');
   showStatus('completed');

@@ -12,7 +12,8 @@ const { listPendingRetests, applyVerdict, notifyRegressions } = steps(QUICK, {
 });
 const { replayRequest } = steps(OUTBOUND, { replayRequest: 'Replay the request and judge the response' });
 
-const RETESTS_PER_RUN = 100;
+/** Keeps a history about as short as `continueAsNewIfLong` does. */
+const RETESTS_PER_RUN = 10;
 
 /** How many re-tests had each verdict, and how many an error of ours stopped. */
 type Counts = Partial<Record<Verdict | 'failed', number>>;

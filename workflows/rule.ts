@@ -1,5 +1,5 @@
-import { continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { CHANGED_SIGNAL, type RuleRef } from '../core/common/workflows.js';
+import { continueAsNewIfLong } from './support/history.js';
 import { Signals, timeUntil } from './support/signals.js';
 import { showStatus } from './support/status.js';
 import { BULK, SMALL, steps } from './support/steps.js';
@@ -14,11 +14,11 @@ export async function ruleWorkflow(ref: RuleRef): Promise<{ outcome: string }> {
   const signals = new Signals([CHANGED_SIGNAL]);
   signals.take();
   for (;;) {
-    if (workflowInfo().continueAsNewSuggested) await continueAsNew<typeof ruleWorkflow>(ref);
     const { status, expires_at } = (await applyRuleToFew(ref)) ?? (await applyRule(ref));
     const until = status === 'active' ? expires_at : undefined;
     showStatus(status, until && 'expiry', until);
     if (until) await signals.wait(timeUntil(until), 'Until the rule expires');
     else if (!signals.take()) return { outcome: status };
+    await continueAsNewIfLong(ref);
   }
 }

@@ -1,7 +1,7 @@
-import { continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { MINUTE_MS } from '../core/common/time.js';
 import { SCAN_SIGNALS, type ScanRef, type ScanSignal } from '../core/common/workflows.js';
 import type { ScanEnd } from '../core/scans/finish.js';
+import { continueAsNewIfLong } from './support/history.js';
 import { Signals } from './support/signals.js';
 import { showStatus } from './support/status.js';
 import { BATCH, BULK, fail, onFailure, QUICK, SMALL, steps } from './support/steps.js';
@@ -43,7 +43,7 @@ async function inTurn<T>(
     if (result !== 'wait') return result;
     showStatus('running', 'earlier_scan');
     await signals.wait(5 * MINUTE_MS, 'Until the earlier scans of the config have ended');
-    if (workflowInfo().continueAsNewSuggested) await continueAsNew(ref);
+    await continueAsNewIfLong(ref);
   }
 }
 
