@@ -1,10 +1,10 @@
 import type { ScanRef } from '../common/workflows.js';
-import type { BatchRecord } from './models.js';
+import type { BatchRecord, ScanRecord } from './models.js';
 import type { Session } from '../platform/store.js';
 import type { Context } from '../platform/context.js';
 import { commit } from '../platform/outbox.js';
 import { migrateOutdatedIdentities } from './identity-migration.js';
-import { applyCheckResults } from './check-results.js';
+import { applyCheckResults, readCheckLines } from './check-results.js';
 import { compareScan } from './compare.js';
 import { loadCoverage } from './coverage.js';
 import { batchCountFor, matchBatch, planBatches, readStagedLines } from './matching.js';
@@ -12,46 +12,56 @@ import { adoptMigratedFindings } from './migrated-findings.js';
 import { firstInQueue, UNFINISHED_SCAN_STATUS, findUnfinishedScan } from './queue.js';
 import { Reconciler } from './reconcile.js';
 import { deferRenameCandidates, matchRenameCandidates } from './renames.js';
-import { loadScanRun } from './run.js';
+import { loadScanRun, scanRunOf, type ScanRun } from './run.js';
 import { planScopeScans } from './scopes.js';
 
-/** Returns how many batches there are to apply, or "wait" while an earlier scan of the config is unfinished. */
-export async function planScan(context: Context, ref: ScanRef): Promise<number | 'wait'> {
-  const { store } = context;
-  const waiting = await findUnfinishedScan(context, ref);
-  if (!waiting?.checked) return 0;
-  if (waiting.batches !== undefined) return waiting.batches;
+/** Divides the scan into batches. Returns "wait" while an earlier scan of the config is unfinished, and nothing if it has ended. */
+export async function planRun(context: Context, waiting: ScanRecord | null): Promise<ScanRun | 'wait' | undefined> {
+  if (!waiting?.checked || waiting.batches !== undefined) return scanRunOf(context, waiting);
+  const [{ scans }, ref] = [context.store, { org: waiting.org, scan: waiting._id }];
   if (!waiting.compare_only && (await firstInQueue(context, waiting))?._id !== ref.scan) return 'wait';
   // From here on the scan cannot be cancelled. Its scopes are read only now, when no other scan can move them.
   const unplanned = { org: ref.org, _id: ref.scan, status: UNFINISHED_SCAN_STATUS, batches: { $exists: false } };
-  await store.scans.updateOne(unplanned, { phase: 'applying' });
-  await planScopeScans(context, waiting, await loadCoverage(context, waiting));
-  const run = await loadScanRun(context, ref);
-  if (!run) return 0;
-  if (run.scan.compare_only) {
-    const counts = { ...run.scan.counts, ...(await compareScan(context, run)) };
-    await store.scans.updateOne(unplanned, { batches: 0, counts });
-  } else {
-    const { hasKnown, batches } = await planBatches(context, run);
-    await migrateOutdatedIdentities(context, run, batches);
-    await adoptMigratedFindings(context, run, batches);
-    const follows_renames = hasKnown && run.report.may_have_renames && !run.scan.partial;
-    const plan = { batches, sparse: run.scan.sparse, follows_renames, progress: { done: 0, total: batches } };
-    if ((await store.scans.updateOne(unplanned, plan)).matchedCount > 0) return batches;
+  const [scan, coverage] = await Promise.all([
+    scans.findOneAndUpdate(unplanned, { phase: 'applying' }, { returnDocument: 'after' }).lean(),
+    loadCoverage(context, waiting),
+  ]);
+  if (scan) await planScopeScans(context, scan, coverage);
+  const run = await scanRunOf(context, scan);
+  if (run) {
+    const plan = await planOf(context, run);
+    Object.assign(run.scan, plan);
+    if ((await scans.updateOne(unplanned, plan)).matchedCount > 0) return run;
   }
   // An overlapping attempt may have planned first, and its plan is the one that counts.
-  return planScan(context, ref);
+  return loadScanRun(context, ref);
+}
+
+async function planOf(context: Context, run: ScanRun): Promise<Partial<ScanRecord>> {
+  if (run.scan.compare_only)
+    return { batches: 0, counts: { ...run.scan.counts, ...(await compareScan(context, run)) } };
+  const { hasKnown, batches } = await planBatches(context, run);
+  await migrateOutdatedIdentities(context, run, batches);
+  await adoptMigratedFindings(context, run, batches);
+  const follows_renames = hasKnown && run.report.may_have_renames && !run.scan.partial;
+  return { batches, sparse: run.scan.sparse, follows_renames, progress: { done: 0, total: batches } };
+}
+
+/** Returns how many batches there are to apply. */
+export async function planScan(context: Context, ref: ScanRef): Promise<number | 'wait'> {
+  const run = await planRun(context, await findUnfinishedScan(context, ref));
+  return run === 'wait' ? run : (run?.scan.batches ?? 0);
 }
 
 /** Commits a batch exactly once, however often it is called. */
 async function commitBatchOnce(
   context: Context,
-  ref: ScanRef,
+  { scan }: ScanRun,
   name: string,
   apply: (session: Session) => Promise<Pick<BatchRecord, 'counts' | 'changed' | 'findings' | 'leftovers' | 'unproven'>>,
 ): Promise<void> {
-  const { batches } = context.store;
-  const marker = { _id: `${ref.scan}/${name}`, org: ref.org, scan: ref.scan };
+  const [{ batches }, ref] = [context.store, { org: scan.org, scan: scan._id }];
+  const marker = { _id: `${ref.scan}/${name}`, ...ref };
   await commit(context, async (session) => {
     // An ended scan has lost its staged findings, and would look like a scan that found nothing.
     if (!(await findUnfinishedScan(context, ref, session)) || (await batches.exists(marker).session(session))) return;
@@ -60,12 +70,18 @@ async function commitBatchOnce(
 }
 
 export async function applyBatch(context: Context, ref: ScanRef, index: number): Promise<void> {
-  const run = await loadScanRun(context, ref);
+  await applyBatchOf(context, await loadScanRun(context, ref), index);
+}
+
+export async function applyBatchOf(context: Context, run: ScanRun | undefined, index: number): Promise<void> {
   if (!run?.scan.batches) return;
   const batch = { index, of: run.scan.batches };
-  const lines = await readStagedLines(context, run, batch);
-  await commitBatchOnce(context, ref, String(index), async (session) => {
-    const checksChanged = await applyCheckResults(context, run, batch, session);
+  const [lines, checkLines] = await Promise.all([
+    readStagedLines(context, run, batch),
+    readCheckLines(context, run, batch),
+  ]);
+  await commitBatchOnce(context, run, String(index), async (session) => {
+    const checksChanged = await applyCheckResults(context, run, batch, checkLines, session);
     const match = await matchBatch(context, run, batch, lines, session);
     const leftovers = run.scan.follows_renames
       ? await deferRenameCandidates(context, run, batch, match, session)
@@ -89,7 +105,7 @@ export async function applyRenames(context: Context, ref: ScanRef, index: number
   const run = await loadScanRun(context, ref);
   if (!run?.scan.rename_batches) return;
   const batch = { index, of: run.scan.rename_batches };
-  await commitBatchOnce(context, ref, `renames-${index}`, async (session) =>
+  await commitBatchOnce(context, run, `renames-${index}`, async (session) =>
     new Reconciler(context, run, session).apply(await matchRenameCandidates(context, run, batch, session)),
   );
 }

@@ -71,14 +71,14 @@ export class CheckWriter extends PartitionWriter {
   }
 }
 
-/** The batch's results by the id that each is stored under. */
-async function stagedChecksIn(
-  context: Context,
-  { scan, report }: ScanRun,
-  batch: Batch,
-): Promise<Map<string, StagedCheck & CheckResult>> {
+export async function readCheckLines(context: Context, { scan, report }: ScanRun, batch: Batch): Promise<string[]> {
+  return readLines(streamOf(context, scan, report.stream), batch);
+}
+
+/** The results by the id that each is stored under. */
+function parseChecks(context: Context, { scan }: ScanRun, lines: string[]): Map<string, StagedCheck & CheckResult> {
   const reported = new Map<string, { result: StagedCheck; line: string }>();
-  for (const line of await readLines(streamOf(context, scan, report.stream), batch)) {
+  for (const line of lines) {
     const result = JSON.parse(line) as StagedCheck;
     const kept = reported.get(result.scope + result.key);
     const own = { result, line };
@@ -117,11 +117,12 @@ export async function applyCheckResults(
   context: Context,
   run: ScanRun,
   batch: Batch,
+  lines: string[],
   session: Session,
 ): Promise<boolean> {
   const { org, config, scanned_at, partial, sparse } = run.scan;
   const isCurrent = (check: { scope: string }): boolean => !isAfter(newestScanAt(run.scopeOf(check)), scanned_at);
-  const reported = await stagedChecksIn(context, run, batch);
+  const reported = parseChecks(context, run, lines);
   if (sparse && reported.size === 0) return false;
   const checks = nativeCollection(context.store.checks);
   const stored = await checks

@@ -10,15 +10,14 @@ import { endScan } from './finish.js';
 import type { CheckedReport, ScanRecord } from './models.js';
 import { findUnfinishedScan, UNFINISHED_SCAN_STATUS } from './queue.js';
 import { ReportIngester } from './report-ingester.js';
-import { uploadReaderOf } from './upload.js';
+import { uploadReadersOf, type UploadReader } from './upload.js';
 
 const PROGRESS_INTERVAL_MS = 1000;
 
 /** The upload's parts as sources that record how far they have been read. */
-function sourcesOf(context: Context, scan: ScanRecord): ReportSource[] {
+function sourcesOf(context: Context, scan: ScanRecord, parts: UploadReader[]): ReportSource[] {
   let [furthest, reportedAt] = [0, Date.now()];
-  return Array.from({ length: scan.steps ?? 1 }, (_, part) => {
-    const open = uploadReaderOf(context, scan, part);
+  return parts.map((open) => {
     let start: number | undefined;
     return reportSource(async function* () {
       let position = (start ??= furthest);
@@ -48,12 +47,12 @@ function scanLimitations(scan: ScanRecord, config: ConfigRecord, { doubt, gap }:
   return gap ? [`This scan did not examine everything, because ${gap}.`] : [];
 }
 
-async function readReport(context: Context, scan: ScanRecord): Promise<Partial<ScanRecord>> {
+async function readReport(context: Context, scan: ScanRecord, parts: UploadReader[]): Promise<Partial<ScanRecord>> {
   const [org, config] = await Promise.all([
     loadOrganisation(context, scan.org),
     context.store.configs.findOne({ org: scan.org, _id: scan.config }).lean().orFail(),
   ]);
-  const sources = sourcesOf(context, scan);
+  const sources = sourcesOf(context, scan, parts);
   const stated = scan.format as ReportFormat | undefined;
   const stepwise = scan.steps !== undefined;
   const format = !stepwise && sources[0] ? await chooseFormat(sources[0], stated) : 'fixpoint';
@@ -94,29 +93,31 @@ async function readReport(context: Context, scan: ScanRecord): Promise<Partial<S
   };
 }
 
-/** Returns whether the scan goes on. A report that cannot be trusted ends it as failed. */
-export async function checkReport(context: Context, ref: ScanRef): Promise<boolean> {
-  const scan = await findUnfinishedScan(context, ref);
-  if (!scan || scan.checked) return scan !== null;
-  const { scans } = context.store;
-  const unchecked = { org: ref.org, _id: ref.scan, status: UNFINISHED_SCAN_STATUS, checked: { $exists: false } };
-  const progress = { done: 0, total: scan.bytes };
+/** Returns the checked scan, or nothing if it has ended. A report that cannot be trusted ends it as failed. */
+export async function checkScan(context: Context, scan: ScanRecord, parts: UploadReader[]): Promise<ScanRecord | null> {
+  if (scan.checked) return scan;
+  const [{ scans }, ref] = [context.store, { org: scan.org, scan: scan._id }];
+  const unchecked = { org: scan.org, _id: scan._id, status: UNFINISHED_SCAN_STATUS, checked: { $exists: false } };
   await scans.updateOne(unchecked, {
     status: 'running',
     phase: 'checking',
-    progress,
+    progress: { done: 0, total: scan.bytes },
     started_at: scan.started_at ?? new Date(),
   });
   try {
-    await scans.updateOne(unchecked, {
-      ...(await readReport(context, scan)),
-      phase: 'waiting',
-      progress: { done: 0, total: 0 },
-    });
-    return true;
+    const result = { ...(await readReport(context, scan, parts)), phase: 'waiting', progress: { done: 0, total: 0 } };
+    const checked = await scans.findOneAndUpdate(unchecked, result, { returnDocument: 'after' }).lean();
+    // It may have been cancelled, or an overlapping attempt may have checked it first.
+    return checked ?? (await findUnfinishedScan(context, ref));
   } catch (error) {
     if (!(error instanceof AppError)) throw error;
     await endScan(context, ref, { error: error.message });
-    return false;
+    return null;
   }
+}
+
+/** Returns whether the scan goes on. */
+export async function checkReport(context: Context, ref: ScanRef): Promise<boolean> {
+  const scan = await findUnfinishedScan(context, ref);
+  return scan !== null && (await checkScan(context, scan, uploadReadersOf(context, scan))) !== null;
 }

@@ -37,10 +37,8 @@ function unprovenNotes(batches: BatchRecord[]): string[] {
     .map(([reason, count]) => `It left ${plural(count, 'finding')} open as not-seen, because ${reason}.`);
 }
 
-async function recordCompletion({ store }: Context, scan: ScanRecord, session: Session): Promise<Partial<ScanRecord>> {
-  const { org, checked } = scan;
-  const batches = await store.batches.find({ org, scan: scan._id }, null, { session }).lean();
-  if (!checked || batches.length !== (scan.batches ?? NaN) + (scan.rename_batches ?? 0))
+function completionOf(scan: ScanRecord, batches: BatchRecord[]): Partial<ScanRecord> {
+  if (!scan.checked || batches.length !== (scan.batches ?? NaN) + (scan.rename_batches ?? 0))
     throw new Error(`Scan ${scan._id} has batches left to apply.`);
   const counts = { ...scan.counts };
   for (const batch of batches) {
@@ -55,9 +53,10 @@ async function recordCompletion({ store }: Context, scan: ScanRecord, session: S
 async function affectsPosture(
   { store }: Context,
   { org, _id: scan, config }: ScanRecord,
+  batches: BatchRecord[],
   session: Session,
 ): Promise<boolean> {
-  if (await store.batches.exists({ org, scan, changed: true }).session(session)) return true;
+  if (batches.some(({ changed }) => changed)) return true;
   if (await store.scopeScans.exists({ org, scan, versions: { $exists: true } }).session(session)) return true;
   return !(await store.scopes.exists({ org, config }).session(session));
 }
@@ -115,18 +114,16 @@ export async function endScan(
   failure?: { error: string; by?: Actor; abandon?: boolean },
 ): Promise<boolean> {
   const { store } = context;
-  const [org, applied] = await Promise.all([
+  const [org, applied, changed, teachesAliases] = await Promise.all([
     loadOrganisation(context, ref.org),
     failure ? null : findUnfinishedScan(context, ref),
+    store.batches.find({ org: ref.org, scan: ref.scan, changed: true }, 'findings').lean(),
+    // A new alias also changes findings that the scan did not visit.
+    store.aliases.exists({ org: ref.org, pending: { $exists: true } }),
   ]);
-  const changed = applied
-    ? await store.batches.find({ org: ref.org, scan: ref.scan, changed: true }, 'findings').lean()
-    : [];
   // What follows need not look through the whole config for what a sparse scan did.
   const visited = applied?.sparse ? changed.flatMap(({ findings = [] }) => findings) : undefined;
   if (applied) {
-    // A new alias also changes findings that the scan did not visit.
-    const teachesAliases = await store.aliases.exists({ org: ref.org, pending: { $exists: true } });
     await applyAliasesToScan(context, org, { ...applied, visited });
     if (changed.length > 0 || (await followsSparseScan(context, applied)))
       await linkFindingsOf(context, org, applied, teachesAliases ? undefined : visited);
@@ -136,14 +133,17 @@ export async function endScan(
     if (!scan) return 'ended before';
     const hasBegun = scan.phase === 'applying' && !scan.compare_only;
     if (failure && hasBegun && !failure.abandon) return 'goes on';
-    const bearsOnRisk = failure ? hasBegun : !scan.compare_only && (await affectsPosture(context, scan, session));
+    const batches = await store.batches.find({ org: ref.org, scan: ref.scan }, null, { session }).lean();
+    const bearsOnRisk = failure
+      ? hasBegun
+      : !scan.compare_only && (await affectsPosture(context, scan, batches, session));
     const result: Partial<ScanRecord> = failure
       ? {
           status: 'failed',
           error: maskSecrets(failure.error),
           notes: hasBegun ? [PARTLY_APPLIED_MESSAGE] : [NOT_APPLIED_MESSAGE],
         }
-      : await recordCompletion(context, scan, session);
+      : completionOf(scan, batches);
     await store.scans.updateOne(
       { org: ref.org, _id: ref.scan },
       { ...result, phase: 'done', finished_at: new Date() },

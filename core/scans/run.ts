@@ -92,11 +92,15 @@ export class ScanRun {
   }
 }
 
-export async function loadScanRun(context: Context, ref: ScanRef): Promise<ScanRun | undefined> {
-  const scan = await findUnfinishedScan(context, ref);
+/** Gives nothing for a scan that has ended or is not checked yet. */
+export async function scanRunOf(context: Context, scan: ScanRecord | null): Promise<ScanRun | undefined> {
   if (!scan?.checked) return undefined;
-  const [org, scanned] = await Promise.all([loadOrganisation(context, ref.org), loadScannedScopes(context, scan)]);
+  const [org, scanned] = await Promise.all([loadOrganisation(context, scan.org), loadScannedScopes(context, scan)]);
   const run = new ScanRun(context, org, scan, scan.checked, new Map(scanned.map(({ scope }) => [scope._id, scope])));
   await run.loadLaterScans();
   return run;
+}
+
+export async function loadScanRun(context: Context, ref: ScanRef): Promise<ScanRun | undefined> {
+  return scanRunOf(context, await findUnfinishedScan(context, ref));
 }

@@ -2,12 +2,12 @@ import { AppError } from '../common/errors.js';
 import type { ScanRef } from '../common/workflows.js';
 import { reportSource, workbookIn } from '../formats/spreadsheet/open.js';
 import type { Context } from '../platform/context.js';
-import { applyBatch, applyRenames, planRenames, planScan } from './apply.js';
-import { checkReport } from './check.js';
+import { applyBatchOf, applyRenames, planRenames, planRun } from './apply.js';
+import { checkScan } from './check.js';
 import { finishScan, type ScanEnd } from './finish.js';
 import type { ScanRecord } from './models.js';
 import { findUnfinishedScan } from './queue.js';
-import { uploadReaderOf } from './upload.js';
+import { uploadReadersOf, type UploadReader } from './upload.js';
 
 /** A small scan shares its event loop with timers and approvals, so it must take a fraction of a second. */
 const SMALL = { bytes: 256 * 1024, entries: 500 };
@@ -15,10 +15,9 @@ const SMALL = { bytes: 256 * 1024, entries: 500 };
 const HUGE_BYTES = 16 * 1024 * 1024;
 
 /** By its text, since a tiny gzip can hold a gigabyte. It reads no further than it must. */
-async function sizeOf(context: Context, scan: ScanRecord): Promise<'small' | 'large' | 'huge'> {
+async function sizeOf(scan: ScanRecord, [raw]: UploadReader[]): Promise<'small' | 'large' | 'huge'> {
   let size = scan.checked?.bytes ?? scan.bytes;
-  if (!scan.checked && scan.steps === undefined && size <= HUGE_BYTES) {
-    const raw = uploadReaderOf(context, scan);
+  if (raw && !scan.checked && scan.steps === undefined && size <= HUGE_BYTES) {
     size = 0;
     try {
       // Even to find a workbook's text takes as long as its XML is.
@@ -36,20 +35,21 @@ async function sizeOf(context: Context, scan: ScanRecord): Promise<'small' | 'la
 
 /** Takes a scan through all its steps for as long as it proves small. Every step can be repeated, so the workflow can take over anywhere. */
 export async function importSmallScan(context: Context, ref: ScanRef): Promise<ScanEnd | 'wait' | 'large' | 'huge'> {
-  const scan = await findUnfinishedScan(context, ref);
+  const queued = await findUnfinishedScan(context, ref);
   // An earlier try may have ended it and left its upload behind.
+  if (!queued) return finishScan(context, ref);
+  const parts = uploadReadersOf(context, queued);
+  const uploadedSize = await sizeOf(queued, parts);
+  if (uploadedSize !== 'small') return uploadedSize;
+  const scan = await checkScan(context, queued, parts);
   if (!scan) return finishScan(context, ref);
-  const size = await sizeOf(context, scan);
-  if (size !== 'small') return size;
-  if (!scan.checked) {
-    await checkReport(context, ref);
-    return importSmallScan(context, ref);
-  }
-  const batches = await planScan(context, ref);
-  if (batches === 'wait') return batches;
-  if (batches > 1) return 'large';
-  await applyBatch(context, ref, 0);
-  const renameBatches = scan.checked.may_have_renames ? await planRenames(context, ref) : 0;
+  const checkedSize = await sizeOf(scan, parts);
+  if (checkedSize !== 'small') return checkedSize;
+  const run = await planRun(context, scan);
+  if (run === 'wait') return run;
+  if ((run?.scan.batches ?? 0) > 1) return 'large';
+  await applyBatchOf(context, run, 0);
+  const renameBatches = run?.scan.follows_renames ? await planRenames(context, ref) : 0;
   if (renameBatches > 1) return 'large';
   if (renameBatches === 1) await applyRenames(context, ref, 0);
   return finishScan(context, ref);

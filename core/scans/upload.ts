@@ -50,18 +50,19 @@ export function uploadStreamOf(context: Context, ref: ScanRef): ChunkStream {
   return new ChunkStream(context, { org: ref.org, scan: ref.scan, stream: 'upload' });
 }
 
-/** Opens a part of a scan's upload, as often as it is called. An upload of a single piece is fetched only once. */
-export function uploadReaderOf(
-  context: Context,
-  { org, _id, bytes }: ScanRecord,
-  part = 0,
-): () => AsyncIterable<Buffer> {
+/** Opens a part of a scan's upload, as often as it is called. */
+export type UploadReader = () => AsyncIterable<Buffer>;
+
+/** One for each part. An upload of a single piece is fetched only once. */
+export function uploadReadersOf(context: Context, { org, _id, bytes, steps = 1 }: ScanRecord): UploadReader[] {
   const upload = uploadStreamOf(context, { org, scan: _id });
-  if (bytes > CHUNK_BYTES) return () => upload.read(part);
-  let whole: Promise<Buffer> | undefined;
-  return async function* () {
-    yield await (whole ??= buffer(upload.read(part)));
-  };
+  return Array.from({ length: steps }, (_, part): UploadReader => {
+    if (bytes > CHUNK_BYTES) return () => upload.read(part);
+    let whole: Promise<Buffer> | undefined;
+    return async function* () {
+      yield await (whole ??= buffer(upload.read(part)));
+    };
+  });
 }
 
 /** Stores a body as one part of a scan's upload. */
