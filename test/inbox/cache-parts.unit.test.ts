@@ -105,10 +105,13 @@ test('a pool misses no text among many that nearly hold the needle', () => {
 
 test('a search finds the right rows, however common its words and whatever changed since the last', async () => {
   const ROWS = 12_000;
-  const line = oneOf('ab', 'abc', 'b', 'cd', 'xyz', '');
+  const line = oneOf('ab', 'abc', 'b', 'cd', 'xyz', '`{š', '');
   const step = fc.record({
     changes: fc.array(fc.tuple(fc.nat(ROWS + 40), fc.array(line, { minLength: 1, maxLength: 3 }))),
-    words: fc.array(oneOf('a', 'ab', 'b', 'cd', '77', 'xyz', 'nowhere'), { minLength: 1, maxLength: 5 }),
+    words: fc.array(oneOf('a', 'ab', 'b', 'z', '7', '{', 'š', 'cd', '77', 'xyz', 'nowhere'), {
+      minLength: 1,
+      maxLength: 5,
+    }),
     without: oneOf(2, 50),
     isPrepared: fc.boolean(),
   });

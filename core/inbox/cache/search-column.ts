@@ -1,5 +1,15 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { clearBit, countBits, difference, emptyBitset, hasBit, lowestSetBit, setBit, type Bitset } from './bitset.js';
+import {
+  clearBit,
+  countBits,
+  difference,
+  emptyBitset,
+  filterBits,
+  hasBit,
+  lowestSetBit,
+  setBit,
+  type Bitset,
+} from './bitset.js';
 import { growArray } from './codes.js';
 import { needleOf, type Needle, type SearchablePool } from './text-pool.js';
 
@@ -31,24 +41,41 @@ function sampleOf(rows: Bitset): Bitset {
   return sample;
 }
 
+/** One bit for each of the letters from a to z that the text has. */
+function lettersOf(text: string): number {
+  let letters = 0;
+  for (let at = 0; at < text.length; at += 1) {
+    const letter = text.charCodeAt(at) - 0x61;
+    if (letter >= 0 && letter < 26) letters |= 1 << letter;
+  }
+  return letters;
+}
+
+function isLetter(word: string): boolean {
+  return word.length === 1 && lettersOf(word) !== 0;
+}
+
 /** Each row's search text, as the numbers of its lines. Titles and headers repeat, and so are held and searched once. */
 export class SearchColumn {
   /** For each row a count, then that many lines. Rows that have none share the empty list at 0. */
   private lists = new Uint32Array(1);
   private used = 1;
   private starts = new Uint32Array(0);
+  /** Nearly every search starts as one letter, while it is typed. These answer that without reading a text. */
+  private letters = new Int32Array(0);
   private readonly searches = new Map<string, Search>();
 
   constructor(private readonly pool: SearchablePool) {}
 
   get bytes(): number {
-    return (
-      this.lists.byteLength + this.starts.byteLength + (MAX_CACHED_SEARCHES * (this.pool.size + this.starts.length)) / 4
-    );
+    const searches = (MAX_CACHED_SEARCHES * (this.pool.size + this.starts.length)) / 4;
+    return this.lists.byteLength + this.starts.byteLength + this.letters.byteLength + searches;
   }
 
   set(row: number, text: string): void {
     const lines = text.split('\n');
+    this.letters = growArray(this.letters, row + 1);
+    this.letters[row] = lettersOf(text);
     this.starts = growArray(this.starts, row + 1);
     if ((this.lists[this.starts[row] ?? 0] ?? 0) < lines.length) {
       this.starts[row] = this.used;
@@ -93,8 +120,10 @@ export class SearchColumn {
 
   /** Does the long part of `select` ahead, in slices that let other requests through. */
   async prepare(words: string[], within: Bitset): Promise<void> {
-    let rows = within;
-    for (const word of words.slice(0, WORDS_PREPARED)) {
+    const texts = words.filter((word) => !isLetter(word));
+    if (texts.length === 0) return;
+    let rows = this.rowsWithLetters(words, within);
+    for (const word of texts.slice(0, WORDS_PREPARED)) {
       const search = this.searchFor(word, true);
       if (countBits(difference(rows, search.examined)) > DIRECT_SCAN_MAX_ROWS) {
         // Most rows have a common word in their first line, and the rest of their text need not be read.
@@ -111,7 +140,18 @@ export class SearchColumn {
 
   /** The rows among `within` that have each word in one of their lines. */
   select(words: string[], within: Bitset): Bitset {
-    return words.reduce((rows, word) => this.rowsContaining(this.searchFor(word, false), rows), within);
+    return words
+      .filter((word) => !isLetter(word))
+      .reduce(
+        (rows, word) => this.rowsContaining(this.searchFor(word, false), rows),
+        this.rowsWithLetters(words, within),
+      );
+  }
+
+  /** The rows that have all those of the words that are single letters. */
+  private rowsWithLetters(words: string[], within: Bitset): Bitset {
+    const [{ letters }, wanted] = [this, lettersOf(words.filter(isLetter).join(''))];
+    return wanted === 0 ? within : filterBits(within, (row) => ((letters[row] ?? 0) & wanted) === wanted);
   }
 
   private isNowhere({ done, hits }: Search): boolean {
