@@ -68,6 +68,9 @@ const kindsFor = (size) => [
 ];
 const FOR_TEAMS = /^(Page with|Page, distinct|Summary|Search)/;
 
+const verdictOn = (times, target) =>
+  `${spread(times)}  ${target ? against(percentile(times, 0.95), target, ' ms') : 'no target'}`;
+
 const pathAt = (given, call) => (typeof given === 'string' ? given : given(call));
 
 /** The times of all its requests, and the path with the highest p95. */
@@ -88,16 +91,15 @@ async function measureKind(server, member, { context, actor }, [kind, target, pa
   const plain = await timed(() => service(context, actor, schema.parse(Object.fromEntries(searchParams))));
   const withoutText = (answer) => ({ ...answer, items: answer.items?.map(({ id, count }) => [id, count]) });
   assert.deepEqual(withoutText(await rest(server, slowest.path)), withoutText(plain.result));
-  const verdict = ({ times, p95 }) => `${spread(times)}  ${target ? against(p95, target, ' ms') : 'no target'}`;
   console.log(`  ${kind.padEnd(24)}${spread(all)}`);
   console.log(
-    `    its slowest           ${verdict(slowest)}; MongoDB alone ${(1000 * plain.seconds).toFixed(0)} ms; ${slowest.path}`,
+    `    its slowest           ${verdictOn(slowest.times, target)}; MongoDB alone ${(1000 * plain.seconds).toFixed(0)} ms; ${slowest.path}`,
   );
   if (!FOR_TEAMS.test(kind)) return;
   // Or the search that was just compared would be answered from memory.
   await latencies(20, (call) => rest(server, page(`search=elsewhere-${call}`)));
   const ofTeam = (await timesOf(member, paths)).slowest;
-  console.log(`    a team's slowest      ${verdict(ofTeam)}; ${ofTeam.path}`);
+  console.log(`    a team's slowest      ${verdictOn(ofTeam.times, target)}; ${ofTeam.path}`);
 }
 
 /** Unlike `startIn`, it lets nothing settle. */
@@ -147,11 +149,12 @@ async function measure(server, size) {
     assert.ok((await rest(member, page(''))).count < (await rest(server, page(''))).count);
     await untilCorrelated(server);
     // A larger organisation is judged against the figures at a million instead.
+    const hasTargets = size <= 1_000_000;
     for (const [kind, target, paths] of kindsFor(size))
-      await measureKind(server, member, services, [kind, size <= 1_000_000 && target, paths]);
+      await measureKind(server, member, services, [kind, hasTargets && target, paths]);
     const products = ['code', 'pentest', 'container', 'cloud'];
     const times = await latencies(5 * CALLS, (call) => searchThroughMcp(server, { product: products[call % 4] }));
-    console.log(`  svc_findings_search     ${spread(times)}  ${against(percentile(times, 0.95), 50, ' ms')}`);
+    console.log(`  svc_findings_search     ${verdictOn(times, hasTargets && 50)}`);
 
     const [{ id }] = (await rest(server, page('status=open'))).items;
     const afterWrite = [];
@@ -161,7 +164,7 @@ async function measure(server, size) {
       assert.equal(result.count, 1 - (call % 2));
       afterWrite.push(1000 * seconds);
     }
-    console.log(`  Page after a change     ${spread(afterWrite)}  ${against(percentile(afterWrite, 0.95), 50, ' ms')}`);
+    console.log(`  Page after a change     ${verdictOn(afterWrite, hasTargets && 50)}`);
     console.log(`  The API holds ${megabytesOf(server.child.pid).toFixed(0)} MB`);
     await measureLoad(services, size);
   } finally {
