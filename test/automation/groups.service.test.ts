@@ -5,9 +5,7 @@ import { connected } from '../support/fixing.js';
 import { quickTenant } from '../support/in-process.js';
 import { agentFinding, agentReport, sarifReport, sarifResult, word } from '../support/reports.js';
 import { company } from '../support/teams.js';
-import { inSeconds, until } from '../support/waiting.js';
-
-const daysAgo = (days) => inSeconds(-days * 86_400);
+import { daysAgo, until } from '../support/waiting.js';
 
 test('findings group by cause and owner, and each group is a filter', async () => {
   const { api, scan } = await company(['shop', 'billing']);

@@ -6,7 +6,7 @@ import { agentFinding, agentReport } from '../support/reports.js';
 import { temporalClient } from '../support/shared.js';
 import { reportedShop } from '../support/shop.js';
 import { newTenant } from '../support/tenant.js';
-import { inSeconds, until } from '../support/waiting.js';
+import { daysAgo, inSeconds, until } from '../support/waiting.js';
 import { waitingFor, workflowFailure, workflowHandle } from '../support/workflows.js';
 
 // A Schedule visits every organisation, so on the shared database it would disturb other files' tests.
@@ -16,7 +16,6 @@ const [on, { store }] = [{ context, url }, context];
 const scheduleOf = (name) => temporal.schedule.getHandle(`${cluster.settings.TEMPORAL_TASK_QUEUE}/${name}`);
 const trigger = (name) => scheduleOf(name).trigger('ALLOW_ALL');
 for (const name of ['housekeeping', 'retention', 'sla-digest']) await scheduleOf(name).pause();
-const daysAgo = (days) => inSeconds(-days * 86_400);
 
 async function terminate({ workflow_id }) {
   await (await workflowHandle(workflow_id)).terminate();

@@ -2,9 +2,7 @@ import { quickTenant } from '../support/in-process.js';
 import { assistant } from '../support/mcp.js';
 import { sarifReport } from '../support/reports.js';
 import { SCANNERS } from '../support/scanner-reports.js';
-import { inSeconds } from '../support/waiting.js';
-
-const daysAgo = (days) => inSeconds(-days * 86_400);
+import { daysAgo } from '../support/waiting.js';
 
 test('svc_findings_trend counts by the day that each scan ran', async () => {
   const { api } = await quickTenant();

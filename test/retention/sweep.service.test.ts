@@ -6,12 +6,11 @@ import { agentFinding, agentReport, word, zapAlert, zapReport } from '../support
 import { shared, temporalClient } from '../support/shared.js';
 import { reportedShop } from '../support/shop.js';
 import { newTenant, unique } from '../support/tenant.js';
-import { inSeconds } from '../support/waiting.js';
+import { daysAgo } from '../support/waiting.js';
 import { historyOf, workflowResult } from '../support/workflows.js';
 
 const { store, vault, blobs } = shared.context;
 const temporal = await temporalClient();
-const daysAgo = (days) => inSeconds(-days * 86_400);
 const withEvidence = (name, marker = 'data') =>
   agentFinding(name, {
     request: { body: 'kept' },

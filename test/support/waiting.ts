@@ -25,5 +25,6 @@ export async function inTime(send, tries = 3) {
 }
 
 export const inSeconds = (seconds) => new Date(Date.now() + seconds * 1000).toISOString();
+export const daysAgo = (days) => inSeconds(-days * 86_400);
 export const secondsAsDays = (seconds) => seconds / 86_400;
 export const passed = (moment) => until(() => Date.now() > Date.parse(moment));
