@@ -9,7 +9,7 @@ import { compareScan } from './compare.js';
 import { loadCoverage } from './coverage.js';
 import { batchCountFor, matchBatch, planBatches, readStagedLines } from './matching.js';
 import { adoptMigratedFindings } from './migrated-findings.js';
-import { firstInQueue, UNFINISHED_SCAN_STATUS, findUnfinishedScan } from './queue.js';
+import { firstInQueue, findUnfinishedScan, whileImporting } from './queue.js';
 import { Reconciler } from './reconcile.js';
 import { deferRenameCandidates, matchRenameCandidates } from './renames.js';
 import { loadScanRun, scanRunOf, type ScanRun } from './run.js';
@@ -21,7 +21,7 @@ export async function planRun(context: Context, waiting: ScanRecord | null): Pro
   const [{ scans }, ref] = [context.store, { org: waiting.org, scan: waiting._id }];
   if (!waiting.compare_only && (await firstInQueue(context, waiting))?._id !== ref.scan) return 'wait';
   // From here on the scan cannot be cancelled. Its scopes are read only now, when no other scan can move them.
-  const unplanned = { org: ref.org, _id: ref.scan, status: UNFINISHED_SCAN_STATUS, batches: { $exists: false } };
+  const unplanned = { ...whileImporting(ref), batches: { $exists: false } };
   const [scan, coverage] = await Promise.all([
     scans.findOneAndUpdate(unplanned, { phase: 'applying' }, { returnDocument: 'after' }).lean(),
     loadCoverage(context, waiting),
@@ -96,7 +96,7 @@ export async function planRenames({ store }: Context, { org, scan }: ScanRef): P
   const held = (await store.batches.find({ org, scan }).lean()).flatMap(({ leftovers }) => leftovers ?? []);
   const total = (field: 'entries' | 'bytes'): number => held.reduce((sum, size) => sum + size[field], 0);
   const count = batchCountFor(total('entries'), total('bytes'));
-  const unplanned = { org, _id: scan, status: UNFINISHED_SCAN_STATUS, rename_batches: { $exists: false } };
+  const unplanned = { ...whileImporting({ org, scan }), rename_batches: { $exists: false } };
   if (count > 0) await store.scans.updateOne(unplanned, { rename_batches: count, $inc: { 'progress.total': count } });
   return count;
 }

@@ -8,7 +8,7 @@ import { reportSource } from '../formats/spreadsheet/open.js';
 import type { Context } from '../platform/context.js';
 import { endScan } from './finish.js';
 import type { CheckedReport, ScanRecord } from './models.js';
-import { findUnfinishedScan, UNFINISHED_SCAN_STATUS } from './queue.js';
+import { findUnfinishedScan, whileImporting } from './queue.js';
 import { ReportIngester } from './report-ingester.js';
 import { uploadReadersOf, type UploadReader } from './upload.js';
 
@@ -97,7 +97,7 @@ async function readReport(context: Context, scan: ScanRecord, parts: UploadReade
 export async function checkScan(context: Context, scan: ScanRecord, parts: UploadReader[]): Promise<ScanRecord | null> {
   if (scan.checked) return scan;
   const [{ scans }, ref] = [context.store, { org: scan.org, scan: scan._id }];
-  const unchecked = { org: scan.org, _id: scan._id, status: UNFINISHED_SCAN_STATUS, checked: { $exists: false } };
+  const unchecked = { ...whileImporting(ref), checked: { $exists: false } };
   await scans.updateOne(unchecked, {
     status: 'running',
     phase: 'checking',

@@ -1,3 +1,4 @@
+import type { QueryFilter } from 'mongoose';
 import { AppError } from '../common/errors.js';
 import type { Organisation } from '../common/permissions.js';
 import type { ScanStatus } from '../common/vocabulary.js';
@@ -16,14 +17,17 @@ export function archivedConfigError(name: string): AppError {
   return new AppError('conflict', `config: "${name}" is archived and takes no scans`);
 }
 
+/** Matches the scan until its import ends. Undoing it makes its status unfinished again. */
+export function whileImporting({ org, scan }: ScanRef): QueryFilter<ScanRecord> {
+  return { org, _id: scan, status: UNFINISHED_SCAN_STATUS, undo: { $exists: false } };
+}
+
 export async function findUnfinishedScan(
   { store }: Context,
-  { org, scan }: ScanRef,
+  ref: ScanRef,
   session?: Session,
 ): Promise<ScanRecord | null> {
-  return store.scans
-    .findOne({ org, _id: scan, status: UNFINISHED_SCAN_STATUS, undo: { $exists: false } }, null, { session })
-    .lean();
+  return store.scans.findOne(whileImporting(ref), null, { session }).lean();
 }
 
 /** Of its import, or of its undoing once that is asked for. */

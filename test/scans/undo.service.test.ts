@@ -1,3 +1,5 @@
+import { planRun } from '../../core/scans/apply.js';
+import { checkScan } from '../../core/scans/check.js';
 import { launch } from '../support/instance.mjs';
 import { agentReport, sarifReport, sarifResult, word } from '../support/reports.js';
 import { SCANNERS } from '../support/scanner-reports.js';
@@ -113,6 +115,20 @@ test.concurrent('undoing takes the rest surface, an ended scan, and an approver 
   await undo(admin, scan);
   expect([(await api.get('/checks')).count, await api.findings()]).toEqual([0, []]);
   expect((await api.get('/audit?action=scan.undone')).items[0].actor.name).toBe(admin.email);
+});
+
+test.concurrent('a step of the import that was held up leaves the scan alone once it is being undone', async () => {
+  const { api, org } = await newTenant();
+  const { id } = await api.post('/scans/open?config=main');
+  const [{ context }, filter] = [shared, { org: org.id, _id: id }];
+  const stored = () => context.store.scans.findOne(filter).lean();
+  const stale = await stored();
+  // Without its workflow, so that it stays unfinished.
+  await context.store.scans.updateOne(filter, { undo: { at: new Date(), workflow_id: 'none', from: 'failed' } });
+  const undoing = await stored();
+  expect(await checkScan(context, stale, [])).toBeNull();
+  expect(await planRun(context, { ...stale, checked: {}, compare_only: true })).toBeUndefined();
+  expect(await stored()).toEqual(undoing);
 });
 
 test.concurrent('the command previews and undoes', async () => {
