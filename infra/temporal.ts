@@ -157,7 +157,8 @@ export class Temporal {
       taskQueue: this.settings.taskQueue,
       args: [input],
       staticSummary: summary,
-      memo: WORKFLOW_MEMO,
+      // A run that continues as new keeps its memo, but not its static summary.
+      memo: { ...WORKFLOW_MEMO, summary },
       // Its activities inherit this, so organisations take turns on every task queue.
       priority: { priorityKey: PRIORITIES[workflow], fairnessKey: input.org },
       typedSearchAttributes,

@@ -20,13 +20,13 @@ export async function ticketSyncWorkflow(ref: ConnectionRef): Promise<{ outcome:
       sync = await syncTickets(ref);
       if (sync.due > 0) await continueAsNewIfLong(ref);
     }
-    if (sync.status === 'stopped' && !changes.take()) {
+    if (sync.status !== 'stopped') {
+      showStatus(sync.status, 'change', sync.next_at);
+      await changes.wait(timeUntil(sync.next_at), 'Until the next look at the tracker');
+    } else if (!changes.take()) {
       showStatus('stopped');
       return { outcome: 'stopped' };
     }
-    if (sync.status === 'stopped') continue;
-    showStatus(sync.status, 'change', sync.next_at);
-    await changes.wait(timeUntil(sync.next_at), 'Until the next look at the tracker');
     await continueAsNewIfLong(ref);
   }
 }

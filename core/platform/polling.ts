@@ -12,6 +12,6 @@ export async function pollUntil<T>(
     const value = await read();
     const waited = Date.now() - start;
     if (isSettled(value) || waited >= patienceMs) return value;
-    await sleep(Math.min(10 + waited / 25, 500));
+    await sleep(Math.min(10 + waited / 10, 500));
   }
 }

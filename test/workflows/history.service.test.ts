@@ -22,6 +22,8 @@ test.concurrent('an acceptance that is woken often goes on in a new run, and sti
   const events = await wakeUntilContinued(acceptance);
   expect(events.at(-1).workflowExecutionContinuedAsNewEventAttributes).toBeTruthy();
   expect(events.filter((event) => event.activityTaskScheduledEventAttributes).length).toBeLessThan(20);
+  const { memo } = await (await workflowHandle(acceptance.workflow_id)).describe();
+  expect(memo.summary).toBe('Bring an accepted risk back for review');
   await acceptance.renewFor(2);
   await acceptance.reaches('expired');
   expect(await api.findings()).toMatchObject([{ status: 'open' }]);
