@@ -1,7 +1,8 @@
 import { useState, type ReactElement } from 'react';
 import { RULE_FILTERS } from '../../core/common/vocabulary.js';
-import { api } from '../data/client.js';
-import type { FindingSummary } from '../data/types.js';
+import { api, encodedPath } from '../data/client.js';
+import { followWhile, useAction } from '../data/queries.js';
+import type { FindingSummary, Rule } from '../data/types.js';
 import type { UrlValues } from '../data/url-state.js';
 import { chipsOf } from '../inbox/chips.js';
 import { ExpiryFields, RequiredAssigneeField } from '../triage/decision-fields.js';
@@ -79,6 +80,14 @@ function effectOf(effect: Effect, values: FormValues): object {
 export function RuleDialog({ filters, onClose }: Closable & { filters: UrlValues }): ReactElement {
   const [effect, setEffect] = useState<Effect>('muted');
   const [shown, setShown] = useState<object>();
+  // As an action, so that the findings on screen are read again when it ends.
+  const follow = useAction((saved: Rule) =>
+    followWhile(
+      saved,
+      ({ applying }) => applying,
+      ({ id }) => encodedPath`/rules/${id}`,
+    ),
+  );
   const fixed = Object.fromEntries(
     Object.entries(filters).filter(
       ([name]) => RULE_FILTERS.some((known) => known === name) && !EDITABLE.includes(name),
@@ -94,8 +103,9 @@ export function RuleDialog({ filters, onClose }: Closable & { filters: UrlValues
       setShown(rule);
       return;
     }
-    await api.post('/rules', shown);
-    toast('The rule is saved.');
+    const saved = await api.post<Rule>('/rules', shown);
+    toast(saved.applying ? 'The rule is saved, and is still changing findings.' : 'The rule is saved.');
+    if (saved.applying) follow.mutate(saved);
     onClose();
   };
   return (

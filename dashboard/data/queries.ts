@@ -71,6 +71,20 @@ export function useRefreshAfter(isUnderWay: boolean): void {
   useEffect(() => (isUnderWay ? () => void queryClient.invalidateQueries() : undefined), [isUnderWay]);
 }
 
+/** Follows work that outlasts its request, also after the user has left the page. Returns its last state. */
+export async function followWhile<T>(
+  first: T,
+  isUnderWay: (state: T) => boolean,
+  pathOf: (state: T) => string,
+): Promise<T> {
+  let state = first;
+  while (isUnderWay(state)) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    state = await api.get<T>(pathOf(state));
+  }
+  return state;
+}
+
 /** A change that has no form to show its error in. */
 export function useAction<Input = void>(
   act: (input: Input) => Promise<unknown>,

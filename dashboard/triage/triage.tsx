@@ -5,7 +5,7 @@ import { plural } from '../../core/common/text.js';
 import type { State } from '../../core/common/vocabulary.js';
 import { useSession } from '../app/session.js';
 import { api, encodedPath } from '../data/client.js';
-import { useAction } from '../data/queries.js';
+import { followWhile, useAction } from '../data/queries.js';
 import type { BulkChangeResult } from '../data/types.js';
 import { FormDialog } from '../ui/dialog.js';
 import { FormValues } from '../ui/form.js';
@@ -70,16 +70,15 @@ export type Decision = keyof typeof ACTIONS;
 /** By their ids, or a whole group by its filter. */
 type Findings = string[] | { filter: object; count: number };
 
-const POLL_MS = 1000;
-
 async function changeAll(findings: Findings, change: object): Promise<number> {
   const which = Array.isArray(findings) ? { ids: findings } : { filter: findings.filter };
-  let result = await api.post<BulkChangeResult>('/findings/bulk', { ...which, ...change, apply_to: 'weakness' });
-  if (result.id) toast(`Changing ${plural(result.matched, 'finding')}. That goes on if you leave this page.`);
-  while (result.status === 'running') {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    result = await api.get(encodedPath`/bulk-changes/${result.id ?? ''}`);
-  }
+  const begun = await api.post<BulkChangeResult>('/findings/bulk', { ...which, ...change, apply_to: 'weakness' });
+  if (begun.id) toast(`Changing ${plural(begun.matched, 'finding')}. That goes on if you leave this page.`);
+  const result = await followWhile(
+    begun,
+    ({ status }) => status === 'running',
+    ({ id }) => encodedPath`/bulk-changes/${id ?? ''}`,
+  );
   if (result.error) throw new Error(result.error);
   return result.changed;
 }

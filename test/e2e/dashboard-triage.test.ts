@@ -3,9 +3,20 @@ import { grypeImage, trivyImage } from '../support/dependencies.js';
 import { quickTenant } from '../support/in-process.js';
 import { assistant } from '../support/mcp.js';
 import { agentFinding, agentReport } from '../support/reports.js';
-import { until } from '../support/waiting.js';
 
 const statuses = async (api) => (await api.findings()).map(({ status }) => status);
+
+/** As in a large organisation, the next rule takes effect only after its request is answered. */
+async function delayRule(page) {
+  let saving;
+  await page.route('**/api/v1/rules', (route) => {
+    saving = route.request();
+    return route.fulfill({ json: { id: 'slow', applying: true } });
+  });
+  await page.route('**/api/v1/rules/slow', async (route) =>
+    route.fulfill({ response: await page.request.fetch(saving) }),
+  );
+}
 
 test('one row stands for two tools, a group is decided whole, and a rule is made from a finding', async () => {
   const { api, newUser } = await quickTenant();
@@ -29,15 +40,8 @@ test('one row stands for two tools, a group is decided whole, and a rule is made
   await fillDialog(page, { Name: 'Base image', Action: 'accepted', Justification: 'Until March' }, 'Preview');
   await page.getByText('It would change 2 open findings now.').waitFor();
   await picture(page, 'rule-preview');
-  const [saved] = await Promise.all([
-    page.waitForResponse((answer) => answer.request().method() === 'POST' && answer.url().endsWith('/api/v1/rules')),
-    completeDialog(page, {}, 'Save rule'),
-  ]);
-  // The API waits for the rule's workflow only for some seconds, and the page reads the finding only once after that.
-  if ((await saved.json()).applying) {
-    await until(async () => !(await statuses(api)).includes('open'));
-    await page.reload();
-  }
+  await delayRule(page);
+  await completeDialog(page, {}, 'Save rule');
   await page.getByRole('link', { name: 'Base image' }).waitFor();
   await picture(page, 'finding-linked');
   await page.getByRole('link', { name: 'Base image' }).click();
