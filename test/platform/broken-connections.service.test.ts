@@ -59,6 +59,17 @@ test('a bulk write that MongoDB refuses is no outage', async () => {
   expect(await failureOf(things.insertMany([{ _id: 'twice' }, { _id: 'twice' }]))).toBe(11_000);
 });
 
+test.each([
+  ['ShutdownInProgress', 91, true],
+  ['PrimarySteppedDown', 189, true],
+  ['NotWritablePrimary', 10_107, true],
+  ['InterruptedAtShutdown', 11_600, true],
+  ['Unauthorized', 13, false],
+  ['MaxTimeMSExpired', 50, false],
+])('the answer %s (%d) is an outage: %s', (codeName, code, expected) => {
+  expect(isDatabaseOutage(new mongoose.mongo.MongoServerError({ codeName, code }))).toBe(expected);
+});
+
 test('a cursor that the server has lost, as in a restart, is an outage', async () => {
   await things.insertMany([{ _id: 'first' }, { _id: 'second' }]);
   const cursor = things.find({}, { batchSize: 1 });
