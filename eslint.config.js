@@ -31,8 +31,10 @@ export default tseslint.config(
     files: ['test/**/*.ts'],
     extends: [tseslint.configs.recommended],
     languageOptions: { globals: globals.jest },
-    rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] },
+    // The compiler, which would find an undefined name, does not read the tests.
+    rules: { 'no-undef': 'error', '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] },
   },
+  { files: ['test/e2e/dashboard-*.ts', 'test/support/browser.ts'], languageOptions: { globals: globals.browser } },
   {
     files: ['dashboard/**/*.{ts,tsx}'],
     plugins: { 'react-hooks': reactHooks },
